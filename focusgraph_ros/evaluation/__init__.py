@@ -1,0 +1,1 @@
+"""Data sets, metrics, baselines, the simulator and program evolution."""

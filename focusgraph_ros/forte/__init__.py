@@ -1,0 +1,1 @@
+"""FORTE: adaptive relevance scoring and exact keyframe selection."""

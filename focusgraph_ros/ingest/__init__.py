@@ -1,0 +1,1 @@
+"""Frames become clips, and clips become embeddings and scene graphs."""

@@ -1,0 +1,1 @@
+"""The MLLM and the embedders, behind one queue."""

@@ -1,0 +1,1 @@
+"""Patchwise sparse-flow retention: section 3.4 of the FocusGraph paper."""

@@ -1,0 +1,1 @@
+"""From a question to an answer, its evidence and its goals."""

@@ -1,0 +1,1 @@
+"""Ways to choose the clips that may answer a question."""

@@ -1,0 +1,86 @@
+"""Every default, written once. ROS parameters, the sample YAML and the reference page derive from these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.settings.group import Group
+from focusgraph_ros.settings.models import ModelSettings
+from focusgraph_ros.settings.recall import RecallSettings
+from focusgraph_ros.settings.recording import PsfrSettings, RecordingSettings, RetentionSettings
+from focusgraph_ros.settings.robot import DrivingSettings
+from focusgraph_ros.settings.selector import SelectorSettings
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {"recording.skip_unchanged": False, "recall.method": "paper"},
+}
+
+
+class Settings(Group):
+    memory: str = "~/.ros/focusgraph/memory.db"
+    """The memory file."""
+    camera: CameraSettings = CameraSettings()
+    recording: RecordingSettings = RecordingSettings()
+    psfr: PsfrSettings = PsfrSettings()
+    retention: RetentionSettings = RetentionSettings()
+    models: ModelSettings = ModelSettings()
+    selector: SelectorSettings = SelectorSettings()
+    recall: RecallSettings = RecallSettings()
+    driving: DrivingSettings = DrivingSettings()
+
+    def changed(self, changes: Mapping[str, Any]) -> Settings:
+        """A copy with the values at dotted names, such as `recording.fps`, replaced."""
+        values = self.model_dump()
+        known = dict(fields())
+        for name, value in flatten(changes).items():
+            if name not in known:
+                raise InputError(f"There is no setting {name!r}; docs/reference.md lists them all.")
+            group, _, key = name.rpartition(".")
+            (values[group] if group else values)[key] = value
+        try:
+            return Settings.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = ".".join(map(str, first["loc"]))
+            raise InputError(f"Setting {name} can't be {first['input']!r}: {first['msg']}.") from None
+
+
+def fields(group: type[BaseModel] = Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """Each setting's dotted name, with its default, description and range."""
+    for name, field in group.model_fields.items():
+        if isinstance(field.default, Group):
+            yield from fields(type(field.default), f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested values under their dotted names."""
+    flat: dict[str, Any] = {}
+    for name, value in tree.items():
+        flat |= (
+            flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {f"{prefix}{name}": value}
+        )
+    return flat
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    """The settings in a YAML file: plain ones, or those of a ROS parameter file."""
+    try:
+        tree = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Can't read settings from {path}: {' '.join(str(error).split())}") from None
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} holds no settings: write `name: value` lines.")
+    values = {name.rpartition("ros__parameters.")[2]: value for name, value in flatten(tree).items()}
+    values.pop("use_sim_time", None)
+    return values

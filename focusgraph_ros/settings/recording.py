@@ -1,0 +1,26 @@
+"""Settings for what is stored, and for how long."""
+
+from pydantic import Field
+
+from focusgraph_ros.settings.group import Group
+
+
+class RecordingSettings(Group):
+    fps: float = Field(2.0, gt=0, le=60)
+    """The most frames stored in a second."""
+    clip_frames: int = Field(16, ge=1, le=256)
+    """Stored frames in a clip."""
+    skip_unchanged: bool = True
+    """Store fewer frames while nothing changes."""
+
+
+class PsfrSettings(Group):
+    retention_threshold: float = Field(0.5, gt=0, le=1)
+    """A patch that keeps less than this share of its tracks is lost (τ_r)."""
+
+
+class RetentionSettings(Group):
+    max_size_gb: float = Field(0.0, ge=0)
+    """Past this size old clips are thinned, then deleted. 0: no limit."""
+    max_age_days: float = Field(0.0, ge=0)
+    """Past this age clips are deleted. 0: no limit."""

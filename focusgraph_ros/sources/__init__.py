@@ -1,0 +1,1 @@
+"""Image messages, bags, videos, folders and poses become one stream of frames."""

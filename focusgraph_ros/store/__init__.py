@@ -1,0 +1,1 @@
+"""The memory file. No other package holds SQL."""

@@ -1,0 +1,89 @@
+"""Reading sessions, clips and frames. Lists come in the order recorded: by session, then by id."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.geometry import BasePose, Transform
+from focusgraph_ros.sources.frames import Depth, Picture
+from focusgraph_ros.store.database import Store, id_list
+from focusgraph_ros.store.records import Clip, Session, StoredFrame
+
+EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
+_CLIPS = "SELECT id, session_id, start_ns, end_ns, state, description FROM clips"
+_FRAMES = """SELECT id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
+    pose_frame, is_odometry, x, y, z, qx, qy, qz, qw FROM frames"""
+_LISTED = "IN (SELECT value FROM json_each(?))"
+
+
+def sessions(store: Store) -> list[Session]:
+    rows = store.rows("SELECT id, source, clock, utc_offset_s, map_id FROM sessions ORDER BY id")
+    return [Session(*row) for row in rows]
+
+
+def clips(store: Store, since_ns: int = EARLIEST_NS, until_ns: int = LATEST_NS) -> list[Clip]:
+    """The clips that overlap a span of time."""
+    sql = f"{_CLIPS} WHERE end_ns >= ? AND start_ns <= ? ORDER BY session_id, id"
+    return [Clip(*row) for row in store.rows(sql, [since_ns, until_ns])]
+
+
+def clips_by_id(store: Store, clip_ids: Sequence[int]) -> list[Clip]:
+    sql = f"{_CLIPS} WHERE id {_LISTED} ORDER BY session_id, id"
+    return [Clip(*row) for row in store.rows(sql, [id_list(clip_ids)])]
+
+
+def frames_by_id(store: Store, frame_ids: Sequence[int]) -> list[StoredFrame]:
+    sql = f"{_FRAMES} WHERE id {_LISTED} ORDER BY session_id, id"
+    return [_frame(row) for row in store.rows(sql, [id_list(frame_ids)])]
+
+
+def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
+    sql = f"{_FRAMES} WHERE clip_id {_LISTED} ORDER BY session_id, id"
+    return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
+
+
+def newest_frame(store: Store, until_ns: int = LATEST_NS) -> StoredFrame | None:
+    rows = store.rows(f"{_FRAMES} WHERE stamp_ns <= ? ORDER BY id DESC LIMIT 1", [until_ns])
+    return _frame(rows[0]) if rows else None
+
+
+def signals(store: Store, frame_ids: Sequence[int]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """PSFR's raw cues (n × 5: corners, central corners, edges, entropy, lost patches) and histograms."""
+    rows = store.rows(
+        f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram
+        FROM frames JOIN pictures ON frame_id = id WHERE id {_LISTED} ORDER BY session_id, id""",
+        [id_list(frame_ids)],
+    )
+    cues = np.array([row[:5] for row in rows], np.float32).reshape(-1, 5)
+    return cues, np.array([np.frombuffer(row[5], "<f2") for row in rows], np.float32)
+
+
+def jpeg(store: Store, frame_id: int) -> bytes:
+    rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [min(frame_id, LATEST_NS)])
+    if not rows:
+        raise InputError(f"{store.path} has no frame {frame_id}; use an image_id from an answer.")
+    return rows[0][0]
+
+
+def picture(store: Store, frame_id: int) -> Picture:
+    return cv2.imdecode(np.frombuffer(jpeg(store, frame_id), np.uint8), cv2.IMREAD_COLOR)
+
+
+def depth(store: Store, frame_id: int) -> Depth | None:
+    sql = "SELECT png, fx, fy, cx, cy, x, y, z, qx, qy, qz, qw FROM depths WHERE frame_id = ?"
+    for png, fx, fy, cx, cy, *camera in store.rows(sql, [frame_id]):
+        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
+        return Depth(millimetres, (fx, fy, cx, cy), Transform(*camera))
+    return None
+
+
+def _frame(row: Any) -> StoredFrame:
+    id_, session_id, clip_id, source_index, stamp_ns, until_ns, is_event, frame, is_odometry, *pose = row
+    base = BasePose(frame, Transform(*pose), bool(is_odometry)) if frame else None
+    return StoredFrame(id_, session_id, clip_id, source_index, stamp_ns, until_ns, bool(is_event), base)
