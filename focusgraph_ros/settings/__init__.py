@@ -11,17 +11,18 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.settings.algorithms import ForteSettings, PsfrSettings
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.settings.group import Group
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.settings.recall import RecallSettings
-from focusgraph_ros.settings.recording import PsfrSettings, RecordingSettings, RetentionSettings
+from focusgraph_ros.settings.recording import RecordingSettings, RetentionSettings
 from focusgraph_ros.settings.robot import DrivingSettings
 from focusgraph_ros.settings.selector import SelectorSettings
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"recording.skip_unchanged": False, "recall.method": "paper"},
+    "paper": {"recording.skip_unchanged": False, "recall.method": "paper", "forte.noise": 1e-12},
 }
 
 
@@ -34,6 +35,7 @@ class Settings(Group):
     retention: RetentionSettings = RetentionSettings()
     models: ModelSettings = ModelSettings()
     selector: SelectorSettings = SelectorSettings()
+    forte: ForteSettings = ForteSettings()
     recall: RecallSettings = RecallSettings()
     driving: DrivingSettings = DrivingSettings()
 

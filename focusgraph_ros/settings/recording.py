@@ -14,11 +14,6 @@ class RecordingSettings(Group):
     """Store fewer frames while nothing changes."""
 
 
-class PsfrSettings(Group):
-    retention_threshold: float = Field(0.5, gt=0, le=1)
-    """A patch that keeps less than this share of its tracks is lost (τ_r)."""
-
-
 class RetentionSettings(Group):
     max_size_gb: float = Field(0.0, ge=0)
     """Past this size old clips are thinned, then deleted. 0: no limit."""
