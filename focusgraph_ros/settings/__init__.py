@@ -17,12 +17,12 @@ from focusgraph_ros.settings.group import Group
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.settings.recall import RecallSettings
 from focusgraph_ros.settings.recording import RecordingSettings, RetentionSettings
-from focusgraph_ros.settings.robot import DrivingSettings
+from focusgraph_ros.settings.robot import DrivingSettings, LifecycleSettings
 from focusgraph_ros.settings.selector import SelectorSettings
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"recording.skip_unchanged": False, "recall.method": "paper", "forte.noise": 1e-12},
+    "paper": {"recording.skip_unchanged": False, "recall.method": "paper", "selector.name": "", "forte.noise": 1e-12},
 }
 
 
@@ -38,6 +38,7 @@ class Settings(Group):
     forte: ForteSettings = ForteSettings()
     recall: RecallSettings = RecallSettings()
     driving: DrivingSettings = DrivingSettings()
+    lifecycle: LifecycleSettings = LifecycleSettings()
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:
         """A copy with the values at dotted names, such as `recording.fps`, replaced."""

@@ -1,4 +1,8 @@
-"""Embeddings of frames and of captions. Each carries its model's name, so that two models never meet."""
+"""Embeddings of frames and of captions. Each carries its model's name, so that two models never meet.
+
+A frame has several views: the whole picture, then windows of it. A clip's sketch is a few of its frames'
+views, small enough that a week of them can be searched in memory.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +14,11 @@ from numpy.typing import NDArray
 from focusgraph_ros.store.database import Store, id_list
 
 Vectors = NDArray[np.float32]
-_UNEMBEDDED = """FROM frames WHERE NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id
-    AND model = (SELECT value FROM properties WHERE name = 'embedder'))"""
+_LISTED = "IN (SELECT value FROM json_each(?))"
+_UNSKETCHED = "SELECT id FROM clips WHERE NOT EXISTS (SELECT 1 FROM clip_sketches WHERE clip_id = clips.id)"
+_NO_VECTOR = "NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
+_UNEMBEDDED = f"FROM frames WHERE clip_id IN ({_UNSKETCHED}) AND {_NO_VECTOR}"
+_IS_EMBEDDER = "? = (SELECT value FROM properties WHERE name = 'embedder')"
 
 
 def memory_embedder(store: Store) -> str | None:
@@ -21,34 +28,35 @@ def memory_embedder(store: Store) -> str | None:
 
 
 def switch_embedder(store: Store, model: str) -> None:
-    """Make `model` the memory's embedder, and drop the frame vectors of any other."""
-    with store.write() as db:
-        db.execute("INSERT OR REPLACE INTO properties VALUES ('embedder', ?)", [model])
-        db.execute("DELETE FROM frame_vectors WHERE model != ?", [model])
+    """Make `model` the memory's embedder, and drop what any other made."""
+    if model != memory_embedder(store):
+        with store.write() as db:
+            db.execute("INSERT OR REPLACE INTO properties VALUES ('embedder', ?)", [model])
+            db.execute("DELETE FROM frame_vectors")
+            db.execute("DELETE FROM clip_sketches")
 
 
-def add_frame_vectors(store: Store, model: str, frame_ids: Sequence[int], vectors: Vectors) -> None:
-    """Frames that have been forgotten meanwhile are passed over."""
+def add_frame_views(store: Store, model: str, frame_ids: Sequence[int], views: Vectors) -> None:
+    """Nothing is stored for a frame that was forgotten, or in a memory that was reindexed, meanwhile."""
     with store.write() as db:
         db.execute("INSERT OR IGNORE INTO properties VALUES ('embedder', ?)", [model])
         db.conn.executemany(
-            """INSERT OR IGNORE INTO frame_vectors (frame_id, model, vector)
-            SELECT id, ?, ? FROM frames WHERE id = ?""",
-            [(model, _packed(vector), int(id_)) for id_, vector in zip(frame_ids, vectors, strict=True)],
+            f"""INSERT OR IGNORE INTO frame_vectors (frame_id, model, views, vectors)
+            SELECT id, ?, ?, ? FROM frames WHERE id = ? AND {_IS_EMBEDDER}""",
+            [(model, len(v), _packed(v), int(id_), model) for id_, v in zip(frame_ids, views, strict=True)],
         )
 
 
-def frame_vectors(store: Store, model: str, frame_ids: Sequence[int]) -> dict[int, Vectors]:
+def frame_views(store: Store, model: str, frame_ids: Sequence[int]) -> dict[int, Vectors]:
     rows = store.rows(
-        """SELECT frame_id, vector FROM frame_vectors
-        WHERE frame_id IN (SELECT value FROM json_each(?)) AND model = ?""",
+        f"SELECT frame_id, views, vectors FROM frame_vectors WHERE frame_id {_LISTED} AND model = ?",
         [id_list(frame_ids), model],
     )
-    return {id_: _unpacked(vector) for id_, vector in rows}
+    return {id_: unit(codes(count, blob)) for id_, count, blob in rows}
 
 
 def unembedded(store: Store, limit: int) -> list[int]:
-    """The newest frames that have no vector yet."""
+    """The newest frames that have no vectors yet."""
     return [id_ for (id_,) in store.rows(f"SELECT id {_UNEMBEDDED} ORDER BY id DESC LIMIT ?", [limit])]
 
 
@@ -56,22 +64,42 @@ def count_unembedded(store: Store) -> int:
     return store.rows(f"SELECT count(*) {_UNEMBEDDED}")[0][0]
 
 
+def clips_to_sketch(store: Store, limit: int) -> list[int]:
+    """Closed clips that have all their frames' vectors, and no sketch."""
+    rows = store.rows(
+        f"""{_UNSKETCHED} AND state != 'open' AND EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id)
+        AND NOT EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND {_NO_VECTOR})
+        ORDER BY id DESC LIMIT ?""",
+        [limit],
+    )
+    return [id_ for (id_,) in rows]
+
+
+def add_sketch(store: Store, model: str, clip_id: int, frame_count: int, views: Vectors) -> None:
+    """Store a sketch made from `frame_count` frames, unless the clip has changed since."""
+    with store.write() as db:
+        db.execute(
+            f"""INSERT OR IGNORE INTO clip_sketches (clip_id, views, vectors) SELECT ?, ?, ?
+            WHERE {_IS_EMBEDDER} AND ? = (SELECT count(*) FROM frames WHERE clip_id = ?)""",
+            [clip_id, len(views), _packed(views), model, frame_count, clip_id],
+        )
+
+
 def add_clip_vectors(store: Store, model: str, clip_ids: Sequence[int], vectors: Vectors) -> None:
     with store.write() as db:
         db.conn.executemany(
             """INSERT OR REPLACE INTO clip_vectors (clip_id, model, vector)
-            SELECT id, ?, ? FROM clips WHERE id = ?""",
-            [(model, _packed(vector), int(id_)) for id_, vector in zip(clip_ids, vectors, strict=True)],
+            SELECT id, ?, ? FROM clips WHERE id = ? AND state = 'captioned'""",
+            [(model, v.astype("<f2").tobytes(), int(id_)) for id_, v in zip(clip_ids, vectors, strict=True)],
         )
 
 
 def clip_vectors(store: Store, model: str, clip_ids: Sequence[int]) -> dict[int, Vectors]:
     rows = store.rows(
-        """SELECT clip_id, vector FROM clip_vectors
-        WHERE clip_id IN (SELECT value FROM json_each(?)) AND model = ?""",
+        f"SELECT clip_id, vector FROM clip_vectors WHERE clip_id {_LISTED} AND model = ?",
         [id_list(clip_ids), model],
     )
-    return {id_: _unpacked(vector) for id_, vector in rows}
+    return {id_: np.frombuffer(vector, "<f2").astype(np.float32) for id_, vector in rows}
 
 
 def clips_without_vector(store: Store, model: str, limit: int) -> list[int]:
@@ -85,9 +113,16 @@ def clips_without_vector(store: Store, model: str, limit: int) -> list[int]:
     return [id_ for (id_,) in rows]
 
 
-def _packed(vector: Vectors) -> bytes:
-    return np.asarray(vector, "<f2").tobytes()
+def codes(count: int, blob: bytes) -> NDArray[np.int8]:
+    """Stored views, whose directions are right and whose lengths are not."""
+    return np.frombuffer(blob, np.int8).reshape(count, -1)
 
 
-def _unpacked(blob: bytes) -> Vectors:
-    return np.frombuffer(blob, "<f2").astype(np.float32)
+def unit(vectors: NDArray[np.generic]) -> Vectors:
+    values = vectors.astype(np.float32)
+    return values / np.maximum(np.linalg.norm(values, axis=-1, keepdims=True), 1e-9)
+
+
+def _packed(views: Vectors) -> bytes:
+    peaks = np.maximum(np.abs(views).max(axis=1, keepdims=True), 1e-9)
+    return np.rint(views * 127 / peaks).astype(np.int8).tobytes()
