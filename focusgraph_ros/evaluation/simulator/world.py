@@ -1,0 +1,165 @@
+"""The script of an episode, and what each frame shows. Nothing here draws, so it needs no PyBullet.
+
+Four square rooms meet at the map's origin, with a door in each wall between them. A room's plan is
+written once, for the room at +x, -y, and turned by a quarter for each next one.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, ROOMS, THINGS, Room
+
+Point = tuple[float, float]
+
+START_NS = 1_741_000_000 * 10**9  # 3 March 2025
+DAY_NS = 86_400 * 10**9
+SPEED_M_S, TURN_RAD_S = 1.0, math.radians(60)
+FIELD_OF_VIEW_RAD = math.radians(70)
+CAMERA_AHEAD_M = 0.1
+DOOR_M = (0.3, 1.3)  # a door's edges, from the origin
+LOOKOUT: Point = (1.7, -1.7)
+SPOTS: list[Point] = [(1.65, -3.3), (2.85, -3.05), (3.35, -1.75)]
+FURNITURE: Point = (2.75, -0.35)
+MOVED, STILL = 5, 2  # things in a house, besides one that vanishes, one that appears and a group
+
+
+@dataclass(frozen=True)
+class Placement:
+    """One thing, or a group of like things, on one spot."""
+
+    name: str
+    room: Room
+    x: float
+    y: float
+    yaw: float
+    tours: range  # in which it stands there
+    colour: str | None = None
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class View:
+    """The truth about one frame."""
+
+    index: int
+    stamp_ns: int
+    tour: int
+    pose: tuple[float, float, float]  # the base's x, y and yaw on the map
+    room: Room
+    visible: tuple[Placement, ...]  # with the centre in view and no wall between, furniture included
+
+    @property
+    def near(self) -> tuple[Placement, ...]:
+        """What is visible in the robot's own room, as against glimpsed through a door."""
+        return tuple(placement for placement in self.visible if placement.room is self.room)
+
+
+class World:
+    """The same arguments give the same world. Each `session` is another house, a day later."""
+
+    def __init__(self, seed: int, *, tours: int = 2, fps: float = 2.0, session: int = 1) -> None:
+        self.seed, self.tours, self.fps, self.session = seed, tours, fps, session
+        self.start_ns = START_NS + (session - 1) * DAY_NS
+        self.room_m = 3.8 + 0.2 * session
+        rng = random.Random(f"{seed}/{session}")
+        self.rooms = rng.sample(ROOMS, len(ROOMS))
+        self.furniture = [
+            Placement(room.furniture, room, *turned(FURNITURE, n), (n - 1) * math.pi / 2, range(tours))
+            for n, room in enumerate(self.rooms)
+        ]
+        self.things = self._place_things(rng)
+        self._route = np.concatenate([_tour(rng, tour) for tour in range(tours)])
+        steps = np.diff(self._route, axis=0)
+        seconds = np.hypot(steps[:, 0], steps[:, 1]) / SPEED_M_S + abs(steps[:, 2]) / TURN_RAD_S
+        self._route_s = np.concatenate([[0], seconds.cumsum()])
+        self.duration_s = float(self._route_s[-1])
+
+    def pose_at(self, time_s: float) -> tuple[float, float, float]:
+        x, y, yaw = (float(np.interp(time_s, self._route_s, column)) for column in self._route.T)
+        return x, y, math.remainder(yaw, math.tau)
+
+    @cached_property
+    def walls(self) -> list[tuple[Point, Point]]:
+        size = self.room_m
+        plan = [((size, -size), (size, size)), ((0, 0), (DOOR_M[0], 0)), ((DOOR_M[1], 0), (size, 0))]
+        return [(turned(a, n), turned(b, n)) for n in range(4) for a, b in plan]
+
+    @cached_property
+    def views(self) -> list[View]:
+        return [self._view(index) for index in range(int(self.duration_s * self.fps) + 1)]
+
+    def _view(self, index: int) -> View:
+        time_s = index / self.fps
+        x, y, yaw = self.pose_at(time_s)
+        tour_starts_s = self._route_s[:: len(self._route) // self.tours]
+        tour = int(np.searchsorted(tour_starts_s, time_s, side="right")) - 1
+        camera = (x + CAMERA_AHEAD_M * math.cos(yaw), y + CAMERA_AHEAD_M * math.sin(yaw))
+        room = self.rooms[int(math.atan2(camera[1], camera[0]) // (math.pi / 2) + 1) % 4]
+        standing = [placement for placement in self.things + self.furniture if tour in placement.tours]
+        visible = tuple(p for p in standing if self._sees(camera, yaw, (p.x, p.y)))
+        return View(index, self.start_ns + round(time_s * 1e9), tour, (x, y, yaw), room, visible)
+
+    def _sees(self, camera: Point, yaw: float, target: Point) -> bool:
+        bearing = math.atan2(target[1] - camera[1], target[0] - camera[0])
+        in_field = abs(math.remainder(bearing - yaw, math.tau)) <= FIELD_OF_VIEW_RAD / 2
+        return in_field and not any(_crosses(camera, target, *wall) for wall in self.walls)
+
+    def _place_things(self, rng: random.Random) -> list[Placement]:
+        group = rng.choice(NARROW)
+        vanishing, appearing, *rest = rng.sample(
+            [name for name in THINGS if name != group], 2 + MOVED + STILL
+        )
+        colours = dict(zip(PAINTED, rng.sample(list(COLOURS), len(PAINTED)), strict=True))
+        counts = {group: rng.randint(2, 3)}
+        change = rng.randint(1, max(self.tours - 1, 1))
+        stays = {name: range(self.tours) for name in [group, *rest[MOVED:]]}
+        stays |= {vanishing: range(change), appearing: range(change, self.tours)}
+        spots = rng.sample([(n, spot) for n in range(4) for spot in SPOTS], 4 * len(SPOTS))
+        script = [(name, spots.pop(), tours) for name, tours in stays.items() if tours]
+        previous = [-1] * MOVED  # each moved thing changes rooms; with 7 spots left, 3 a room at most, it can
+        for tour in range(self.tours):
+            chosen = rng.sample(spots, MOVED)
+            while any(n == before for (n, _), before in zip(chosen, previous, strict=True)):
+                chosen = rng.sample(spots, MOVED)
+            previous = [n for n, _ in chosen]
+            script += [(name, spot, range(tour, tour + 1)) for name, spot in zip(rest, chosen, strict=False)]
+        placements = []
+        for name, (n, spot), tours in script:
+            x, y = (value + rng.uniform(-0.1, 0.1) for value in spot)
+            yaw = math.atan2(LOOKOUT[1] - y, LOOKOUT[0] - x) + n * math.pi / 2 + rng.uniform(-0.3, 0.3)
+            where = (self.rooms[n], *turned((x, y), n), yaw)
+            placements.append(Placement(name, *where, tours, colours.get(name), counts.get(name, 1)))
+        return placements
+
+
+def turned(point: Point, quarters: int) -> Point:
+    x, y = point
+    return [(x, y), (-y, x), (-x, -y), (y, -x)][quarters]
+
+
+def _tour(rng: random.Random, tour: int) -> NDArray[np.float64]:
+    """Corners of the route as x, y and yaw. In each room: drive in, look right, sweep left, drive out."""
+    door_m = sum(DOOR_M) / 2
+    route = []
+    for n in range(4):
+        x, y = (value + rng.uniform(-0.15, 0.15) for value in LOOKOUT)
+        inward, outward = math.atan2(y + door_m, x), math.atan2(-y, door_m - x)
+        plan = [((0.0, -door_m), inward)]
+        plan += [((x, y), yaw) for yaw in (inward, math.radians(rng.uniform(-110, -100)), outward)]
+        plan += [((door_m, 0.0), outward)]
+        route += [(*turned(point, n), yaw + (4 * tour + n) * math.pi / 2) for point, yaw in plan]
+    return np.array(route)
+
+
+def _crosses(a: Point, b: Point, c: Point, d: Point) -> bool:
+    def side(p: Point, q: Point, r: Point) -> float:
+        return (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
+
+    return side(a, b, c) * side(a, b, d) < 0 and side(c, d, a) * side(c, d, b) < 0
