@@ -1,0 +1,235 @@
+"""The one owner of the models. Every call blocks, is thread-safe and goes through the queue."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import math
+import string
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.models import profiles
+from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Vectors, Writing
+from focusgraph_ros.models.scheduler import Scheduler, checkpoint
+from focusgraph_ros.models.ticket import Priority, Ticket
+from focusgraph_ros.settings.models import ModelSettings
+from focusgraph_ros.sources.frames import Picture
+
+T = TypeVar("T")
+
+REQUESTS_AT_ONCE = 4  # to a tethered server
+RELOAD_AFTER_S = 60.0  # until then, a model that failed to load fails again at once
+_LOADING = threading.Lock()  # transformers changes process-wide state while it loads
+
+
+class Models:
+    """Loads each model when it is first used."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self.is_tethered = profiles.is_tethered(settings)
+        self._queue = Scheduler()
+        # A server's work takes none of the robot's cores, so it waits in a line of its own.
+        self._mllm_queue = Scheduler(REQUESTS_AT_ONCE) if self.is_tethered else self._queue
+        self._loaded: dict[tuple[str, str], Any] = {}
+        self._load_failures: dict[tuple[str, str], tuple[float, str]] = {}
+        self._mllm_error = ""
+        atexit.register(self.close)
+
+    @property
+    def capable(self) -> bool:
+        """Whether the MLLM can follow a schema. It is not loaded to find out."""
+        return profiles.is_capable(self.mllm_name)
+
+    @property
+    def mllm_name(self) -> str:
+        """Empty while a server that is to name its model can't be reached."""
+        if mllm := self._loaded.get(("mllm", "")):
+            return mllm.name
+        if self.is_tethered and not self.settings.mllm:
+            try:
+                return self._mllm(Ticket()).name
+            except ModelError:
+                return ""
+        return profiles.mllm_name(self.settings)
+
+    @property
+    def clips_at_once(self) -> int:
+        """How many clips are best captioned together."""
+        return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else REQUESTS_AT_ONCE
+
+    def load(self, ticket: Ticket | None = None) -> None:
+        """Load every model now, so that the first question needn't."""
+        ticket = ticket or Ticket(Priority.EMBEDDING)
+        self._picture_encoder(self.settings.embedder, ticket)
+        self._sentence_encoder(ticket)
+        self._mllm(ticket)
+
+    def run(self, job: Callable[[], T], ticket: Ticket) -> T:
+        """Run any other model's work in its turn. A long job calls `scheduler.checkpoint` now and then."""
+        return self._queue.run(job, ticket)
+
+    def embedder(self, name: str | None = None) -> Embedder:
+        return Embedder(self, name or self.settings.embedder)
+
+    def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
+        encoder = self._sentence_encoder(ticket)
+        return self.run(lambda: encoder.sentences(texts), ticket)
+
+    def generate(
+        self, prompt: Prompt, ticket: Ticket, *, max_tokens: int, schema: type[BaseModel] | None = None
+    ) -> str:
+        """The reply. A schema is asked for but can't always be enforced, so validate what comes back."""
+        return self.generate_each([prompt], Writing(max_tokens, schema), ticket)[0]
+
+    def generate_each(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
+        """A reply to each prompt, written as one batch."""
+        if writing.schema:
+            shape = json.dumps(writing.schema.model_json_schema(), separators=(",", ":"))
+            prompts = [[*prompt, f"\nReply with JSON alone, to this schema: {shape}"] for prompt in prompts]
+        replies = self._ask(lambda mllm: mllm.generate(prompts, writing, ticket), ticket)
+        return [_without_fence(reply) for reply in replies] if writing.schema else replies
+
+    def choose(self, prompt: Prompt, options: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
+        """Each option's probability. Options other than yes, no or single characters are listed by letter."""
+        if not 1 <= len(options) <= len(string.ascii_uppercase):
+            raise InputError(f"A model can choose among 1 to 26 options, not {len(options)}.")
+        labels = list(options)
+        if not all(len(option) == 1 or option.lower() in ("yes", "no") for option in options):
+            labels = list(string.ascii_uppercase[: len(options)])
+            listing = "".join(f"{label}. {option}\n" for label, option in zip(labels, options, strict=True))
+            prompt = [*prompt, f"\nChoices:\n{listing}Answer with the letter."]
+        return self._ask(lambda mllm: mllm.choose(prompt, labels, ticket), ticket)
+
+    def status(self) -> dict[str, Any]:
+        """For diagnostics. It never waits for a model or a server."""
+        jobs = [priority for queue in {self._queue, self._mllm_queue} for priority in queue.priorities()]
+        failures = [message for _, message in list(self._load_failures.values())]
+        return {
+            "loaded": sorted(name or model.name for (_, name), model in list(self._loaded.items())),
+            "jobs": len(jobs),
+            "question_jobs": jobs.count(Priority.QUESTION),
+            "error": next(iter(failures), self._mllm_error),
+        }
+
+    def close(self) -> None:
+        """Cancel all work and let go of the models."""
+        atexit.unregister(self.close)
+        self._queue.close()
+        self._mllm_queue.close()
+        self._loaded.clear()
+
+    def _ask(self, request: Callable[[Mllm], T], ticket: Ticket) -> T:
+        mllm = self._mllm(ticket)
+        try:
+            reply = self._mllm_queue.run(lambda: request(mllm), ticket)
+        except ModelError as error:
+            self._mllm_error = str(error)
+            raise
+        self._mllm_error = ""
+        return reply
+
+    def _mllm(self, ticket: Ticket) -> Mllm:
+        if not self.is_tethered:
+            return self._model(("mllm", ""), self._load_mllm, ticket)
+        if ("mllm", "") not in self._loaded:
+            try:
+                self._loaded["mllm", ""] = self._mllm_queue.run(self._load_mllm, ticket)
+            except ModelError as error:
+                self._mllm_error = str(error)
+                raise
+        return self._loaded["mllm", ""]
+
+    def _picture_encoder(self, name: str, ticket: Ticket) -> PictureEncoder:
+        return self._model(("pictures", name), lambda: self._load_picture_encoder(name), ticket)
+
+    def _sentence_encoder(self, ticket: Ticket) -> SentenceEncoder:
+        return self._model(
+            ("sentences", self.settings.sentence_embedder), self._load_sentence_encoder, ticket
+        )
+
+    def _model(self, key: tuple[str, str], load: Callable[[], T], ticket: Ticket) -> T:
+        """Loading goes on when its caller's deadline passes, so that the next caller finds the model."""
+
+        def load_once() -> T:
+            with _LOADING:
+                if key in self._loaded:
+                    return self._loaded[key]
+                failed_at, message = self._load_failures.get(key, (-math.inf, ""))
+                if time.monotonic() - failed_at < RELOAD_AFTER_S:
+                    raise ModelUnavailableError(message)
+                checkpoint()
+                try:
+                    self._loaded[key] = load()
+                except ModelUnavailableError as error:
+                    self._load_failures[key] = (time.monotonic(), str(error))
+                    raise
+                self._load_failures.pop(key, None)
+                return self._loaded[key]
+
+        return self._loaded.get(key) or self._queue.run(load_once, ticket, may_be_silent=True)
+
+    def _load_mllm(self) -> Mllm:
+        if self.is_tethered:
+            from focusgraph_ros.models.tethered import TetheredMllm
+
+            return TetheredMllm(self.settings.url, self.settings.mllm)
+        hardware = profiles.hardware(self.settings)
+        from focusgraph_ros.models.local import LocalMllm
+
+        return LocalMllm(profiles.mllm_name(self.settings), hardware)
+
+    def _load_picture_encoder(self, name: str) -> PictureEncoder:
+        hardware = profiles.hardware(self.settings)
+        from focusgraph_ros.models.encoders import DualEncoder
+
+        return DualEncoder(name, hardware)
+
+    def _load_sentence_encoder(self) -> SentenceEncoder:
+        hardware = profiles.hardware(self.settings)
+        from focusgraph_ros.models.encoders import MeanPooledEncoder
+
+        return MeanPooledEncoder(self.settings.sentence_embedder, hardware)
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Pictures and phrases in one space, as vectors of unit length."""
+
+    models: Models
+    name: str
+
+    @property
+    def windows(self) -> NDArray[np.float32]:
+        """V × 4: each view's left, top, right and bottom as fractions. The first is the whole picture."""
+        return self.models._picture_encoder(self.name, Ticket()).windows
+
+    @property
+    def logit_scale(self) -> float:
+        """What the model multiplies a cosine by."""
+        return self.models._picture_encoder(self.name, Ticket()).logit_scale
+
+    def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
+        """n × V × d: a vector for each of `windows`."""
+        encoder = self.models._picture_encoder(self.name, ticket)
+        return self.models.run(lambda: encoder.views(pictures), ticket)
+
+    def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
+        encoder = self.models._picture_encoder(self.name, ticket)
+        return self.models.run(lambda: encoder.phrases(texts), ticket)
+
+
+def _without_fence(reply: str) -> str:
+    """The JSON object in a reply that wraps it in Markdown or prose."""
+    start, end = reply.find("{"), reply.rfind("}")
+    return reply[start : end + 1] if 0 <= start < end else reply

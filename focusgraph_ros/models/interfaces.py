@@ -1,0 +1,49 @@
+"""What `Models` needs of each kind of model, wherever it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.sources.frames import Picture
+
+Prompt = Sequence[str | Picture]
+Vectors = NDArray[np.float32]  # of unit length along the last axis
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How a reply is to be written."""
+
+    max_tokens: int
+    schema: type[BaseModel] | None = None  # enforced where the model's server can
+    opening: str = ""  # words that a local model's reply is made to start with
+    avoid_repeats: bool = False  # for a small local model, which would loop
+
+
+class Mllm(Protocol):
+    name: str
+
+    def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]: ...
+
+    def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
+        """The probability that the reply starts with each label, given that it starts with one."""
+
+
+class PictureEncoder(Protocol):
+    windows: NDArray[np.float32]  # V × 4: left, top, right and bottom of each view, as fractions
+    logit_scale: float
+
+    def views(self, pictures: Sequence[Picture]) -> Vectors: ...
+
+    def phrases(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class SentenceEncoder(Protocol):
+    def sentences(self, texts: Sequence[str]) -> Vectors: ...

@@ -1,0 +1,120 @@
+"""An MLLM in this process, on the CPU or on CUDA."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from cachetools import LRUCache
+from numpy.typing import NDArray
+from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers.modeling_outputs import BaseModelOutputWithPooling
+
+from focusgraph_ros.errors import ModelError
+from focusgraph_ros.models.interfaces import Prompt, Writing
+from focusgraph_ros.models.loading import loading, network, pretrained
+from focusgraph_ros.models.profiles import Hardware
+from focusgraph_ros.models.prompts import as_text, fitted
+from focusgraph_ros.models.ticket import Ticket
+
+REMEMBERED_PICTURES = 256  # at about 120 kB each
+REPEATED_WORDS = 4  # no run of this many tokens comes twice, where repeats are to be avoided
+
+
+class LocalMllm:
+    def __init__(self, name: str, hardware: Hardware) -> None:
+        self.name = name
+        self.hardware = hardware
+        with loading(name):
+            self.model = network(AutoModelForImageTextToText, name, hardware)
+            self.processor = pretrained(AutoProcessor, name)
+            self.tokenizer = self.processor.tokenizer
+        self.tokenizer.padding_side = "left"
+        self._is_smolvlm = self.model.config.model_type == "smolvlm"
+        self._features: LRUCache[bytes, torch.Tensor] = LRUCache(REMEMBERED_PICTURES)
+        if self._is_smolvlm:  # one tile a picture, rather than thirteen
+            images = self.processor.image_processor
+            images.do_image_splitting, images.size.longest_edge = False, images.max_image_size["longest_edge"]
+
+    @torch.inference_mode()
+    def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
+        inputs = self._inputs(prompts, writing.opening, ticket)
+        output = self.model.generate(
+            **inputs,
+            max_new_tokens=writing.max_tokens,
+            do_sample=False,
+            no_repeat_ngram_size=REPEATED_WORDS if writing.avoid_repeats else 0,
+            pad_token_id=self.tokenizer.pad_token_id,
+        )
+        written = output[:, inputs["input_ids"].shape[1] :]
+        ticket.tokens += int((written != self.tokenizer.pad_token_id).sum())
+        replies = self.tokenizer.batch_decode(written, skip_special_tokens=True)
+        return [(writing.opening + reply).strip() for reply in replies]
+
+    @torch.inference_mode()
+    def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
+        logits = self.model(**self._inputs([prompt], "", ticket), use_cache=False, logits_to_keep=1).logits
+        scores = torch.stack(
+            [logits[0, -1, self._first_tokens(label)].double().logsumexp(0) for label in labels]
+        )
+        if not scores.isfinite().all():
+            raise ArithmeticError("its logits are not finite")
+        return scores.softmax(0).cpu().numpy()
+
+    def _first_tokens(self, label: str) -> list[int]:
+        """The tokens with which a reply can begin to say `label`."""
+        cases = {label, label.lower(), label.capitalize()} if len(label) > 1 else {label}
+        spellings = [self.tokenizer.encode(s + c, add_special_tokens=False) for c in cases for s in ("", " ")]
+        return sorted({ids[0] for ids in spellings if ids and self.tokenizer.decode(ids[0]).strip()})
+
+    def _inputs(self, prompts: Sequence[Prompt], opening: str, ticket: Ticket) -> dict[str, Any]:
+        images = [
+            [cv2.cvtColor(fitted(part), cv2.COLOR_BGR2RGB) for part in prompt if not isinstance(part, str)]
+            for prompt in prompts
+        ]
+        batch = self.processor(
+            text=[self._chat(prompt, opening) for prompt in prompts],
+            images=images if any(images) else None,
+            input_data_format="channels_last",
+            padding=True,
+            add_special_tokens=False,
+            return_tensors="pt",
+        )
+        length, limit = (
+            batch["input_ids"].shape[1],
+            self.model.config.get_text_config().max_position_embeddings,
+        )
+        if length > limit:
+            raise ModelError(f"The prompt has {length} tokens and {self.name} reads {limit}; shorten it.")
+        ticket.tokens += int(batch["attention_mask"].sum())
+        inputs = dict(batch.to(self.hardware.device, self.hardware.dtype))
+        if self._is_smolvlm and any(images):
+            tiles = inputs.pop("pixel_values")
+            del inputs["pixel_attention_mask"]  # every tile is square and full
+            features = [
+                self._features_of(image, tiles[row, column])
+                for row, listed in enumerate(images)
+                for column, image in enumerate(listed)
+            ]
+            inputs["mm_encoder_outputs"] = {"image": BaseModelOutputWithPooling(pooler_output=features)}
+        return inputs
+
+    def _chat(self, prompt: Prompt, opening: str) -> str:
+        content = [
+            {"type": "text", "text": as_text(p)} if isinstance(p, str) else {"type": "image"} for p in prompt
+        ]
+        chat = self.processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        return chat + (" " if opening and not chat[-1].isspace() else "") + opening
+
+    def _features_of(self, image: NDArray[np.uint8], tile: torch.Tensor) -> torch.Tensor:
+        """Seeing a picture is most of a call's cost, and a question asks about the same few again and again."""
+        key = hashlib.sha256(image.tobytes() + repr(image.shape).encode()).digest()
+        if key not in self._features:
+            self._features[key] = self.model.get_image_features(tile[None, None]).pooler_output[0]
+        return self._features[key]

@@ -1,0 +1,96 @@
+"""Which models run where, and in which precision. torch is imported only where the answer depends on it."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.settings.models import ModelSettings
+
+CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+# Each with the GB that it and the embedders need in half precision. All are Apache-2.0; Qwen2.5-VL-3B is
+# missing because its licence is for research only.
+GPU_MLLMS = (
+    ("Qwen/Qwen2.5-VL-7B-Instruct", 20.0),
+    ("Qwen/Qwen2-VL-2B-Instruct", 7.0),
+    (CPU_MLLM, 0.0),
+)
+GPU_SHARE = 0.85  # of the GPU's memory, where no budget is set
+MOST_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: Literal["cpu", "cuda"]
+    dtype: Any  # a torch.dtype
+    int8: bool  # whether the large linear layers are quantised
+
+
+def is_tethered(settings: ModelSettings) -> bool:
+    if settings.profile == "tethered" and not settings.url:
+        raise InputError("The tethered profile needs a server: set models.url, such as http://host:8000/v1.")
+    return settings.profile in ("auto", "tethered") and bool(settings.url)
+
+
+def device(settings: ModelSettings) -> Literal["cpu", "cuda"]:
+    """Where the models on the robot run."""
+    if settings.profile == "cpu":
+        return "cpu"
+    if _torch().cuda.is_available():
+        return "cuda"
+    if settings.profile == "gpu":
+        raise ModelUnavailableError(
+            "The gpu profile needs CUDA and torch finds none; set models.profile=cpu."
+        )
+    return "cpu"
+
+
+def mllm_name(settings: ModelSettings) -> str:
+    if settings.mllm:
+        return settings.mllm
+    if device(settings) == "cpu":
+        return CPU_MLLM
+    total_gb = _torch().cuda.get_device_properties(0).total_memory / 1e9
+    return largest_within(min(settings.gpu_memory_gb or GPU_SHARE * total_gb, total_gb))
+
+
+def largest_within(budget_gb: float) -> str:
+    return next(name for name, needed_gb in GPU_MLLMS if needed_gb <= budget_gb)
+
+
+def is_capable(name: str) -> bool:
+    """Models under a billion parameters, which carry a size such as `500M` in their name, loop on JSON."""
+    return not re.search(r"smolvlm|(?<![a-z\d.])(\d{2,3}m|0\.\db)(?![a-z])", name.lower())
+
+
+def default_threads(cores: int) -> int:
+    """Half the cores, so that the robot's control loops keep theirs, but two where there are two."""
+    return min(max(cores // 2, 2), cores, MOST_THREADS)
+
+
+def hardware(settings: ModelSettings) -> Hardware:
+    """Set torch up. Call this before importing anything else that imports torch."""
+    torch = _torch()
+    threads = settings.threads or default_threads(len(os.sched_getaffinity(0)))
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+    if device(settings) == "cuda":
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16, int8=False)
+    has_bf16 = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return Hardware("cpu", torch.bfloat16 if has_bf16 else torch.float32, int8=False)
+
+
+@cache
+def _torch() -> Any:
+    # OpenMP reads this once, as torch loads. Its threads would otherwise spin while they wait for each other,
+    # which makes the models several times slower as soon as another process wants a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    import torch
+
+    return torch

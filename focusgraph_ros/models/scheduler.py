@@ -1,0 +1,152 @@
+"""The one queue for model work.
+
+Each job has a thread of its own and computes only while it holds a turn. At a checkpoint it hands the turn
+to more urgent work and later goes on from where it stood. Its caller waits in another thread, so a model
+that hangs can't keep a caller past its deadline.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from focusgraph_ros.errors import CancelledError, FocusGraphError, ModelError
+from focusgraph_ros.models.faults import ModelUnavailableError, cause
+from focusgraph_ros.models.ticket import Priority, Ticket
+
+T = TypeVar("T")
+
+LINGER_S = 1.0  # the backlog waits this long after a question's call, since another usually follows
+PATIENCE_S = 10.0  # a job this long without a checkpoint no longer holds up the others
+HANG_S = 120.0  # and after this long it has failed
+MOST_HUNG_JOBS = 8
+_POLL_S = 0.05
+_running = threading.local()
+
+
+@dataclass(eq=False)
+class _Job:
+    ticket: Ticket
+    result: Future[Any] = field(default_factory=Future)
+    progressed_at: float | None = None  # None while it waits for a turn
+    is_abandoned: bool = False
+
+    @property
+    def silent_s(self) -> float:
+        progressed_at = self.progressed_at
+        return 0.0 if progressed_at is None else time.monotonic() - progressed_at
+
+
+def checkpoint() -> None:
+    """Within a job: stop if it is no longer wanted, and pause while more urgent work runs."""
+    if hasattr(_running, "job"):
+        _running.scheduler.take_turn(_running.job)
+
+
+class Scheduler:
+    """Runs up to `turns` jobs at once: by priority, then by deadline, then as they came."""
+
+    def __init__(self, turns: int = 1) -> None:
+        self.linger_s, self.patience_s, self.hang_s = LINGER_S, PATIENCE_S, HANG_S
+        self._turns = turns
+        self._changed = threading.Condition()
+        self._jobs: list[_Job] = []
+        self._backlog_resumes_at = 0.0
+        self._is_closed = False
+
+    def run(self, work: Callable[[], T], ticket: Ticket, *, may_be_silent: bool = False) -> T:
+        """The result of `work`. Whatever it raises comes out as one of the package's errors."""
+        if hasattr(_running, "job"):
+            return work()
+        job = self._admit(ticket)
+        threading.Thread(target=self._work, args=(job, work), name="model job", daemon=True).start()
+        try:
+            while not wait([job.result], _POLL_S).done:
+                self._check(job)
+                if job.silent_s > self.hang_s and not may_be_silent:
+                    raise ModelError(f"The model made no progress for {self.hang_s:.0f} s.")
+            return job.result.result()
+        finally:
+            job.is_abandoned = True
+
+    def take_turn(self, job: _Job) -> None:
+        with self._changed:
+            self._check(job)
+            if job.progressed_at is not None and self._is_outranked(job):
+                job.progressed_at = None
+                self._changed.notify_all()
+            while job.progressed_at is None and not self._is_next(job):
+                self._changed.wait(_POLL_S)
+                self._check(job)
+            job.progressed_at = time.monotonic()
+
+    def priorities(self) -> list[Priority]:
+        """One for each job that runs or waits."""
+        with self._changed:
+            return [job.ticket.priority for job in self._jobs if not job.is_abandoned]
+
+    def close(self) -> None:
+        """Cancel every job, and wait for them: a thread still inside torch would abort Python's exit."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.wait_for(lambda: not self._live_jobs(), self.patience_s)
+
+    def _admit(self, ticket: Ticket) -> _Job:
+        job = _Job(ticket)
+        with self._changed:
+            self._check(job)
+            if sum(other.silent_s > self.hang_s for other in self._jobs) >= MOST_HUNG_JOBS:
+                raise ModelUnavailableError("The models hang again and again; restart this process.")
+            self._jobs.append(job)
+        return job
+
+    def _work(self, job: _Job, work: Callable[[], Any]) -> None:
+        _running.scheduler, _running.job = self, job
+        result, failure = None, None
+        try:
+            self.take_turn(job)
+            result = work()
+        except FocusGraphError as error:
+            failure = error.with_traceback(None)  # whose frames would keep the job's tensors alive
+        except Exception as error:
+            failure = _explained(error)
+        with self._changed:
+            self._jobs.remove(job)
+            if job.ticket.priority is Priority.QUESTION:
+                self._backlog_resumes_at = time.monotonic() + self.linger_s
+            self._changed.notify_all()
+        if failure:
+            job.result.set_exception(failure)
+        else:
+            job.result.set_result(result)
+
+    def _check(self, job: _Job) -> None:
+        job.ticket.check()
+        if self._is_closed or job.is_abandoned:
+            raise CancelledError("The models were closed.")
+
+    def _live_jobs(self) -> list[_Job]:
+        return [job for job in self._jobs if job.silent_s < self.patience_s]
+
+    def _is_outranked(self, job: _Job) -> bool:
+        priority = job.ticket.priority
+        if priority is not Priority.QUESTION and time.monotonic() < self._backlog_resumes_at:
+            return True
+        return any(other.ticket.priority < priority for other in self._live_jobs())
+
+    def _is_next(self, job: _Job) -> bool:
+        live = self._live_jobs()
+        waiting = [other for other in live if other.progressed_at is None]
+        waiting.sort(key=lambda other: (other.ticket.priority, other.ticket.deadline))
+        free_turns = self._turns - (len(live) - len(waiting))
+        return waiting.index(job) < free_turns and not self._is_outranked(job)
+
+
+def _explained(error: Exception) -> ModelError:
+    if isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "allocate memory")):
+        return ModelError("The model ran out of memory; free some, or set models.mllm to a smaller model.")
+    return ModelError(f"The model failed: {cause(error)}.")

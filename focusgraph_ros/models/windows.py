@@ -1,0 +1,45 @@
+"""Vectors for parts of a picture, at almost no cost: SigLIP's pooling head, shown only some of the patches."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+
+WHOLE_PICTURE = np.array([(0, 0, 1, 1)], np.float32)
+WINDOWS_A_SIDE = 5
+WINDOW_SHARE = 2 / 7  # of a side: 4 patches of 14
+
+
+class WindowedHead:
+    """Pools the whole picture, then each window of a grid, row by row."""
+
+    def __init__(self, head: Any, patches_a_side: int) -> None:
+        self._head = head
+        size = max(round(WINDOW_SHARE * patches_a_side), 1)
+        starts = np.linspace(0, patches_a_side - size, WINDOWS_A_SIDE).round().astype(int)
+        boxes = [(0, 0, patches_a_side, patches_a_side)]
+        boxes += [(left, top, left + size, top + size) for top, left in product(starts, starts)]
+        self.windows = np.array(boxes, np.float32) / patches_a_side
+        hidden = torch.ones(len(boxes), patches_a_side, patches_a_side, dtype=torch.bool)
+        for mask, (left, top, right, bottom) in zip(hidden, boxes, strict=True):
+            mask[top:bottom, left:right] = False
+        self._hidden = hidden.flatten(1).to(head.probe.device)
+
+    @classmethod
+    def taken_from(cls, model: Any) -> WindowedHead | None:
+        """The model's own head, which the model then no longer runs. None if it has none of this kind."""
+        if model.config.model_type != "siglip":
+            return None
+        model.vision_model.use_head = False
+        config = model.config.vision_config
+        return cls(model.vision_model.head, config.image_size // config.patch_size)
+
+    def pool(self, patches: torch.Tensor) -> torch.Tensor:
+        """n × V × d, from n × patches × d."""
+        head = self._head
+        probes = head.probe.expand(len(patches), len(self.windows), -1)
+        pooled, _ = head.attention(probes, patches, patches, attn_mask=self._hidden, need_weights=False)
+        return pooled + head.mlp(head.layernorm(pooled))
