@@ -18,4 +18,4 @@ class RetentionSettings(Group):
     max_size_gb: float = Field(0.0, ge=0)
     """Past this size old clips are thinned, then deleted. 0: no limit."""
     max_age_days: float = Field(0.0, ge=0)
-    """Past this age clips are deleted. 0: no limit."""
+    """Clips are thinned at half this age, and deleted past it. 0: no limit."""

@@ -1,4 +1,4 @@
-"""Opening a memory file, and its transactions."""
+"""A memory file, and its transactions."""
 
 from __future__ import annotations
 
@@ -12,49 +12,71 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from focusgraph_ros.errors import MemoryFileError
-from focusgraph_ros.store.schema import APPLICATION_ID, MIGRATIONS
+from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
+from focusgraph_ros.store.opening import prepare
 
 
 class Store:
-    """A memory file. Any thread may use it: each has a connection of its own."""
+    """A memory file. Any thread may use it: each has a connection of its own.
+
+    Whatever goes wrong with the file in `rows`, `read` or `write` is a `MemoryFileError`.
+    """
 
     def __init__(self, path: str | Path, *, create: bool = False) -> None:
-        self.path = Path(path).expanduser()
+        self.path = Path(path).expanduser().absolute()
         self._local = threading.local()
-        if not self.path.exists():
-            if not create:
-                raise MemoryFileError(
-                    f"There is no memory at {self.path}; make one with `focusgraph ingest`."
-                )
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.db.executescript(
-                "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
-                f"PRAGMA application_id = {APPLICATION_ID}; {MIGRATIONS[0]} PRAGMA user_version = 1;"
-            )
+        with explained(self.path):
+            prepare(self.path, create=create)
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def db(self) -> Database:
-        if not hasattr(self._local, "db"):
-            connection = sqlite3.connect(self.path, isolation_level=None, timeout=30)
-            connection.execute("PRAGMA foreign_keys = ON")
-            self._local.db = Database(connection, execute_plugins=False)
-        return self._local.db
+        local = self._local
+        if hasattr(local, "db") and (not local.is_frozen or local.db.conn.in_transaction):
+            return local.db
+        try:
+            connection, local.is_frozen = connect(self.path), False
+        except sqlite3.OperationalError:
+            if has_log(self.path):
+                raise
+            connection, local.is_frozen = connect_frozen(self.path), True
+        local.db = Database(connection, execute_plugins=False)
+        return local.db
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        return self.db.execute(sql, parameters).fetchall()
+        with explained(self.path):
+            return self.db.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def read(self) -> Iterator[Database]:
+        """Every read of this thread inside the block sees the memory as it was at the first."""
+        with self._transaction("BEGIN") as db:
+            yield db
 
     @contextmanager
     def write(self) -> Iterator[Database]:
         """One short transaction. It takes the write lock at once, so it can't fail halfway as "locked"."""
-        self.db.conn.execute("BEGIN IMMEDIATE")
-        with self.db.conn:
-            yield self.db
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            yield db
 
     def close(self) -> None:
+        """Close this thread's connection. Another thread's closes when that thread ends."""
         if hasattr(self._local, "db"):
             self._local.db.close()
             del self._local.db
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Database]:
+        with explained(self.path):
+            db = self.db
+            db.conn.execute(begin)
+            with db.conn:
+                yield db
 
 
 def id_list(ids: Iterable[int]) -> str:

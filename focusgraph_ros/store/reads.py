@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.errors import InputError, MemoryFileError
 from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.sources.frames import Depth, Picture
 from focusgraph_ros.store.database import Store, id_list
@@ -65,22 +65,28 @@ def signals(store: Store, frame_ids: Sequence[int]) -> tuple[NDArray[np.float32]
 
 
 def jpeg(store: Store, frame_id: int) -> bytes:
-    rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [min(frame_id, LATEST_NS)])
+    rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [max(0, min(frame_id, LATEST_NS))])
     if not rows:
         raise InputError(f"{store.path} has no frame {frame_id}; use an image_id from an answer.")
     return rows[0][0]
 
 
 def picture(store: Store, frame_id: int) -> Picture:
-    return cv2.imdecode(np.frombuffer(jpeg(store, frame_id), np.uint8), cv2.IMREAD_COLOR)
+    return _decoded(store, frame_id, jpeg(store, frame_id))
 
 
 def depth(store: Store, frame_id: int) -> Depth | None:
     sql = "SELECT png, fx, fy, cx, cy, x, y, z, qx, qy, qz, qw FROM depths WHERE frame_id = ?"
     for png, fx, fy, cx, cy, *camera in store.rows(sql, [frame_id]):
-        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
-        return Depth(millimetres, (fx, fy, cx, cy), Transform(*camera))
+        return Depth(_decoded(store, frame_id, png), (fx, fy, cx, cy), Transform(*camera))
     return None
+
+
+def _decoded(store: Store, frame_id: int, encoded: bytes) -> NDArray[Any]:
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise MemoryFileError(f"Frame {frame_id} of {store.path} is damaged; restore a backup, or forget it.")
+    return pixels
 
 
 def _frame(row: Any) -> StoredFrame:

@@ -12,6 +12,8 @@ CREATE TABLE sessions (
     clock TEXT NOT NULL,
     utc_offset_s INTEGER NOT NULL,
     map_id TEXT,
+    start_ns INTEGER NOT NULL DEFAULT 0,
+    next_index INTEGER NOT NULL DEFAULT 0,  -- where in its source an interrupted ingest goes on
     frames_read INTEGER NOT NULL DEFAULT 0,
     frames_rejected INTEGER NOT NULL DEFAULT 0,
     finished INTEGER NOT NULL DEFAULT 0
@@ -22,6 +24,7 @@ CREATE TABLE clips (
     session_id INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     start_ns INTEGER NOT NULL,
     end_ns INTEGER NOT NULL,
+    written_ns INTEGER,  -- the computer's time at the last frame, if its clock was synchronised
     state TEXT NOT NULL DEFAULT 'open',  -- open, closed, captioned or failed
     thinned INTEGER NOT NULL DEFAULT 0,
     attempts INTEGER NOT NULL DEFAULT 0,
@@ -67,12 +70,25 @@ CREATE TABLE depths (
 );
 
 CREATE TABLE frame_vectors (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
     frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
     model TEXT NOT NULL,
-    vector BLOB NOT NULL,  -- little-endian float16
+    views INTEGER NOT NULL,  -- the first is the whole picture, the others are windows of it
+    vectors BLOB NOT NULL,  -- views x dimensions int8, each row scaled to its own maximum
     UNIQUE (frame_id, model)
 );
+
+CREATE TABLE clip_sketches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    clip_id INTEGER NOT NULL UNIQUE REFERENCES clips ON DELETE CASCADE,
+    views INTEGER NOT NULL,  -- the most distinct of its frames' views
+    vectors BLOB NOT NULL
+);
+CREATE TRIGGER sketch_follows_new_frames AFTER INSERT ON frames BEGIN
+    DELETE FROM clip_sketches WHERE clip_id = new.clip_id;
+END;
+CREATE TRIGGER sketch_follows_deleted_frames AFTER DELETE ON frames BEGIN
+    DELETE FROM clip_sketches WHERE clip_id = old.clip_id;
+END;
 
 CREATE TABLE clip_vectors (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,50 @@
+"""Whether a frame shows what the last stored one did. When in doubt it doesn't, and is stored."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from focusgraph_ros.geometry import BasePose
+from focusgraph_ros.sources.frames import Frame, Picture
+
+GRID = (80, 60)  # a cell is large enough to average out noise, and too small to hide a key ring
+CELL_CHANGE = 10  # of 255 levels, in any one cell and colour, beyond what noise explains
+NOISE_PEAK = 6  # times the median change: the most that noise does to one cell of so many
+MOST_NOISE = 3  # a median change beyond this is no noise
+MOVE_M, TURN_RAD = 0.25, math.radians(10)
+
+
+@dataclass(frozen=True)
+class View:
+    index: int
+    stamp_ns: int
+    cells: Picture
+    pose: BasePose | None
+    has_depth: bool
+
+    @classmethod
+    def of(cls, frame: Frame) -> View:
+        cells = cv2.resize(frame.picture, GRID, interpolation=cv2.INTER_AREA)
+        return cls(frame.index, frame.stamp_ns, cells, frame.pose, frame.depth is not None)
+
+    def repeats(self, stored: View) -> bool:
+        if self.has_depth > stored.has_depth or _is_news(self.pose, stored.pose):
+            return False
+        change = cv2.absdiff(self.cells, stored.cells)
+        noise = np.median(change)
+        return bool(noise <= MOST_NOISE and change.max() <= CELL_CHANGE + NOISE_PEAK * noise)
+
+
+def _is_news(pose: BasePose | None, stored: BasePose | None) -> bool:
+    """The robot has moved, as along a blank wall, or has come to know better where it is."""
+    if pose is None or stored is None:
+        return pose is not None
+    if pose.frame != stored.frame:
+        return not pose.is_odometry
+    now, then = pose.frame_from_base, stored.frame_from_base
+    turn_rad = abs(math.remainder(now.yaw - then.yaw, math.tau))
+    return math.dist(now.translation, then.translation) > MOVE_M or turn_rad > TURN_RAD

@@ -1,0 +1,51 @@
+"""What `focusgraph info` tells."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from focusgraph_ros.store import files, space, vectors
+from focusgraph_ros.store.database import Store
+
+_FIGURES = {
+    "format": "PRAGMA user_version",
+    "sessions": "SELECT count(*) FROM sessions",
+    "frames_read": "SELECT coalesce(sum(frames_read), 0) FROM sessions",
+    "frames_rejected": "SELECT coalesce(sum(frames_rejected), 0) FROM sessions",
+    "frames": "SELECT count(*) FROM frames",
+    "frames_with_pose": "SELECT count(pose_frame) FROM frames",
+    "frames_with_depth": "SELECT count(*) FROM depths",
+    "clips": "SELECT count(*) FROM clips",
+    "captioned_clips": "SELECT count(*) FROM clips WHERE state = 'captioned'",
+    "failed_clips": "SELECT count(*) FROM clips WHERE state = 'failed'",
+    "thinned_clips": "SELECT count(*) FROM clips WHERE thinned",
+    "clips_to_caption": "SELECT count(*) FROM clips WHERE state IN ('open', 'closed')",
+}
+_SESSIONS = """SELECT sessions.id, source, clock, map_id, finished, min(clips.start_ns) AS start_ns,
+    max(end_ns) AS end_ns, count(clips.id) AS clips
+    FROM sessions LEFT JOIN clips ON session_id = sessions.id GROUP BY sessions.id"""
+# The wait from one clip to the next counts as recorded, unless it is a pause.
+_RECORDED_S = """SELECT total(end_ns - start_ns + iif(gap_ns BETWEEN 0 AND 5e9, gap_ns, 0)) / 1e9 FROM (
+    SELECT start_ns, end_ns, lead(start_ns) OVER (PARTITION BY session_id ORDER BY id) - end_ns AS gap_ns
+    FROM clips)"""
+
+
+def summarise(store: Store) -> dict[str, Any]:
+    """Counts, backlog and growth. `days_until_full` is for recording day and night at the rate so far."""
+    with store.read() as db:
+        figures = {name: store.rows(sql)[0][0] for name, sql in _FIGURES.items()}
+        size_bytes, recorded_s = space.used_bytes(store), store.rows(_RECORDED_S)[0][0]
+        room_bytes = files.room_bytes(store.path)
+        bytes_per_hour = size_bytes / recorded_s * 3600 if recorded_s else None
+        return {
+            "memory": str(store.path),
+            **figures,
+            "frames_to_embed": vectors.count_unembedded(store),
+            "embedder": vectors.memory_embedder(store),
+            "recorded_s": recorded_s,
+            "size_bytes": size_bytes,
+            "room_bytes": room_bytes,
+            "bytes_per_hour": bytes_per_hour and round(bytes_per_hour),
+            "days_until_full": bytes_per_hour and round(room_bytes / bytes_per_hour / 24, 2),
+            "session_list": [row | {"finished": bool(row["finished"])} for row in db.query(_SESSIONS)],
+        }
