@@ -1,0 +1,58 @@
+"""Open a recording of any kind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.bags.files import is_bag
+from focusgraph_ros.sources.folder import FolderSource, pictures_in
+from focusgraph_ros.sources.frames import Source
+from focusgraph_ros.sources.posed import PosedSource
+from focusgraph_ros.sources.timing import Timing
+from focusgraph_ros.sources.transforms import frame_name
+
+
+def open_source(
+    path: Path,
+    camera: CameraSettings,
+    *,
+    fps: float | None = None,
+    topic: str | None = None,
+    poses: Path | None = None,
+    start_ns: int | None = None,
+) -> Source:
+    """A bag, a video or a folder of pictures. `fps` and `start_ns` time one that has no times of its own."""
+    try:
+        source = _open(Path(path).expanduser().resolve(), camera, Timing(fps, start_ns), topic)
+    except OSError as error:
+        raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
+    source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
+    if poses is None:
+        return source
+    files = source.files if isinstance(source, FolderSource) else ()
+    return PosedSource(source, Path(poses), frame_name(camera.map_frame), files)
+
+
+def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None) -> Source:
+    if not path.is_file() and not path.is_dir():
+        raise InputError(f"There is no file or folder {path}: give a bag, a video or a folder of pictures.")
+    if is_bag(path):
+        from focusgraph_ros.sources.bags.source import BagSource
+
+        source = BagSource(path, camera, topic)
+        timing.overruled_by_stamps(path.name)
+        return source
+    if topic:
+        raise InputError(f"--topic chooses a camera in a bag, and {path} isn't one: leave it out.")
+    if path.is_file():
+        from focusgraph_ros.sources.video import VideoSource
+
+        return VideoSource(path, timing)
+    if not pictures_in(path):
+        inside = sorted(entry.name for entry in path.iterdir() if not entry.name.startswith("."))
+        remedy = f"give one of its entries ({', '.join(inside[:8])})" if inside else "it is empty"
+        raise InputError(f"{path} holds no pictures and no bag: {remedy}.")
+    return FolderSource(path, timing)
