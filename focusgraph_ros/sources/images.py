@@ -137,7 +137,7 @@ def _rows(data: Any, count: int, row_bytes: int, step: int) -> NDArray[np.uint8]
     if step < row_bytes or len(data) < count * step:
         raise PictureError(
             "length",
-            f"An image's {len(data)} bytes aren't {count} rows of {row_bytes}, {step} apart: check its driver.",
+            f"An image's {len(data)} bytes don't fit its size, encoding and step: check its driver.",
         )
     return np.frombuffer(data, np.uint8, count * step).reshape(count, step)[:, :row_bytes]
 

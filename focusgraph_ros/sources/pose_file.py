@@ -126,7 +126,7 @@ def _plain(number: str) -> str:
 
 
 def _as_bases(poses: list[Transform]) -> list[Transform]:
-    """A ground robot or a carried camera stays about upright, so the axis that points up shows which it is."""
+    """Robots and carried cameras stay about upright, so the axis that points up tells them apart."""
     mean = (
         Rotation.from_quat([(pose.qx, pose.qy, pose.qz, pose.qw) for pose in poses]).as_matrix().mean(axis=0)
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -54,9 +55,7 @@ class PosedSource:
 
 def _track(frame: str, by_time_ns: dict[int, Transform]) -> Track:
     stamps_ns = sorted(by_time_ns)
-    usual_gap_ns = (
-        int(median(b - a for a, b in zip(stamps_ns, stamps_ns[1:], strict=False))) if stamps_ns[1:] else 0
-    )
+    usual_gap_ns = int(median(b - a for a, b in pairwise(stamps_ns))) if stamps_ns[1:] else 0
     samples = [astuple(by_time_ns[stamp_ns]) for stamp_ns in stamps_ns]
     return Track(frame, max_gap_ns=max(MAX_GAP_NS, 2 * usual_gap_ns), stamps_ns=stamps_ns, samples=samples)
 

@@ -18,7 +18,7 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_questions(path: Path) -> list[dict[str, Any]]:
-    """Each has an `id` (else its 1-based position) and the text `question`. Empty and null values are left out.
+    """Each has an `id` (else its position from 1) and the text `question`. Empty values are left out.
 
     `choices` and `answers` are lists of text. Times are checked, and left as written for `parse_time`.
     """

@@ -13,7 +13,7 @@ from focusgraph_ros.sources.depth import DepthBuffer
 from focusgraph_ros.sources.frames import Frame, Picture
 from focusgraph_ros.sources.images import PictureError, decode
 from focusgraph_ros.sources.locator import Locator
-from focusgraph_ros.sources.maps import map_id_of
+from focusgraph_ros.sources.maps import Walls
 from focusgraph_ros.sources.notices import Notices
 from focusgraph_ros.sources.stamps import JUMP_NS, Stamp, Stamper
 from focusgraph_ros.sources.times import SECOND_NS, header_ns
@@ -36,7 +36,7 @@ class _Waiting:
 class CameraStream:
     """Give it messages as they come, and take frames from `ready()` after each. One thread at a time.
 
-    It reads no clock: a frame's wait for its pose ends when a picture `pose_wait_s` newer comes, or at `flush()`.
+    It reads no clock: a frame waits for its pose until a picture `pose_wait_s` newer comes, or `flush()`.
     Frames come in order of arrival, and their stamps rise unless time jumps back by over a second.
     """
 
@@ -52,6 +52,7 @@ class CameraStream:
         self._waiting: deque[_Waiting] = deque()
         self._done: deque[Frame] = deque()
         self._camera_frame = ""
+        self._walls: Walls | None = None
 
     def add_image(self, message: Any, received_ns: int) -> None:
         try:
@@ -96,7 +97,11 @@ class CameraStream:
         self._depths.set_info(message)
 
     def add_map(self, message: Any) -> None:
-        self.map_id = self._camera.map_id or map_id_of(message)
+        if self._camera.map_id or (walls := Walls.of(message)) is None:
+            return
+        if self._walls is None or not walls.extends(self._walls):
+            self.map_id = walls.name()
+        self._walls = walls
 
     def latest_pose(self) -> BasePose | None:
         return self._locator.base(None, self._camera_frame, patient=False)

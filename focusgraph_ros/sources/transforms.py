@@ -51,7 +51,7 @@ class Track:
         del self.stamps_ns[:surplus], self.samples[:surplus]
 
     def at(self, stamp_ns: int | None, patient: bool = False) -> Transform | None:
-        """The transform at a time, or the newest. If `patient`, None until a sample at or after it has come."""
+        """The transform at a time, or the newest. If `patient`, None until the samples reach that time."""
         if self.is_static or stamp_ns is None:
             return Transform(*self.samples[-1])
         after = bisect_left(self.stamps_ns, stamp_ns)

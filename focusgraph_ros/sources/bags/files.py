@@ -1,4 +1,4 @@
-"""The files that make up a bag. `metadata.yaml` isn't read: a power loss leaves none, and the files say it all."""
+"""The files that make up a bag. `metadata.yaml` isn't read, because a power loss leaves none."""
 
 from __future__ import annotations
 
