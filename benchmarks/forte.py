@@ -1,6 +1,7 @@
 """FORTE's exact selection of K = 32 frames, in CPU time.
 
-Steadily rising relevance is its worst case: every frame is a new maximum, and so enters the envelope.
+Smooth relevance is harder than random: more frames are a new maximum, and so enter the envelope. With rising
+relevance all of them do.
 """
 
 from __future__ import annotations
@@ -15,9 +16,13 @@ FRAMES, KEYFRAMES = 10_000, 32
 
 
 def measure() -> list[Row]:
-    random = np.random.default_rng(0)
+    kinds = {
+        "random": np.random.default_rng(0).random(FRAMES),
+        "wavy": np.sin(np.linspace(0, 16, FRAMES)) ** 2,
+        "rising": np.linspace(0, 1, FRAMES),
+    }
     rows = []
-    for kind, relevance in ("random", random.random(FRAMES)), ("rising", np.linspace(0, 1, FRAMES)):
+    for kind, relevance in kinds.items():
         plain_s, ours_s = _compare(relevance)
         what = f"N = {FRAMES:,}, {kind} relevance"
         rows.append(Row(what, 1e3 * ours_s, "ms", 1e3 * plain_s, "the O(KN²) recurrence in NumPy", 10))

@@ -1,8 +1,8 @@
 """PSFR stage 1 on 640×480 frames, on one thread, in CPU time.
 
-Where `questions.jsonl` lies beside the footage, stage 2 then picks keyframes from each tracker's cues, without
-seeing a question. Inclusion is the share of questions that have a keyframe within one frame of each goal. It
-is averaged over budgets of 4 to 32 keyframes, since any single budget is mostly luck.
+Where `questions.jsonl` lies beside the footage, stage 2 then picks keyframes from each tracker's cues,
+without seeing a question. Inclusion is the share of questions that have a keyframe within one frame of each
+goal. It is averaged over budgets of 4 to 32 keyframes, since a single budget is mostly luck.
 """
 
 from __future__ import annotations

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-import sys
+from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from focusgraph_ros.forte.coverage import Floats, Indices, even_gap_s, gap_reward
+
+LEAST_RISE = 1e-200  # lines as good as parallel cross far away, but at a finite time
 
 
 def select(
@@ -52,22 +54,27 @@ def _predecessors(times: Floats, best: Floats, tau_s: float, beta: float) -> Ind
     queries the upper envelope as it grows. Here a line's lead starts no earlier than the frame after its
     own, so the finished envelope answers every query at once.
     """
-    records = np.flatnonzero(best[:-1] > np.maximum.accumulate(np.r_[-np.inf, best[:-2]]))
-    # A lead starts at a (time, frame): the frame tells apart those that share a time.
-    envelope: list[tuple[tuple[float, int], int, float, float]] = []
-    columns = (records, times[records], best[records], times[records + 1])
-    for line, time_s, value, next_s in zip(*(column.tolist() for column in columns), strict=True):
-        start = eligible = (next_s, line + 1)
-        while envelope:
-            top_start, _, top_s, top_value = envelope[-1]
-            rise = -math.expm1((top_value - value) / beta) or sys.float_info.min
-            crossing_s = top_s - tau_s + (time_s - top_s) / rise
-            start = (crossing_s, 0) if crossing_s > next_s else eligible
-            if start > top_start:
-                break
-            envelope.pop()
-        envelope.append((start, line, time_s, value))
-    starts, lines, _, _ = zip(*envelope, strict=True)
-    start_times, start_frames = zip(*starts, strict=True)
-    first_led = np.maximum(np.searchsorted(times, start_times), start_frames)
-    return np.repeat(lines, np.diff(first_led, append=len(times)))
+    lines = np.flatnonzero(best[:-1] > np.maximum.accumulate(np.r_[-np.inf, best[:-2]]))
+    # Most lines that never lead lose to their own neighbours, which NumPy sees for all at once.
+    lines = lines[np.diff(_overtakings(lines, times, best, tau_s, beta), append=len(times)) > 0]
+    starts = _overtakings(lines, times, best, tau_s, beta)
+
+    time_s, value = times.data, best.data  # a memoryview is the quickest way to single numbers
+    leaders: list[int] = []
+    firsts = [0]  # the frame from which each leads, after a floor that none reaches
+    for line, start in zip(lines.tolist(), starts.tolist(), strict=True):
+        while start <= firsts[-1]:
+            del leaders[-1], firsts[-1]
+            top = leaders[-1]
+            rise = -math.expm1((value[top] - value[line]) / beta) or LEAST_RISE
+            start = bisect_left(time_s, time_s[top] - tau_s + (time_s[line] - time_s[top]) / rise, line + 1)
+        leaders.append(line)
+        firsts.append(start)
+    return np.repeat(leaders, np.diff(firsts[1:], append=len(times)))
+
+
+def _overtakings(lines: Indices, times: Floats, best: Floats, tau_s: float, beta: float) -> Indices:
+    """The frame from which each line beats the one before it: the paper's X(p, q)."""
+    rise = np.maximum(-np.expm1(-np.diff(best[lines]) / beta), LEAST_RISE)
+    crossings_s = times[lines[:-1]] - tau_s + np.diff(times[lines]) / rise
+    return np.maximum(np.r_[0, np.searchsorted(times, crossings_s)], lines + 1)

@@ -11,8 +11,9 @@ from focusgraph_ros.psfr.corners import top_up
 from focusgraph_ros.psfr.patches import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside, to_working_size
 from focusgraph_ros.settings.algorithms import PsfrSettings
 
-WINDOW_PX = 15
+WINDOW_PX = 16  # OpenCV takes eight pixels at a time, so this is faster than 15
 PYRAMID_LEVELS = 3
+STOP_RULE = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)  # steps, and pixels moved
 MAX_ERROR = 15  # mean difference in grey levels between a track's two windows
 NO_POINTS = np.empty((0, 2), np.float32)
 
@@ -70,7 +71,13 @@ def follow(points: Points, previous: Pixels, gray: Pixels) -> tuple[Points, Poin
     if not len(points):
         return points, points
     moved, found, error = cv2.calcOpticalFlowPyrLK(
-        previous, gray, points, None, winSize=(WINDOW_PX, WINDOW_PX), maxLevel=PYRAMID_LEVELS
+        previous,
+        gray,
+        points,
+        None,
+        winSize=(WINDOW_PX, WINDOW_PX),
+        maxLevel=PYRAMID_LEVELS,
+        criteria=STOP_RULE,
     )
     in_view = inside(PATCHES, moved, gray.shape).any(axis=0)
     reliable = (found[:, 0] == 1) & (error[:, 0] <= MAX_ERROR) & in_view
