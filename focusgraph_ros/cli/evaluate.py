@@ -1,0 +1,89 @@
+"""`focusgraph eval`."""
+
+import json
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from focusgraph_ros.cli.options import ConfigOption, JsonOption, PresetOption, SetOption, settings_from
+from focusgraph_ros.errors import InputError
+
+app = typer.Typer()
+
+
+class Dataset(str, Enum):
+    FINDINGDORY = "findingdory"
+    FINDINGDORY_DEV = "findingdory-dev"
+    HOURVIDEO = "hourvideo"
+
+
+@app.command("eval")
+def evaluate(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="EPISODE...", help="Question files, or folders with one and a recording."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the run is saved, and resumed from.")],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="focusgraph (the default), uniform, top-k, aks, maxinfo, captions, psfr, forte or all. "
+            "Repeatable.",
+        ),
+    ] = None,
+    dataset: Annotated[Dataset | None, typer.Option(help="Read EPISODE as this benchmark's folder.")] = None,
+    source: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="One episode's recording. Repeatable.")
+    ] = None,
+    memory: Annotated[Path | None, typer.Option(metavar="FILE", help="One episode's memory.")] = None,
+    memory_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep memories as DIR/EPISODE.db, to use them again.")
+    ] = None,
+    fps: Annotated[float | None, typer.Option(help="The rate of recordings that have no stamps.")] = None,
+    topic: Annotated[str | None, typer.Option(help="The camera, in bags that have several.")] = None,
+    no_captions: Annotated[bool, typer.Option("--no-captions", help="Only embed when ingesting.")] = False,
+    no_answers: Annotated[
+        bool, typer.Option("--no-answers", help="Score the baselines' frames alone, with no MLLM call.")
+    ] = False,
+    selector: Annotated[str | None, typer.Option(metavar="NAME", help="The clip selector.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread episodes over this Dask cluster.")
+    ] = None,
+    preset: PresetOption = "default",
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score answers against the truth, and compare methods."""
+    from focusgraph_ros.evaluation import findingdory, hourvideo, tables
+    from focusgraph_ros.evaluation.episodes import find_episode
+    from focusgraph_ros.evaluation.predicting import METHODS, OURS, Run
+    from focusgraph_ros.evaluation.runs import evaluate
+
+    settings = settings_from(None, config, assignments, preset, {"selector.name": selector})
+    if dataset and (len(paths) > 1 or source or memory or fps or topic):
+        raise InputError("--dataset takes one folder, and no --source, --memory, --fps or --topic.")
+    if len(paths) > 1 and (source or memory):
+        raise InputError("--source and --memory belong to one episode; for several, use --memory-dir.")
+    if dataset is Dataset.HOURVIDEO:
+        episodes = hourvideo.episodes(paths[0])
+    elif dataset:
+        episodes = findingdory.episodes(paths[0], development=dataset is Dataset.FINDINGDORY_DEV)
+    else:
+        sources = tuple(source or ())
+        episodes = [find_episode(p, sources=sources, memory=memory, fps=fps, topic=topic) for p in paths]
+    names = (name.lower() for name in method or [OURS])
+    methods = tuple(dict.fromkeys(each for name in names for each in (METHODS if name == "all" else [name])))
+    memories = memory_dir and memory_dir.expanduser().resolve()
+    run = Run(out.expanduser().resolve(), settings, methods, memories, not no_captions, not no_answers)
+    result = evaluate(run, episodes, scheduler)
+    if result.scores:
+        print(json.dumps(result.to_dict()) if as_json else tables.headline(result.scores))
+    for name, why in result.failed.items():
+        print(f"focusgraph: {name} failed: {why}", file=sys.stderr)
+    if result.failed:
+        raise typer.Exit(1 if result.scores else 2)

@@ -1,0 +1,144 @@
+"""Answering as the baselines do. They differ only in their keyframes.
+
+Each one's goal is the keyframe most like the whole question, and its answer is the MLLM's on the keyframes.
+None can say "not seen".
+"""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from focusgraph_ros.answers import STAGES, Answer, Evidence, Question, Status
+from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
+from focusgraph_ros.evaluation import keyframes
+from focusgraph_ros.evaluation.keyframes import Floats
+from focusgraph_ros.forte import selection
+from focusgraph_ros.forte.acquisition import normalise
+from focusgraph_ros.ingest.embedding import embedder_of, frame_vectors
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.psfr import cues
+from focusgraph_ros.psfr import keyframes as psfr
+from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.replies import reply
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.records import StoredFrame
+
+_FAILURES = {DeadlineError: Status.TIMEOUT, CancelledError: Status.CANCELLED}
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    frames: list[StoredFrame]
+    vectors: Floats
+    scores: Floats
+    until_ns: int
+
+
+class Baselines:
+    """Holds a memory's frames and vectors, so that a question's time is the method's own."""
+
+    def __init__(self, store: Store, models: Models, settings: Settings) -> None:
+        self._store, self._models, self._settings = store, models, settings
+        self._count = settings.recall.keyframes
+        self._clips = reads.clips(store)
+        self._frames = reads.frames_of(store, [clip.id for clip in self._clips])
+        frame_ids = [frame.id for frame in self._frames]
+        self._vectors = frame_vectors(store, models, frame_ids, Ticket()) if frame_ids else np.zeros((0, 0))
+        self._captions: Floats | None = None
+
+    def ask(self, method: str, question: Question, ticket: Ticket, *, wants_reply: bool) -> Answer:
+        try:
+            return self._ask(method, question, ticket, wants_reply)
+        except (ModelError, DeadlineError, CancelledError) as error:
+            return Answer(_FAILURES.get(type(error), Status.MODEL_ERROR), message=str(error))
+
+    def _ask(self, method: str, question: Question, ticket: Ticket, wants_reply: bool) -> Answer:
+        started = time.perf_counter()
+        candidates = self._candidates(question, ticket)
+        if candidates is None:
+            return Answer(Status.EMPTY_MEMORY)
+        scored = time.perf_counter()
+        chosen = self._keyframes(method, question, candidates, ticket)
+        frames = [candidates.frames[n] for n in chosen]
+        evidence = tuple(
+            Evidence(frame.id, frame.session_id, frame.source_index, frame.stamp_ns, float(score))
+            for frame, score in zip(frames, candidates.scores[chosen], strict=True)
+        )
+        picked = time.perf_counter()
+        answer = Answer(Status.ANSWERED if frames else Status.EMPTY_MEMORY, evidence=evidence)
+        if frames and wants_reply:
+            text, confidence = reply(self._store, self._models, question, frames, ticket)
+            answer = replace(answer, answer=text, confidence=confidence)
+        elif frames:
+            best = frames[int(candidates.scores[chosen].argmax())]
+            answer = replace(answer, goals=(goal_at(self._store, best, question.text, 0.0, question),))
+        seconds = (0.0, scored - started, picked - scored, time.perf_counter() - picked)
+        timings_s = dict(zip(STAGES, seconds, strict=True))
+        return replace(answer, timings_s=timings_s, tokens=answer.tokens | {"answer": ticket.tokens})
+
+    def _candidates(self, question: Question, ticket: Ticket) -> _Candidates | None:
+        since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
+        ends_ns = (question.until_ns, question.asked_at_ns, reads.LATEST_NS)
+        until_ns = min(end_ns for end_ns in ends_ns if end_ns is not None)
+        kept = [
+            n
+            for n, frame in enumerate(self._frames)
+            if since_ns <= frame.until_ns and frame.stamp_ns <= until_ns
+        ]
+        if not kept:
+            return None
+        vectors = self._vectors[kept]
+        phrase = embedder_of(self._store, self._models).phrases([question.text], ticket)[0]
+        return _Candidates([self._frames[n] for n in kept], vectors, vectors @ phrase, until_ns)
+
+    def _keyframes(self, method: str, question: Question, among: _Candidates, ticket: Ticket) -> list[int]:
+        length, count = len(among.frames), self._count
+        match method:
+            case "uniform":
+                return keyframes.uniform(length, count)
+            case "top-k":
+                return keyframes.top_k(among.scores, count)
+            case "aks":
+                return keyframes.aks(among.scores, count)
+            case "maxinfo":
+                return keyframes.max_info(among.vectors, count)
+            case "captions":
+                return self._by_captions(question, among, ticket)
+            case "psfr":
+                raw, histograms = reads.signals(self._store, [frame.id for frame in among.frames])
+                return psfr.select(cues.scale(raw), histograms, range(length), count)
+            case "forte":
+                times_s = np.arange(length) / self._settings.recording.fps  # laid end to end
+                weight = self._settings.forte.coverage_weight
+                return selection.select(times_s, normalise(among.scores), count, times_s[-1], weight).tolist()
+        raise InputError(f"There is no baseline {method!r}.")
+
+    def _by_captions(self, question: Question, among: _Candidates, ticket: Ticket) -> list[int]:
+        """As ReMEmbR retrieves: the clips whose captions are nearest the question share the keyframes."""
+        captioned = [clip for clip in self._clips if clip.description]
+        if not captioned:
+            raise InputError(f"Caption search needs captions, and {self._store.path} has none: ingest them.")
+        if self._captions is None:
+            self._captions = self._models.sentences([str(clip.description) for clip in captioned], ticket)
+        likeness = self._captions @ self._models.sentences([question.text], ticket)[0]
+        members = {
+            clip_id: list(positions)
+            for clip_id, positions in groupby(range(len(among.frames)), lambda n: among.frames[n].clip_id)
+        }
+        ranked = (captioned[n] for n in np.argsort(-likeness, kind="stable"))
+        # The caption of a clip that runs past the question's time would tell of what came later.
+        best = [members[c.id] for c in ranked if c.id in members and c.end_ns <= among.until_ns][
+            : self._count
+        ]
+        chosen = set()
+        for rank, positions in enumerate(best):
+            share = len(range(rank, self._count, len(best)))
+            chosen |= {positions[(2 * n + 1) * len(positions) // (2 * share)] for n in range(share)}
+        return sorted(chosen)
