@@ -1,0 +1,1 @@
+"""Labelled histories for the clip selectors, and their scores on them."""

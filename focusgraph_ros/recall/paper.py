@@ -1,0 +1,120 @@
+"""FocusGraph as published: select clips, choose keyframes among their frames, and ask the MLLM."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from itertools import groupby
+
+from pydantic import BaseModel, ValidationError
+
+from focusgraph_ros.answers import Answer, Evidence, Question, Span, Status
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.psfr import cues
+from focusgraph_ros.psfr.programs import load_select
+from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.replies import reply
+from focusgraph_ros.selectors.choice import Selector
+from focusgraph_ros.selectors.learned.config import MAX_IDS
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.records import StoredFrame
+
+Stage = Callable[[str], AbstractContextManager[object]]
+
+
+class GoalFrames(BaseModel):
+    frames: list[str]
+
+
+def answer(
+    store: Store,
+    models: Models,
+    settings: Settings,
+    selector: Selector,
+    question: Question,
+    ticket: Ticket,
+    stage: Stage,
+) -> Answer:
+    if question.picture is not None:
+        raise InputError("The paper's method takes no example picture; set recall.method=sightings.")
+    select_keyframes = load_select(settings.selector.keyframes)
+    since_ns, until_ns = _span(question)
+    with stage("select"):
+        clip_ids = selector.select(question.text, MAX_IDS, ticket, since_ns, until_ns)
+    with stage("keyframes"), store.read():
+        frames = [
+            f for f in reads.frames_of(store, clip_ids) if f.until_ns >= since_ns and f.stamp_ns <= until_ns
+        ]
+        if frames:
+            raw_cues, histograms = reads.signals(store, [frame.id for frame in frames])
+            chosen = select_keyframes(
+                cues.scale(raw_cues), histograms, range(len(frames)), settings.recall.keyframes
+            )
+            frames = [frames[index] for index in chosen]
+    unsearched = () if settings.selector.name == "retrieval" else _uncaptioned(store, since_ns, until_ns)
+    if not frames:
+        why = "Some clips have no caption yet, so the selector can't read them." if unsearched else ""
+        return Answer(Status.NOT_SEEN, message=why or "The selector chose no clip.", unsearched=unsearched)
+    with stage("answer"):
+        text, confidence = reply(store, models, question, frames, ticket)
+        goals = (
+            [] if question.choices else _goal_frames(store, models, question.text, frames, confidence, ticket)
+        )
+    scores = {frame.id: score for frame, score in goals}
+    return Answer(
+        Status.ANSWERED,
+        text,
+        confidence=min(scores.values(), default=confidence),
+        goals=tuple(goal_at(store, frame, question.text, score, question) for frame, score in goals),
+        evidence=tuple(
+            Evidence(f.id, f.session_id, f.source_index, f.stamp_ns, scores.get(f.id, 0.0)) for f in frames
+        ),
+        plan={"clips": clip_ids},
+        unsearched=unsearched,
+    )
+
+
+def _goal_frames(
+    store: Store, models: Models, task: str, frames: Sequence[StoredFrame], confidence: float, ticket: Ticket
+) -> list[tuple[StoredFrame, float]]:
+    """A capable model names a frame for each goal. Any other gives each frame a probability, for one goal."""
+    lettered = {chr(ord("A") + number): frame for number, frame in enumerate(frames)}
+    prompt: list[str | Picture] = ["These are frames of a robot's video, oldest first."]
+    for letter, frame in lettered.items():
+        prompt += [f"\nFrame {letter}: ", reads.picture(store, frame.id)]
+    prompt.append(f"\nTask: {task}\n")
+    if models.capable:
+        request = (
+            "Give the letter of the frame that best shows each place to go to, in the order to visit them."
+        )
+        written = models.generate([*prompt, request], ticket, max_tokens=64, schema=GoalFrames)
+        with suppress(ValidationError, KeyError):
+            if letters := GoalFrames.model_validate_json(written).frames:
+                return [(lettered[letter], confidence) for letter in letters]
+    odds = models.choose(
+        [*prompt, "Which frame best shows the place? Answer with its letter."], [*lettered], ticket
+    )
+    return [(frames[odds.argmax()], float(odds.max()))]
+
+
+def _span(question: Question) -> tuple[int, int]:
+    ends = (question.until_ns, question.asked_at_ns, reads.LATEST_NS)
+    since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
+    return since_ns, min(end for end in ends if end is not None)
+
+
+def _uncaptioned(store: Store, since_ns: int, until_ns: int) -> tuple[Span, ...]:
+    spans = []
+    runs = groupby(
+        reads.clips(store, since_ns, until_ns), lambda clip: (clip.session_id, clip.state == "captioned")
+    )
+    for (session_id, is_captioned), run in runs:
+        if not is_captioned:
+            clips = list(run)
+            spans.append(Span(session_id, clips[0].start_ns, clips[-1].end_ns))
+    return tuple(spans)

@@ -1,0 +1,51 @@
+"""Time-augmented captions: what the prompted and the trained selectors know of a clip."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from focusgraph_ros.ingest.captioner import caption_text
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.graphs import graphs
+from focusgraph_ros.store.records import Clip
+
+LONGEST_CAPTION = 800  # characters, so that the encoder's 256 tokens reach the time range
+
+
+class Caption(BaseModel, frozen=True):
+    text: str
+    start: str = ""  # the time of day, as HH:MM:SS
+    end: str = ""
+
+    def augmented(self, time_ranges: bool) -> str:
+        text = self.text[:LONGEST_CAPTION]
+        return f"{text} Time: {self.start} to {self.end}." if time_ranges and self.start else text
+
+
+def captioned_clips(
+    store: Store, since_ns: int = reads.EARLIEST_NS, until_ns: int = reads.LATEST_NS
+) -> list[Clip]:
+    return [clip for clip in reads.clips(store, since_ns, until_ns) if clip.state == "captioned"]
+
+
+def captions_of(store: Store, clips: Sequence[Clip]) -> dict[int, Caption]:
+    """By clip id, in the order given. Clips that have been forgotten meanwhile are left out."""
+    offsets_s = {session.id: session.utc_offset_s for session in reads.sessions(store)}
+    described = graphs(store, [clip.id for clip in clips])
+    return {
+        clip.id: Caption(
+            text=caption_text(described[clip.id]),
+            start=time_of_day(clip.start_ns // 10**9 + offsets_s[clip.session_id]),
+            end=time_of_day(clip.end_ns // 10**9 + offsets_s[clip.session_id]),
+        )
+        for clip in clips
+        if clip.id in described
+    }
+
+
+def time_of_day(seconds: int) -> str:
+    minutes, second = divmod(seconds, 60)
+    return f"{minutes // 60 % 24:02}:{minutes % 60:02}:{second:02}"

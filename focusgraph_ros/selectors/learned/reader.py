@@ -1,0 +1,73 @@
+"""A loaded checkpoint: from captions and a question to places in the history."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from scipy.ndimage import maximum_filter1d
+
+from focusgraph_ros.errors import CancelledError, DeadlineError
+from focusgraph_ros.models.encoders import MeanPooledEncoder
+from focusgraph_ros.models.interfaces import Vectors
+from focusgraph_ros.models.profiles import Hardware
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.selectors.learned import checkpoint
+from focusgraph_ros.selectors.learned.adapter import NEIGHBOURS
+from focusgraph_ros.selectors.learned.config import MAX_IDS
+from focusgraph_ros.selectors.learned.decoding import Decoder
+from focusgraph_ros.selectors.learned.network import Network
+
+log = logging.getLogger(__name__)
+
+
+class Reader:
+    def __init__(self, network: Network, embed: Callable[[Sequence[str]], Vectors]) -> None:
+        self.network, self.config, self.embed = network, network.config, embed
+        self._idle: Decoder | None = None
+
+    @classmethod
+    def load(cls, name: str, hardware: Hardware) -> Reader:
+        network = checkpoint.load(name, hardware)
+        return cls(network, MeanPooledEncoder(network.config.encoder, hardware).sentences)
+
+    def choose(self, captions: Vectors, question: str, limit: int, beams: int, ticket: Ticket) -> list[int]:
+        """Up to 8 rows of `captions`, best first."""
+        is_long = len(captions) > self.config.max_clips
+        vector = None
+        if self.config.pointer or is_long:
+            vector = torch.from_numpy(self.embed([self.config.question_input(question)]))
+        history = torch.from_numpy(captions)
+        places = self._shortlist(history, vector) if is_long else range(len(captions))
+        # A job can pause for a more urgent question, which must then not find a cache that is in use.
+        decoder, self._idle = self._idle or Decoder(self.network), None
+        try:
+            chosen = decoder.choose(
+                history[places],
+                question,
+                vector if self.config.pointer else None,
+                min(limit, MAX_IDS),
+                beams,
+                ticket,
+            )
+        except (DeadlineError, CancelledError):
+            self._idle = decoder  # the next question goes on from what was read
+            raise
+        self._idle = decoder
+        return [places[place] for place in chosen]
+
+    @torch.inference_mode()
+    def _shortlist(self, captions: torch.Tensor, question: torch.Tensor) -> Sequence[int]:
+        """The clips most like the question, with their neighbours, in the order recorded."""
+        log.info(
+            "The selector reads the %d of %d clips most like the question.",
+            self.config.max_clips,
+            len(captions),
+        )
+        device = self.network.llm.device
+        likeness = self.network.adapter(captions.to(device)) @ self.network.asked(question.to(device))[0]
+        own = likeness.cpu().numpy()
+        ranked = np.lexsort((own, maximum_filter1d(own, 2 * NEIGHBOURS + 1)))
+        return sorted(ranked[-self.config.max_clips :].tolist())

@@ -1,0 +1,1 @@
+"""Training data for the Scene-Caption LLM Selector, its training and its scores."""
