@@ -1,8 +1,17 @@
 """Settings for the nodes, and for driving."""
 
+from pydantic import Field
+
 from focusgraph_ros.settings.group import Group
+
+
+class LifecycleSettings(Group):
+    autostart: bool = True
+    """Configure and activate the nodes at once. Turn it off under a lifecycle manager."""
 
 
 class DrivingSettings(Group):
     enabled: bool = False
     """Allow the action to send goals to Nav2."""
+    min_confidence: float = Field(0.5, ge=0, le=1)
+    """An answer or a goal with less confidence is not driven to."""

@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.18)
+project(focusgraph_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(message_packages builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+foreach(package ${message_packages})
+  find_package(${package} REQUIRED)
+endforeach()
+
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
+
+# rosidl has claimed the Python package of this name, so the sources are laid over what it generates.
+# CMake skips a file whose time matches, which would leave rosidl's empty __init__.py: remove that first.
+ament_get_python_install_dir(python_dir)
+install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${python_dir}/${PROJECT_NAME}/__init__.py\")")
+install(DIRECTORY ${PROJECT_NAME} DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
+
+# The programs run under the Python that built them, which is the one that has torch.
+function(install_program name module)
+  file(CONFIGURE OUTPUT ${name} CONTENT "#!${Python3_EXECUTABLE}\nfrom ${module} import main\n\nmain()\n")
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/${name} DESTINATION lib/${PROJECT_NAME})
+endfunction()
+install_program(psfr_process focusgraph_ros.nodes.psfr_process)
+install_program(model_process focusgraph_ros.nodes.model_process)
+install_program(focusgraph focusgraph_ros.cli.main)
+
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_NAME}/nodes/fastdds.xml DESTINATION share/${PROJECT_NAME}/config)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

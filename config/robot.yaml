@@ -1,0 +1,129 @@
+# A parameter file to start from: every setting with its default, and a limit on the memory's size.
+# `make reference` writes it, so edit a copy.
+/**:
+  ros__parameters:
+    # The memory file.
+    # memory: "~/.ros/focusgraph/memory.db"
+
+    # The camera's `Image` or `CompressedImage` topic.
+    # camera.image_topic: "image"
+
+    # Depth registered to the camera. With it, goals also give the object's position.
+    # camera.depth_topic: ""
+
+    # The `CameraInfo` that goes with the depth. Empty: `camera_info` beside the image topic.
+    # camera.info_topic: ""
+
+    # Odometry, used where tf has no pose.
+    # camera.odom_topic: "odom"
+
+    # The `OccupancyGrid` whose hash names the map, unless `map_id` is set.
+    # camera.map_topic: "map"
+
+    # A name for the map. Poses recorded on another map are never offered as drivable.
+    # camera.map_id: ""
+
+    # The frame in which poses are stored.
+    # camera.map_frame: "map"
+
+    # The frame that stands in while there is no transform to the map.
+    # camera.odom_frame: "odom"
+
+    # The frame whose pose a goal gives.
+    # camera.base_frame: "base_link"
+
+    # How long a frame waits for its transform.
+    # camera.pose_wait_s: 1.0
+
+    # The most frames stored in a second.
+    # recording.fps: 2.0
+
+    # Stored frames in a clip.
+    # recording.clip_frames: 16
+
+    # Store fewer frames while nothing changes.
+    # recording.skip_unchanged: true
+
+    # A patch that keeps less than this share of its tracks is lost (τ_r).
+    # psfr.retention_threshold: 0.5
+
+    # A frame that loses this many of the 13 patches is an event (k_min).
+    # psfr.event_patches: 3
+
+    # Past this size old clips are thinned, then deleted. 0: no limit.
+    retention.max_size_gb: 20.0
+
+    # Clips are thinned at half this age, and deleted past it. 0: no limit.
+    # retention.max_age_days: 0.0
+
+    # Where the MLLM runs. `auto`: tethered if `url` is set, else on CUDA if there is one, else the CPU.
+    # models.profile: "auto"
+
+    # The MLLM's name or folder, or its name on the server. Empty: the profile's own.
+    # models.mllm: ""
+
+    # The model that embeds frames and phrases. A memory keeps its own until it is reindexed.
+    # models.embedder: "google/siglip2-base-patch16-224"
+
+    # The model that embeds captions and questions.
+    # models.sentence_embedder: "sentence-transformers/all-MiniLM-L6-v2"
+
+    # An OpenAI-compatible server, such as `http://host:8000/v1`. Its key is `FOCUSGRAPH_API_KEY`.
+    # models.url: ""
+
+    # CPU threads for the models. 0: chosen from the number of cores.
+    # models.threads: 0
+
+    # The GPU memory within which the `gpu` profile picks its MLLM. 0: 85% of the GPU's.
+    # models.gpu_memory_gb: 0.0
+
+    # `retrieval`, `prompted`, or the folder or hub name of a trained Scene-Caption LLM Selector.
+    # selector.name: "retrieval"
+
+    # A trained selector's beams: 1 is FocusGraph-s, and 5 is FocusGraph-m.
+    # selector.beams: 1
+
+    # Whether the prompted and trained selectors read each clip's time range with its caption.
+    # selector.time_ranges: true
+
+    # The paper method's keyframes: `psfr`, `uniform`, or a Python file with `select`, which is run.
+    # selector.keyframes: "psfr"
+
+    # How much keyframes are spread over time, against relevance (β_sel). 0: the most relevant.
+    # forte.coverage_weight: 1.0
+
+    # How much scoring is spread over time, against predicted relevance (β_acq).
+    # forte.exploration_weight: 3.5
+
+    # How far in time a frame's score says something of its neighbours (ℓ).
+    # forte.length_scale_s: 10.0
+
+    # The variance of a score (ε). The paper's 1e-12 overshoots where scored frames are close together.
+    # forte.noise: 0.01
+
+    # `sightings`: plan the question and reason over sightings. `paper`: FocusGraph as published.
+    # recall.method: "sightings"
+
+    # Clips whose frames are searched for each thing that a question names.
+    # recall.clips: 64
+
+    # Frames given as evidence (K).
+    # recall.keyframes: 8
+
+    # A question's deadline, where it brings none.
+    # recall.timeout_s: 60.0
+
+    # How far from a thing the pose that faces it should be.
+    # recall.stand_off_m: 1.0
+
+    # Poses that move faster than this are a jump in localisation.
+    # recall.max_speed_mps: 2.5
+
+    # Allow the action to send goals to Nav2.
+    # driving.enabled: false
+
+    # An answer or a goal with less confidence is not driven to.
+    # driving.min_confidence: 0.5
+
+    # Configure and activate the nodes at once. Turn it off under a lifecycle manager.
+    # lifecycle.autostart: true

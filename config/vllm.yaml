@@ -1,0 +1,9 @@
+# The MLLM on a vLLM server; not run against one. Pictures are sent to it, and the memory stays on the robot.
+#   vllm serve Qwen/Qwen2.5-VL-7B-Instruct
+# For another machine, change the host here or launch with url:=.
+/**:
+  ros__parameters:
+    models.profile: tethered
+    models.url: http://localhost:8000/v1
+    models.mllm: Qwen/Qwen2.5-VL-7B-Instruct
+    retention.max_size_gb: 20.0

@@ -1,0 +1,167 @@
+"""Subscriptions that fit whatever the robot publishes, feeding a `CameraStream`."""
+
+from __future__ import annotations
+
+import math
+import posixpath
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from tf2_msgs.msg import TFMessage
+
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.conversions import time_ns
+from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.stream import CameraStream
+
+PICTURE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+PICTURE_QUEUE, POSE_QUEUE = 30, 200
+HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # not in Humble
+
+
+class Follower:
+    """A subscription whose type and reliability follow its publishers'.
+
+    A reliable one loses nothing but can't match a best-effort publisher, so neither is right for all.
+    """
+
+    def __init__(
+        self, node: Node, kind: Any, topic: str, depth: int, callback: Callable[[Any], None], packed: str = ""
+    ) -> None:
+        """`packed` is image_transport's subtopic, which stands in where the topic has no publisher."""
+        self.publishers: list[Any] = []
+        self.lost = 0  # gaps in the sequence numbers of a lone publisher
+        self._node, self._depth, self._callback = node, depth, callback
+        self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE)
+        self._packed = packed
+        self._subscribe(self._default)
+
+    @property
+    def topic(self) -> str:
+        return self._choice[1]
+
+    def follow(self) -> None:
+        kind, topic, reliability = self._default
+        self.publishers = self._node.get_publishers_info_by_topic(topic)
+        if not self.publishers and self._packed:
+            self.publishers = self._node.get_publishers_info_by_topic(f"{topic}/{self._packed}")
+            topic = f"{topic}/{self._packed}" if self.publishers else topic
+        if self.publishers and kind is Image:
+            kind = PICTURE_TYPES.get(self.publishers[0].topic_type, kind)
+        if any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in self.publishers):
+            reliability = ReliabilityPolicy.BEST_EFFORT
+        if len(self.publishers) != 1:
+            self._sequence = None
+        if (kind, topic, reliability) != self._choice:
+            self.close()
+            self._subscribe((kind, topic, reliability))
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, choice: tuple[Any, str, Any]) -> None:
+        kind, topic, reliability = self._choice = choice
+        self._sequence: int | None = None
+        qos = QoSProfile(depth=self._depth, reliability=reliability)
+        callback: Any = self._take if HAS_MESSAGE_INFO else self._callback
+        self._subscription = self._node.create_subscription(kind, topic, callback, qos)
+
+    def _take(self, message: Any, info: Any) -> None:
+        sequence = info.get("publication_sequence_number") if len(self.publishers) == 1 else None
+        if sequence and self._sequence:
+            self.lost += max(0, sequence - self._sequence - 1)
+        self._sequence = sequence
+        self._callback(message)
+
+
+class CameraFeed:
+    """Everything that the recorder listens to. Call `follow` a few times a second."""
+
+    def __init__(self, node: Node, camera: CameraSettings, on_image: Callable[[], None]) -> None:
+        self.stream = stream = CameraStream(camera)
+        self.is_replay = False
+        self.newest_stamp_ns = 0
+        self.stamp_lag_s = 0.0
+        self._node, self._on_image = node, on_image
+        self._image_at = self._pose_at = -math.inf
+        self.images = Follower(node, Image, camera.image_topic, PICTURE_QUEUE, self._add_image, "compressed")
+        self._followers = [
+            self.images,
+            Follower(node, TFMessage, names.TF, POSE_QUEUE, self._add_tf),
+        ]
+        if camera.odom_topic:
+            self._followers.append(Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, self._add_odom))
+        if camera.depth_topic:
+            info_topic = camera.info_topic or _beside(camera.image_topic, "camera_info")
+            self._followers += [
+                Follower(node, Image, camera.depth_topic, PICTURE_QUEUE, stream.add_depth, "compressedDepth"),
+                Follower(node, CameraInfo, info_topic, 1, stream.add_info),
+            ]
+        self._latched = [self._latch(TFMessage, names.TF_STATIC, 100, partial(stream.add_tf, static=True))]
+        if camera.map_topic and not camera.map_id:
+            self._latched.append(self._latch(OccupancyGrid, camera.map_topic, 1, stream.add_map))
+
+    @property
+    def topics(self) -> list[str]:
+        return [one.topic for one in self._followers] + [one.topic_name for one in self._latched]
+
+    @property
+    def image_age_s(self) -> float:
+        return time.monotonic() - self._image_at
+
+    @property
+    def pose_age_s(self) -> float:
+        return time.monotonic() - self._pose_at
+
+    def follow(self) -> None:
+        for follower in self._followers:
+            follower.follow()
+        if publishers := self.images.publishers:  # a replay that has ended is one until a camera comes
+            self.is_replay = any(one.node_name in names.PLAYERS for one in publishers)
+
+    def close(self) -> None:
+        for follower in self._followers:
+            follower.close()
+        for subscription in self._latched:
+            self._node.destroy_subscription(subscription)
+
+    def _latch(self, kind: Any, topic: str, depth: int, callback: Callable[[Any], None]) -> Subscription:
+        qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        return self._node.create_subscription(kind, _resolved(self._node, topic), callback, qos)
+
+    def _add_image(self, message: Any) -> None:
+        now_ns = self._node.get_clock().now().nanoseconds
+        self._image_at = time.monotonic()
+        self.newest_stamp_ns = time_ns(message.header.stamp) or now_ns
+        self.stamp_lag_s = (now_ns - self.newest_stamp_ns) / 1e9
+        self.stream.add_image(message, now_ns)
+        self._on_image()
+
+    def _add_tf(self, message: TFMessage) -> None:
+        self._pose_at = time.monotonic()
+        self.stream.add_tf(message, static=False)
+
+    def _add_odom(self, message: Odometry) -> None:
+        self._pose_at = time.monotonic()
+        self.stream.add_odometry(message)
+
+
+def _beside(image_topic: str, name: str) -> str:
+    return posixpath.join(posixpath.dirname(image_topic.removesuffix("/compressed")), name)
+
+
+def _resolved(node: Node, topic: str) -> str:
+    """The topic's full name, after remapping."""
+    try:
+        return node.resolve_topic_name(topic)
+    except (InvalidTopicNameException, RuntimeError):
+        raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /.") from None

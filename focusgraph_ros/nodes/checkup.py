@@ -1,0 +1,90 @@
+"""`focusgraph doctor`: its findings, and the checks that need no ROS."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from focusgraph_ros.errors import FocusGraphError
+from focusgraph_ros.models import downloads, profiles
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.nodes.client import command_node
+from focusgraph_ros.nodes.environment import has_ros
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.settings.models import ModelSettings
+
+NVIDIA_DRIVER_FILES = (Path("/proc/driver/nvidia/version"), Path("/etc/nv_tegra_release"))
+SERVER_TIMEOUT_S = 30.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    observation: str
+    remedy: str = ""  # empty where all is well
+
+    def __str__(self) -> str:
+        return (
+            f"{'FAIL' if self.remedy else 'ok':4}  {self.subject:9}  {self.observation} {self.remedy}".strip()
+        )
+
+
+def findings(given: Settings | None, namespace: str, listen_s: float) -> Iterator[Finding]:
+    settings = given or Settings()
+    if not has_ros():
+        yield Finding("ros", "ROS 2 or the interfaces are missing.", "Run `make setup`; source a stock ROS.")
+    else:
+        from focusgraph_ros.nodes import doctor
+
+        with command_node(f"focusgraph_doctor_{os.getpid()}", namespace) as node:
+            if running := doctor.running_settings(node):
+                yield Finding("nodes", f"The psfr node runs in {node.get_namespace()}.")
+                settings = given or running[0]
+            else:
+                cause = f"No psfr node runs in {node.get_namespace()}."
+                yield Finding(
+                    "nodes", cause, "Start `focusgraph up` or the launch file, or give --namespace."
+                )
+            yield from doctor.examine(node, settings.camera, running[1] if running else None, listen_s)
+    yield downloaded(settings.models)
+    if settings.models.url or settings.models.profile == "tethered":
+        yield server(settings.models)
+    yield gpu(settings.models)
+
+
+def downloaded(settings: ModelSettings) -> Finding:
+    if missing := downloads.missing(settings):
+        return Finding("models", f"Not downloaded: {', '.join(missing)}.", "Run `focusgraph models pull`.")
+    return Finding("models", "All are on this machine.")
+
+
+def server(settings: ModelSettings) -> Finding:
+    try:
+        if not profiles.is_tethered(settings):
+            return Finding("server", f"The {settings.profile} profile does not use models.url.")
+        with closing(Models(settings)) as models:
+            models.generate(["Say OK."], Ticket.within(SERVER_TIMEOUT_S), max_tokens=2)
+            return Finding("server", f"{models.mllm_name} replies.")
+    except FocusGraphError as error:
+        return Finding("server", str(error), "Check models.url and models.mllm.")
+
+
+def gpu(settings: ModelSettings) -> Finding:
+    if settings.profile == "cpu":
+        return Finding("gpu", "The cpu profile uses none.")
+    if not any(file.exists() for file in NVIDIA_DRIVER_FILES):
+        remedy = "Install the driver, or set models.profile to cpu." if settings.profile == "gpu" else ""
+        return Finding("gpu", "There is no NVIDIA driver, so the robot's models run on the CPU.", remedy)
+    import torch
+
+    if torch.cuda.is_available():
+        return Finding("gpu", f"torch uses {torch.cuda.get_device_name()}.")
+    return Finding(
+        "gpu",
+        f"This machine has a GPU, but torch {torch.__version__} can't use CUDA.",
+        "Install the torch built for its driver; on a Jetson, NVIDIA's.",
+    )

@@ -1,0 +1,110 @@
+"""What RViz and Foxglove show: the path, the last answer's sightings and goals, and its evidence."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import cv2
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Vector3
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from focusgraph_ros.answers import Answer, Goal, Status
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.conversions import image_message, pose_message
+from focusgraph_ros.nodes.managed import LATCHED
+from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.records import StoredFrame
+
+PATH_FRAMES = 5000
+TILE_WIDTH, COLUMNS = 320, 4
+BLUE, AMBER, GREEN, GREY = (0.2, 0.5, 1.0), (1.0, 0.7, 0.0), (0.1, 0.8, 0.3), (0.6, 0.6, 0.6)
+
+
+class Display:
+    def __init__(self, node: Node) -> None:
+        self._markers = node.create_publisher(MarkerArray, names.MARKERS, LATCHED)
+        self._evidence = node.create_publisher(Image, names.EVIDENCE, LATCHED)
+        self._answer = Answer(Status.EMPTY_MEMORY)
+
+    @property
+    def is_watched(self) -> bool:
+        return self._markers.get_subscription_count() > 0
+
+    def show_answer(self, store: Store, answer: Answer) -> None:
+        """Replace the last answer, also where it is latched for viewers that come later."""
+        self._answer = answer
+        pictures = {one.image_id: reads.picture(store, one.image_id) for one in answer.evidence}
+        self._evidence.publish(image_message(contact_sheet(pictures), "bgr8", Header()))
+        self.show_markers(store)
+
+    def show_markers(self, store: Store) -> None:
+        answer, newest = self._answer, reads.newest_frame(store)
+        recent = range(newest.id - PATH_FRAMES, newest.id + 1) if newest and self.is_watched else []
+        sightings = reads.frames_by_id(store, [one.image_id for one in answer.evidence])
+        markers = [
+            *_trails("path", Marker.LINE_STRIP, 0.03, BLUE, reads.frames_by_id(store, recent)),
+            *_trails("sightings", Marker.SPHERE_LIST, 0.15, AMBER, sightings),
+            *(marker for goal in answer.goals for marker in _goal(goal)),
+        ]
+        for number, marker in enumerate(markers):
+            marker.id = number
+        self._markers.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers]))
+
+
+def contact_sheet(pictures: dict[int, Picture]) -> Picture:
+    """The pictures side by side, each under its id; one black tile where there are none."""
+    height = TILE_WIDTH * 3 // 4
+    columns = max(1, min(COLUMNS, len(pictures)))
+    rows = max(1, math.ceil(len(pictures) / columns))
+    sheet = np.zeros((rows * height, columns * TILE_WIDTH, 3), np.uint8)
+    for place, (image_id, picture) in enumerate(pictures.items()):
+        scale = min(height / picture.shape[0], TILE_WIDTH / picture.shape[1])
+        size = [max(1, int(side * scale)) for side in picture.shape[1::-1]]
+        tile = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+        for colour, thickness in (((0, 0, 0), 4), ((255, 255, 255), 2)):
+            cv2.putText(tile, str(image_id), (6, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, thickness)
+        top, left = place // columns * height, place % columns * TILE_WIDTH
+        sheet[top : top + size[1], left : left + size[0]] = tile
+    return sheet
+
+
+def _trails(
+    name: str, kind: int, size_m: float, colour: tuple[float, ...], frames: list[StoredFrame]
+) -> Iterator[Marker]:
+    """One marker for each stretch that has the same session and frame of reference."""
+    poses = [(frame.session_id, frame.pose) for frame in frames if frame.pose]
+    for (_, frame_id), stretch in itertools.groupby(poses, lambda pair: (pair[0], pair[1].frame)):
+        points = [Point(x=pose.frame_from_base.x, y=pose.frame_from_base.y) for _, pose in stretch]
+        yield _marker(name, kind, frame_id, (size_m,) * 3, colour, points=points)
+
+
+def _goal(goal: Goal) -> Iterator[Marker]:
+    colour = GREEN if goal.drivable else GREY
+    if pose := goal.approach or goal.pose:
+        arrow = _marker("goals", Marker.ARROW, pose.frame, (0.5, 0.08, 0.08), colour)
+        arrow.pose = pose_message(pose, Time()).pose
+        label = _marker("goals", Marker.TEXT_VIEW_FACING, pose.frame, (0.2,) * 3, colour, text=goal.target)
+        label.pose.position = Point(x=float(pose.x), y=float(pose.y), z=0.4)
+        yield from (arrow, label)
+    if point := goal.position:
+        thing = _marker("objects", Marker.SPHERE, point.frame, (0.2,) * 3, colour)
+        thing.pose.position = Point(x=float(point.x), y=float(point.y), z=float(point.z))
+        yield thing
+
+
+def _marker(
+    name: str, kind: int, frame_id: str, size_m: tuple[float, ...], colour: tuple[float, ...], **more: Any
+) -> Marker:
+    scale = Vector3(x=size_m[0], y=size_m[1], z=size_m[2])
+    color = ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0)
+    return Marker(header=Header(frame_id=frame_id), ns=name, type=kind, scale=scale, color=color, **more)

@@ -1,0 +1,134 @@
+"""`focusgraph play`: a recording's frames on `image`, `tf` and, where it has depth, `depth`."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+
+from focusgraph_ros.errors import CancelledError, InputError
+from focusgraph_ros.geometry import Transform
+from focusgraph_ros.msg import RecorderState
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.client import spin_until
+from focusgraph_ros.nodes.conversions import image_message, time_message
+from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
+from focusgraph_ros.sources.frames import Depth, Frame
+
+CAMERA_FRAME = "replay_optical_frame"
+DISCOVERY_S = 1.5  # for the rest of the graph to show itself
+RECEIPT_S = 10.0
+MAX_WAITING_FRAMES = 10
+LONGEST_GAP_S = 5.0  # of the recording's time; a longer silence is cut short
+
+log = logging.getLogger(__name__)
+
+
+class Player:
+    """Sends a frame only when the psfr node has taken the one before, so that none is lost at any rate."""
+
+    def __init__(self, node: Node, base_frame: str, stopping: threading.Event, *, clock: bool) -> None:
+        self._node, self._base_frame, self._stopping = node, base_frame, stopping
+        self._state: RecorderState | None = None
+        node.create_subscription(RecorderState, names.STATE, self._hear, 1)
+        self._images = node.create_publisher(Image, names.PLAYED_IMAGE, 10)
+        self._depths = node.create_publisher(Image, names.PLAYED_DEPTH, 10)
+        self._infos = node.create_publisher(CameraInfo, "camera_info", 10)
+        self._tf = node.create_publisher(TFMessage, names.TF, 100)
+        self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
+
+    def play(self, frames: Iterable[Frame], rate: float, *, beside_a_robot: bool = False) -> None:
+        self._await_listener()
+        due, previous_ns = time.monotonic(), None
+        for frame in frames:
+            gap_s = 0.0 if previous_ns is None else (frame.stamp_ns - previous_ns) / 1e9
+            due = max(due + min(max(gap_s, 0.0), LONGEST_GAP_S) / rate, time.monotonic() - 0.1)
+            previous_ns = frame.stamp_ns
+            self._wait(lambda: False, due - time.monotonic())
+            if not self._images.get_subscription_count():
+                self._await_listener()
+            if frame.pose and not beside_a_robot:
+                self._refuse_a_live_robot()
+            self._deliver(frame)
+        self._wait(lambda: not (self._state and self._state.frames_waiting))
+
+    def _hear(self, state: RecorderState) -> None:
+        self._state = state
+
+    def _has_recorder(self) -> bool:
+        return self._node.count_publishers(self._node.resolve_topic_name(names.STATE)) > 0
+
+    def _has_room(self) -> bool:
+        return not (self._state and self._state.frames_waiting >= MAX_WAITING_FRAMES and self._has_recorder())
+
+    def _await_listener(self) -> None:
+        self._state = None
+        if not self._wait(self._images.get_subscription_count, DISCOVERY_S):
+            log.info("Waiting for a subscriber to %s, such as `focusgraph up`.", self._images.topic_name)
+            self._wait(self._images.get_subscription_count, math.inf)
+        if self._wait(self._has_recorder, DISCOVERY_S):
+            self._wait(
+                lambda: self._state and self._state.is_replay and self._tf.get_subscription_count(), RECEIPT_S
+            )
+
+    def _refuse_a_live_robot(self) -> None:
+        publishers = self._node.get_publishers_info_by_topic(self._tf.topic_name)
+        if others := {one.node_name for one in publishers} - {names.PLAYER, "_NODE_NAME_UNKNOWN_"}:
+            raise InputError(
+                f"{', '.join(sorted(others))} also publishes {self._tf.topic_name}, where old transforms would "
+                "mislead a robot; use another ROS_DOMAIN_ID, or --network."
+            )
+
+    def _deliver(self, frame: Frame) -> None:
+        before = self._state
+        self._publish(frame)
+        if before is None or not before.is_replay:
+            self._images.wait_for_all_acked(Duration(seconds=RECEIPT_S))
+        elif self._wait(lambda: self._state and self._state.frames_received != before.frames_received):
+            self._wait(self._has_room, math.inf)
+        else:
+            log.warning("The psfr node did not confirm frame %d.", frame.index)
+            self._state = None
+
+    def _publish(self, frame: Frame) -> None:
+        header = Header(stamp=time_message(frame.stamp_ns), frame_id=CAMERA_FRAME)
+        if self._clock:
+            self._clock.publish(Clock(clock=header.stamp))
+        if frame.pose:
+            base = frame.pose.frame_from_base
+            camera = base.inverse() @ frame.depth.frame_from_camera if frame.depth else BODY_FROM_OPTICAL
+            links = [(frame.pose.frame, self._base_frame, base), (self._base_frame, CAMERA_FRAME, camera)]
+            self._tf.publish(TFMessage(transforms=[_link(*link, header.stamp) for link in links]))
+        if frame.depth:
+            self._infos.publish(_camera_info(frame.depth, header))
+            self._depths.publish(image_message(frame.depth.millimetres, "16UC1", header))
+        self._images.publish(image_message(frame.picture, "bgr8", header))
+
+    def _wait(self, has_happened: Callable[[], Any], timeout_s: float = RECEIPT_S) -> bool:
+        happened = spin_until(self._node, lambda: has_happened() or self._stopping.is_set(), timeout_s)
+        if self._stopping.is_set():
+            raise CancelledError("The replay was stopped.")
+        return happened
+
+
+def _link(parent: str, child: str, transform: Transform, stamp: Any) -> TransformStamped:
+    link = TransformStamped(header=Header(stamp=stamp, frame_id=parent), child_frame_id=child)
+    link.transform.translation = Vector3(**{axis: float(getattr(transform, axis)) for axis in "xyz"})
+    link.transform.rotation = Quaternion(**{axis: float(getattr(transform, f"q{axis}")) for axis in "xyzw"})
+    return link
+
+
+def _camera_info(depth: Depth, header: Header) -> CameraInfo:
+    (height, width), (fx, fy, cx, cy) = depth.millimetres.shape, map(float, depth.intrinsics)
+    return CameraInfo(header=header, height=height, width=width, k=[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0])

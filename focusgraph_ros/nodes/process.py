@@ -1,0 +1,115 @@
+"""Running nodes until Ctrl-C. It imports ROS late, so that an early Ctrl-C is clean too."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from focusgraph_ros.errors import FocusGraphError, InputError
+from focusgraph_ros.nodes.environment import use_large_segment
+
+if TYPE_CHECKING:
+    from rclpy.executors import Executor
+
+    from focusgraph_ros.nodes.managed import ManagedNode
+
+USER_ERROR = 2  # the exit status after which a restart would not help
+LAST_REPLIES_S = 0.3
+
+
+def main_of(make_nodes: Callable[[], Sequence[ManagedNode]]) -> NoReturn:
+    stopping = stop_on_signals()
+    status = 0
+    try:
+        use_large_segment()
+        start_ros(sys.argv)
+        nodes = make_nodes()
+        logging.getLogger().addHandler(RosLog(nodes[0].get_logger()))
+        logging.getLogger("focusgraph_ros").setLevel(logging.INFO)
+        run(nodes, stopping)
+    except FocusGraphError as error:
+        print(f"focusgraph: {error}", file=sys.stderr)
+        status = USER_ERROR
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        status = 1
+    stop_ros()
+    sys.stderr.flush()
+    os._exit(status)  # all is committed, and a model that is loading or hung must not hold up the exit
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+def start_ros(arguments: Sequence[str] = (), context: Any = None) -> None:
+    """Start ROS without its signal handlers, which would end it before the last clip is closed."""
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(args=list(arguments), context=context, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS can't start: {' '.join(str(error).split())}") from None
+
+
+def stop_ros() -> None:
+    import rclpy
+
+    if rclpy.ok():
+        rclpy.shutdown()
+
+
+def run(nodes: Sequence[ManagedNode], stopping: threading.Event) -> None:
+    """Start the nodes, unless a lifecycle manager is to, and spin them until told to stop."""
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor(context=nodes[0].context)
+    try:
+        for node in nodes:
+            executor.add_node(node)
+            if node.settings.lifecycle.autostart:
+                node.start()
+        _spin(executor, stopping.is_set)
+    finally:
+        for node in nodes:
+            node.stop()
+        end = time.monotonic() + LAST_REPLIES_S
+        _spin(executor, lambda: time.monotonic() > end)
+        for node in nodes:
+            node.destroy_node()
+
+
+def _spin(executor: Executor, is_over: Callable[[], bool]) -> None:
+    from rclpy.impl.implementation_singleton import rclpy_implementation
+
+    while not is_over():
+        try:
+            executor.spin_once(timeout_sec=0.1)
+        except rclpy_implementation.RCLError as error:  # a client that left, or asked for a wrong transition
+            logging.getLogger(__name__).warning("A request went unanswered: %s", error)
+
+
+class RosLog(logging.Handler):
+    """Sends Python's log to a node's, and so to /rosout."""
+
+    def __init__(self, logger: Any) -> None:
+        super().__init__()
+        self._logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            self._logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self._logger.warning(self.format(record))
+        else:
+            self._logger.info(self.format(record))

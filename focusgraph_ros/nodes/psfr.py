@@ -1,0 +1,162 @@
+"""The psfr node: the only camera subscriber, and the memory's one recorder."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+
+from focusgraph_ros import msg
+from focusgraph_ros.answers import Pose
+from focusgraph_ros.ingest.live import LiveRecorder
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.camera import CameraFeed
+from focusgraph_ros.nodes.conversions import pose_message, time_message
+from focusgraph_ros.nodes.managed import ERROR, OK, WARN, Health, ManagedNode
+from focusgraph_ros.psfr.tracker import Retention
+from focusgraph_ros.sources.frames import Frame, Origin
+from focusgraph_ros.store.database import Store
+
+TICK_S = 0.2
+SILENT_AFTER_S = 3.0
+
+
+class PsfrNode(ManagedNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("psfr", **options)
+        self._state = self.create_publisher(msg.RecorderState, names.STATE, 10)
+        self._retention = self.create_publisher(msg.Retention, names.RETENTION, 100)
+        self.create_service(Trigger, names.PAUSE, lambda _, response: self._set_paused(True, response))
+        self.create_service(Trigger, names.RESUME, lambda _, response: self._set_paused(False, response))
+
+    def activate(self, on_deactivate: ExitStack) -> None:
+        camera = self.settings.camera
+        store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
+        self._feed = CameraFeed(self, camera, self._on_image)
+        on_deactivate.callback(self._feed.close)
+        is_simulated = self.get_parameter("use_sim_time").value
+        origin = Origin(self._feed.images.topic, "simulated" if is_simulated else "wall")
+        self._recorder = LiveRecorder(store, self.settings, origin, self._publish_retention)
+        on_deactivate.callback(self._recorder.close)
+        on_deactivate.callback(lambda: self._submit(self._feed.stream.flush()))
+        on_deactivate.callback(self.destroy_timer, self.every(TICK_S, self._tick))
+        self._last_report = (time.monotonic(), 0, 0)  # when, frames received, frames missed
+        self.get_logger().info(f"Recording {self._feed.images.topic} into {store.path}.")
+
+    def _on_image(self) -> None:
+        self._submit(self._feed.stream.ready())
+        if self._feed.is_replay:
+            self._publish_state()  # the player waits for it
+
+    def _tick(self) -> None:
+        feed = self._feed
+        feed.follow()
+        has_waited = feed.image_age_s > self.settings.camera.pose_wait_s
+        self._submit(feed.stream.flush() if has_waited else feed.stream.ready())
+        self._publish_state()
+
+    def _submit(self, frames: Iterable[Frame]) -> None:
+        stream = self._feed.stream
+        self._recorder.count(stream.frames_read, stream.frames_rejected)
+        self._recorder.set_map_id(stream.map_id)
+        for frame in frames:
+            self._recorder.submit(frame)
+
+    def _set_paused(self, paused: bool, response: Trigger.Response) -> Trigger.Response:
+        if not self.is_active:
+            response.message = "The psfr node is not active."
+            return response
+        self._submit(self._feed.stream.flush())  # frames that wait for a pose belong to the time before
+        (self._recorder.pause if paused else self._recorder.resume)()
+        self._publish_state()
+        response.success, response.message = True, "Paused." if paused else "Recording."
+        return response
+
+    def _publish_retention(self, frame: Frame, retention: Retention) -> None:
+        self._retention.publish(
+            msg.Retention(
+                header=Header(stamp=time_message(frame.stamp_ns)),
+                source_index=frame.index,
+                corners=int(retention.corners),
+                central_corners=int(retention.central_corners),
+                lost_patches=int(retention.lost_patches),
+                motion=float(retention.motion),
+                is_event=bool(retention.is_event),
+                ratios=[float(ratio) for ratio in retention.ratios],
+            )
+        )
+
+    def _publish_state(self) -> None:
+        feed, recorder, now = self._feed, self._recorder, self.get_clock().now().to_msg()
+        state = msg.RecorderState(
+            header=Header(stamp=now),
+            paused=recorder.is_paused,
+            is_replay=feed.is_replay,
+            session_id=recorder.recorder.session_id or 0,
+            map_id=feed.stream.map_id or "",
+            newest_stamp=time_message(feed.newest_stamp_ns),
+            stamp_lag_s=feed.stamp_lag_s,
+            frames_received=feed.stream.frames_read,
+            frames_waiting=recorder.queued,
+            frames_dropped=recorder.frames_dropped,
+            frames_lost=feed.images.lost,
+        )
+        base = feed.stream.latest_pose()
+        if base and (feed.pose_age_s < SILENT_AFTER_S or feed.is_replay):
+            place = base.frame_from_base
+            state.has_pose, state.is_odometry = True, base.is_odometry
+            state.pose = pose_message(Pose(base.frame, place.x, place.y, place.yaw), now)
+        self._state.publish(state)
+
+    def health(self) -> Iterator[Health]:
+        yield from (self._camera_health(), self._pose_health(), self._recording_health())
+
+    def _camera_health(self) -> Health:
+        feed, dropped = self._feed, self._recorder.frames_dropped
+        received, rejected = feed.stream.frames_read, feed.stream.frames_rejected
+        then, received_then, missed_then = self._last_report
+        now, _, missed = self._last_report = (
+            time.monotonic(),
+            received,
+            feed.images.lost + dropped + rejected,
+        )
+        values = {
+            "topic": feed.images.topic,
+            "rate_hz": round((received - received_then) / (now - then), 1),
+            "received": received,
+            "lost": feed.images.lost,
+            "dropped": dropped,
+            "rejected": rejected,
+        }
+        if feed.image_age_s > SILENT_AFTER_S:
+            return Health("camera", ERROR, "No images are coming; run `focusgraph doctor`.", values)
+        if missed > missed_then:
+            return Health("camera", WARN, f"{missed - missed_then} frames were missed just now.", values)
+        return Health("camera", OK, "Images are coming.", values)
+
+    def _pose_health(self) -> Health:
+        base, age_s = self._feed.stream.latest_pose(), self._feed.pose_age_s
+        values = {"frame": base.frame if base else "", "age_s": round(age_s, 2)}
+        if base is None or age_s > SILENT_AFTER_S:
+            return Health("pose", WARN, "No pose is coming; run `focusgraph doctor`.", values)
+        if base.is_odometry:
+            return Health("pose", WARN, "Odometry only: goals won't outlast a restart.", values)
+        return Health("pose", OK, "Localised.", values)
+
+    def _recording_health(self) -> Health:
+        live = self._recorder
+        values = {
+            "stored": live.recorder.frames_stored,
+            "unchanged": live.recorder.frames_unchanged,
+            "unsaved": live.frames_unsaved,
+            "waiting": live.queued,
+        }
+        if live.problem:
+            return Health("recording", ERROR, live.problem, values)
+        if live.is_paused:
+            return Health("recording", WARN, "Paused.", values)
+        return Health("recording", OK, "Recording.", values)

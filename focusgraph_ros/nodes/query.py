@@ -1,0 +1,140 @@
+"""The query node: the service and the action that answer questions."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+
+from focusgraph_ros import msg
+from focusgraph_ros.action import Ask
+from focusgraph_ros.answers import Answer, Status
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.conversions import answer_message, question_from
+from focusgraph_ros.nodes.display import Display
+from focusgraph_ros.nodes.driving import Driver
+from focusgraph_ros.nodes.keeping import Keeper
+from focusgraph_ros.nodes.managed import OK, Health, ManagedNode
+from focusgraph_ros.nodes.whereabouts import Whereabouts
+from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.settings.models import ModelSettings
+from focusgraph_ros.srv import AskMemory
+from focusgraph_ros.store.database import Store
+
+PATH_PERIOD_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class QueryNode(ManagedNode):
+    def __init__(self, make_models: Callable[[ModelSettings], Models], **options: Any) -> None:
+        super().__init__("query", **options)
+        self.models = make_models(self.settings.models)
+        self._tickets: dict[object, Ticket] = {}  # of the requests under way
+        self._whereabouts = Whereabouts(self, self.settings.camera.map_id)
+        self._display = Display(self)
+        self._driver = Driver(self, self._whereabouts)
+        self._keeper = Keeper(self, self._whereabouts, self._display)
+        self.create_service(AskMemory, names.ASK_SERVICE, self._serve, callback_group=self.overlapping)
+        self._action = ActionServer(
+            self,
+            Ask,
+            names.ASK_ACTION,
+            self._execute,
+            cancel_callback=self._cancel,
+            callback_group=self.overlapping,
+        )
+
+    def activate(self, on_deactivate: ExitStack) -> None:
+        self._store = self._keeper.store = on_deactivate.enter_context(
+            Store(self.settings.memory, create=True)
+        )
+        self._recall = Recall(self._store, self.models, self.settings)
+        on_deactivate.callback(self._cancel_all)
+        on_deactivate.callback(self.destroy_timer, self.every(PATH_PERIOD_S, self._show_path))
+
+    def health(self) -> Iterator[Health]:
+        yield Health("questions", OK, "Taking questions.", {"under_way": len(self._tickets)})
+
+    async def _serve(self, request: AskMemory.Request, response: AskMemory.Response) -> AskMemory.Response:
+        with self._ticket(object(), request.timeout_s) as ticket:
+            response.result = self._message(await self._answer(request, ticket))
+        return response
+
+    async def _execute(self, handle: ServerGoalHandle) -> Ask.Result:
+        request = handle.request
+        with self._ticket(bytes(handle.goal_id.uuid), request.timeout_s) as ticket:
+            if handle.is_cancel_requested:
+                ticket.cancelled.set()
+            answer = await self._answer(
+                request, ticket, lambda stage: handle.publish_feedback(Ask.Feedback(stage=stage))
+            )
+            result = Ask.Result(result=self._message(answer))
+            if request.drive:
+                await self._driver.drive(answer, ticket, result, handle.publish_feedback)
+        is_answered = answer.status in (Status.ANSWERED, Status.NOT_SEEN)
+        if is_answered and result.drive_status in (Ask.Result.NOT_ASKED, Ask.Result.ARRIVED):
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        return result
+
+    async def _answer(
+        self, request: Any, ticket: Ticket, on_stage: Callable[[str], None] | None = None
+    ) -> Answer:
+        if not self.is_active:
+            return Answer(Status.BUSY, message="The query node is not active.")
+        if not 0 <= request.timeout_s < math.inf:
+            return Answer(Status.INVALID_REQUEST, message="timeout_s must be seconds, or 0 for the default.")
+        here, now_ns = self._whereabouts.here(), self._whereabouts.now_ns()
+
+        def ask() -> Answer:
+            question = question_from(request)
+            question = replace(question, here=here, asked_at_ns=question.asked_at_ns or now_ns)
+            return self._recall.ask(question, ticket, on_stage)
+
+        try:
+            answer = await self.in_thread(ask)
+        except InputError as error:
+            return Answer(Status.INVALID_REQUEST, message=str(error))
+        except Exception as error:  # a service that raises never replies
+            log.exception("A question failed.")
+            return Answer(Status.MODEL_ERROR, message=f"The question failed with {error!r}; see the log.")
+        if answer.status in (Status.ANSWERED, Status.NOT_SEEN):
+            self.in_background(self._display.show_answer, self._store, answer)
+        return answer
+
+    def _message(self, answer: Answer) -> msg.Answer:
+        return answer_message(answer, self.get_clock().now().to_msg())
+
+    @contextmanager
+    def _ticket(self, key: object, timeout_s: float) -> Iterator[Ticket]:
+        ticket = self._tickets[key] = Ticket.within(timeout_s or self.settings.recall.timeout_s)
+        try:
+            yield ticket
+        finally:
+            del self._tickets[key]
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        if ticket := self._tickets.get(bytes(handle.goal_id.uuid)):
+            ticket.cancelled.set()
+        return CancelResponse.ACCEPT
+
+    def _cancel_all(self) -> None:
+        for ticket in self._tickets.values():
+            ticket.cancelled.set()
+
+    def _show_path(self) -> None:
+        if self._display.is_watched:
+            self.in_background(self._display.show_markers, self._store)

@@ -1,0 +1,16 @@
+"""What holds for every test: ROS stays on this machine, and its tests are left out where it is missing."""
+
+import os
+
+from focusgraph_ros.nodes.environment import has_ros, stay_on_localhost, use_large_segment
+
+stay_on_localhost()
+use_large_segment()
+os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)  # away from a robot that runs here on domain 0
+
+HAS_ROS = has_ros()
+collect_ignore = [] if HAS_ROS else ["nodes"]
+
+
+def pytest_report_header():
+    return [] if HAS_ROS else "test/nodes is skipped: it needs ROS 2 and the interfaces (`make setup`)"

@@ -1,0 +1,85 @@
+import os
+import signal
+
+import pytest
+from recordings import scene, write_folder
+from robots import until
+from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
+
+from focusgraph_ros.evaluation.simulator.episode import simulate
+from focusgraph_ros.ingest.offline import ingest
+from focusgraph_ros.nodes import environment, names
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.opening import open_source
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+
+pytestmark = pytest.mark.ros
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    return simulate(0, tmp_path_factory.mktemp("episode"), tours=1)[0]
+
+
+def test_a_bag_gives_the_same_frames_clips_and_poses_live_as_through_ingest(robot, bag, tmp_path):
+    player = robot.run("play", bag, "--rate", 1000)
+    assert "Waiting for a subscriber" in player.stdout.readline()
+    robot.start({"camera.depth_topic": names.PLAYED_DEPTH}, answers=False)
+    assert player.wait() == 0
+    until(lambda: robot.states[-1].is_replay)
+    robot.stop()
+
+    settings = Settings().changed({"recording.clip_frames": 8})
+    with Store(robot.memory) as live, Store(tmp_path / "offline.db", create=True) as offline:
+        ingest(open_source(bag, settings.camera), offline, settings, None)
+        assert reads.clips(live) == reads.clips(offline)
+        clip_ids = [clip.id for clip in reads.clips(offline)]
+        frames = reads.frames_of(offline, clip_ids)
+        assert len(frames) > 50
+        assert all(frame.pose for frame in frames)
+        assert reads.frames_of(live, clip_ids) == frames
+        for frame in frames:
+            assert reads.jpeg(live, frame.id) == reads.jpeg(offline, frame.id)
+            seen, expected = reads.depth(live, frame.id), reads.depth(offline, frame.id)
+            assert (seen.millimetres == expected.millimetres).all()
+            assert seen.intrinsics == pytest.approx(expected.intrinsics)
+            point = [0.3, 0.2, 1.0]
+            assert seen.frame_from_camera.apply(point) == pytest.approx(
+                expected.frame_from_camera.apply(point)
+            )
+
+
+def test_no_frame_is_lost_however_fast_the_replay(robot, tmp_path):
+    folder = write_folder(tmp_path / "frames", [scene(seed, 640, 480) for seed in range(150)])
+    robot.start(answers=False)
+    assert robot.run("play", folder, "--rate", "inf").communicate()[0] == "Played 150 frames.\n"
+    robot.stop()
+    assert (robot.summary()["frames_read"], robot.summary()["frames"]) == (150, 150)
+
+
+def test_any_subscriber_will_do_and_ctrl_c_is_clean(robot, tmp_path):
+    folder = write_folder(tmp_path / "frames", [scene(seed) for seed in range(500)])
+    images = robot.listen(Image, "image")
+    player = robot.run("play", folder, "--fps", 5)
+    until(lambda: len(images) >= 2)
+    player.send_signal(signal.SIGINT)
+    assert (player.communicate()[0], player.returncode) == ("", 0)
+    assert bytes(images[0].data) == scene(0).tobytes()
+
+
+def test_old_transforms_are_not_sent_beside_a_robots_own(robot, bag):
+    robot.node.create_publisher(TFMessage, names.TF, 10)
+    transforms = robot.listen(TFMessage, names.TF)
+    robot.start(answers=False)
+    player = robot.run("play", bag)
+    assert "ROS_DOMAIN_ID" in player.communicate()[0]
+    assert (player.returncode, transforms) == (2, [])
+
+
+def test_staying_on_localhost_overrules_a_robots_network_settings(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"ROS_DISCOVERY_SERVER": "127.0.0.1:11811"})
+    environment.stay_on_localhost()
+    assert not os.environ["ROS_DISCOVERY_SERVER"]
+    assert {"LOCALHOST", "1"} & set(os.environ.values())

@@ -1,0 +1,15 @@
+# For building against the ROS wheels, as -DCMAKE_PROJECT_INCLUDE=<this file>.
+# Their targets list include folders of the machine that built them, and CMake refuses a missing one.
+function(keep_existing_include_folders)
+  get_directory_property(targets IMPORTED_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(folders TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+    foreach(folder IN LISTS folders)
+      if(IS_ABSOLUTE "${folder}" AND NOT EXISTS "${folder}")
+        list(REMOVE_ITEM folders "${folder}")
+      endif()
+    endforeach()
+    set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${folders})
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL keep_existing_include_folders)
