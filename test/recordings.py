@@ -39,9 +39,18 @@ def drive(count, *, start_ns=START_NS, seed=0):
     return frames_from(pictures, start_ns=start_ns, poses=[pose_at(float(index)) for index in range(count)])
 
 
+def eventful():
+    """60 frames, two of them rejected: a fast camera, standing still, a pause, and jumps of the clock."""
+    seconds = [*np.arange(20) / 5, *np.arange(4, 19), *np.arange(60, 65, 0.5), *np.arange(15) / 2]
+    seconds[-5:] = [second + 10**6 for second in seconds[-5:]]
+    pictures = [scene(20 if 20 <= index < 37 else index) for index in range(60)]
+    frames = [Frame(i, START_NS + round(seconds[i] * SECOND_NS), pictures[i]) for i in range(60)]
+    return [frame for frame in frames if frame.index not in (3, 44)]
+
+
 @dataclass
 class Recording:
-    """A `Source` over a list of frames. Indices that are left out count as rejected."""
+    """A `Source` over frames. Indices that are left out count as rejected."""
 
     frames: list
     origin: Origin = field(default_factory=lambda: Origin("synthetic", "wall"))

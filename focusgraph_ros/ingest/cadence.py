@@ -8,7 +8,7 @@ from enum import Enum, auto
 PAUSE_S = 5.0
 JUMP_AHEAD_S, JUMP_BACK_S = 600.0, 1.0
 SLOW_SOURCE_GAPS = 3  # a gap is no break unless it is this many times the one before
-JITTER = 0.4  # the share of a period by which a frame may come early
+JITTER = 0.4  # the share of a period by which a frame may be early or late
 
 
 class Gap(Enum):
@@ -20,6 +20,7 @@ class Gap(Enum):
 class Cadence:
     def __init__(self, fps: float) -> None:
         self._period_ns = math.floor(1e9 / fps)
+        self._jitter_ns = round(JITTER * self._period_ns)
         self._latest_ns: int | None = None
         self._last_gap_s = 0.0
         self._due_ns: int | None = None
@@ -37,9 +38,9 @@ class Cadence:
         return Gap.PAUSE if gap_s > max(PAUSE_S, usual_s) else Gap.USUAL
 
     def take_turn(self, stamp_ns: int) -> bool:
-        """Whether a frame is due. One that comes early doesn't move later turns up, so the rate holds."""
+        """Whether a frame is due. Jitter doesn't move the later turns, so the rate holds."""
         due_ns = stamp_ns if self._due_ns is None else self._due_ns
-        if due_ns - stamp_ns > JITTER * self._period_ns:
+        if due_ns - stamp_ns > self._jitter_ns:
             return False
-        self._due_ns = max(due_ns, stamp_ns) + self._period_ns
+        self._due_ns = max(due_ns, stamp_ns - self._jitter_ns) + self._period_ns
         return True

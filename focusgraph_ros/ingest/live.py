@@ -65,7 +65,7 @@ class LiveRecorder:
         if self.queued >= QUEUE_FRAMES:
             self.frames_dropped += 1
         else:
-            self._jobs.put(partial(self._add, frame, self._map_id))
+            self._jobs.put(partial(self._add, frame, self._map_id, self._counts))
 
     def count(self, frames_read: int, frames_rejected: int) -> None:
         """The camera's totals so far."""
@@ -95,6 +95,7 @@ class LiveRecorder:
     def _write(self) -> None:
         while job := self._next_job():
             self._run(job)
+        self.recorder.count(*self._counts)
         self._run(self.recorder.close)
         self._store.close()
 
@@ -102,11 +103,11 @@ class LiveRecorder:
         try:
             return self._jobs.get(timeout=self._patience_s)
         except queue.Empty:  # a camera that has stopped sends no stamp to say so
+            self.recorder.count(*self._counts)
             return self.recorder.close_clip
 
     def _run(self, job: Callable[[], None]) -> None:
         stored = self.recorder.frames_stored
-        self.recorder.count(*self._counts)
         try:
             job()
         except Exception as error:  # recording must outlive any one frame
@@ -118,8 +119,9 @@ class LiveRecorder:
                 log.info("Recording again.")
                 self.problem = ""
 
-    def _add(self, frame: Frame, map_id: str | None) -> None:
+    def _add(self, frame: Frame, map_id: str | None, counts: tuple[int, int]) -> None:
         self.recorder.set_map_id(map_id)
+        self.recorder.count(*counts)
         try:
             tracked = self.recorder.add(frame)
         except MemoryFileError:

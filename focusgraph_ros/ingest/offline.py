@@ -15,7 +15,7 @@ from focusgraph_ros.ingest.recorder import Recorder
 from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.frames import Frame, Source
-from focusgraph_ros.store import vectors, writes
+from focusgraph_ros.store import vectors
 from focusgraph_ros.store.database import Store
 
 if TYPE_CHECKING:
@@ -50,9 +50,6 @@ def reindex(store: Store, settings: Settings, models: Models, *, captions: bool 
     embedder.phrases(["a room"], Ticket(Priority.EMBEDDING))  # it must work before the old vectors go
     if embedder.name != vectors.memory_embedder(store):
         vectors.switch_embedder(store, embedder.name)
-    if captions:
-        with store.write() as db:
-            writes.retry_failed_clips(db)
     Backlog(store, models, settings).drain(captions=captions)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
 from sqlite_utils import Database
@@ -47,8 +47,9 @@ class Recorder:
             self._resume_index = earlier.next_index if earlier else 0
             self._counts = (earlier.frames_read, earlier.frames_rejected) if earlier else (0, 0)
             self._saved_counts = self._counts
-            with store.write() as db:
-                writes.close_clips(db, but_for_session=self.session_id)  # those that a crash left open
+            # A crash leaves a clip open. On a full disk, closing it waits for the first frame stored.
+            with suppress(MemoryFileError), store.write() as db:
+                writes.close_clips(db, but_for_session=self.session_id)
             self._held = held.pop_all()
 
     def __enter__(self) -> Recorder:

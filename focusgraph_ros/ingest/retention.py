@@ -7,10 +7,10 @@ import threading
 from collections.abc import Iterator
 
 from focusgraph_ros.ingest import clock
-from focusgraph_ros.psfr import cues, keyframes
 from focusgraph_ros.settings.recording import RetentionSettings
 from focusgraph_ros.store import ageing, forgetting, reads, space
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.keyframes import keyframes_of
 
 KEPT_SHARE = 0.25  # of a thinned clip's frames
 THINNING_AGE = 0.5  # as a share of max_age_days
@@ -64,7 +64,5 @@ def _for_size(store: Store, target_bytes: float) -> Iterator[None]:
 def _thin(store: Store, clip_id: int) -> None:
     with store.read():
         frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
-        raw, histograms = reads.signals(store, frame_ids)
-    count = len(frame_ids)
-    kept = keyframes.select(cues.scale(raw), histograms, range(count), math.ceil(count * KEPT_SHARE))
-    forgetting.thin_clip(store, clip_id, [frame_ids[index] for index in kept])
+        kept_ids = keyframes_of(store, frame_ids, math.ceil(len(frame_ids) * KEPT_SHARE))
+    forgetting.thin_clip(store, clip_id, kept_ids)

@@ -6,7 +6,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,9 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Database]:
         """Every read of this thread inside the block sees the memory as it was at the first."""
-        with self._transaction("BEGIN") as db:
+        with explained(self.path):
+            is_nested = self.db.conn.in_transaction
+        with nullcontext(self.db) if is_nested else self._transaction("BEGIN") as db:
             yield db
 
     @contextmanager

@@ -15,12 +15,13 @@ from focusgraph_ros.errors import MemoryFileError
 LOCK_WAIT_S = 30
 LOG_LIMIT_BYTES = 8 * 2**20
 RESERVE_BYTES, RESERVE_SHARE = 256 * 2**20, 0.05
+FULL = "The disk of {path} is full; free some space, or set retention.max_size_gb."
+_UNUSABLE = "Can't use {path} ({error}); check its permissions and its disk."
 # By SQLite's wording, since its error codes reach Python only from 3.11.
 _MEANINGS = {
     "not a database": "{path} is not a memory; give another file.",
     "malformed": "{path} is damaged; restore a backup, or move it away to start a new memory.",
-    "is full": "The disk of {path} is full; free some space, or set retention.max_size_gb.",
-    "no space left": "The disk of {path} is full; free some space, or set retention.max_size_gb.",
+    "is full": FULL,
     "is locked": "Another program is holding {path}; close it, or try again when it has finished.",
 }
 
@@ -32,8 +33,15 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.DatabaseError, OSError) as error:
         meanings = (meaning for words, meaning in _MEANINGS.items() if words in str(error).lower())
-        message = next(meanings, "Can't use {path} ({error}); check its permissions and its disk.")
+        message = next(meanings, FULL if _is_on_full_disk(path) else _UNUSABLE)
         raise MemoryFileError(message.format(path=path, error=error)) from error
+
+
+def _is_on_full_disk(path: Path) -> bool:
+    try:
+        return shutil.disk_usage(path.parent).free < 2**20
+    except OSError:
+        return False
 
 
 def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:

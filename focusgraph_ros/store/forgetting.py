@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from sqlite_utils import Database
 
-from focusgraph_ros.errors import InputError, MemoryFileError
-from focusgraph_ros.store import space
+from focusgraph_ros.errors import InputError
 from focusgraph_ros.store.database import Store, id_list
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
+from focusgraph_ros.store.scrubbing import scrub
 
 CLIPS_AT_ONCE = 32  # in one transaction, so that a recorder never waits long
 
@@ -42,7 +42,7 @@ def forget(
             _count_deletion(db)
     with store.write() as db:
         _drop_if_empty(db, session_id)
-    _scrub(store)
+    scrub(store)
     return erased
 
 
@@ -69,9 +69,14 @@ def _last_session_id(store: Store) -> int:
 
 
 def _erase(db: Database, clip_id: int, span: tuple[int, int]) -> int:
-    """What is left of the clip waits for a new caption, since the old one tells of the erased frames too."""
+    """What is left of the clip waits for a new caption, since the old one tells of the span too.
+
+    A thinned clip's caption may do so though none of the frames that it kept is in the span.
+    """
     sql = "DELETE FROM frames WHERE clip_id = ? AND until_ns >= ? AND stamp_ns <= ?"
     erased = db.execute(sql, [clip_id, *span]).rowcount
+    if not erased and not db.execute("SELECT 1 FROM clips WHERE id = ? AND thinned", [clip_id]).fetchone():
+        return 0
     sql = "SELECT min(stamp_ns), max(until_ns) FROM frames WHERE clip_id = ?"
     start_ns, end_ns = db.execute(sql, [clip_id]).fetchone()
     if start_ns is None:
@@ -98,16 +103,3 @@ def _count_deletion(db: Database) -> None:
     db.execute(
         "INSERT INTO properties VALUES ('deletions', 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
     )
-
-
-def _scrub(store: Store) -> None:
-    """`secure_delete` zeroed the rows, but their words are in the text index and their pages in the log."""
-    with store.write() as db:
-        db.execute("INSERT INTO clip_text (clip_text) VALUES ('optimize')")
-    space.release(store)
-    is_blocked = store.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-    if is_blocked:
-        raise MemoryFileError(
-            f"The frames are deleted, but a reader of {store.path} keeps their traces in its log; "
-            "forget them again when it has finished."
-        )

@@ -96,16 +96,12 @@ def close_clips(db: Database, but_for_session: int | None = None) -> None:
     db.execute(sql, [but_for_session])
 
 
-def retry_failed_clips(db: Database) -> None:
-    db.execute("UPDATE clips SET state = 'closed', attempts = 0, error = NULL WHERE state = 'failed'")
-
-
 def add_frame(
     db: Database, session_id: int, frame: Frame, cues: Cues, histogram: NDArray[Any], written_ns: int | None
 ) -> int:
-    """Add a frame to the open clip, or to a new one. Returns the clip's number of frames."""
+    """Add a frame to the session's open clip, or to a new one. Returns the clip's number of frames."""
     stamp_ns = frame.stamp_ns
-    row = db.execute("SELECT id FROM clips WHERE state = 'open'").fetchone()
+    row = db.execute("SELECT id FROM clips WHERE state = 'open' AND session_id = ?", [session_id]).fetchone()
     clip_id = (
         row[0] if row else _insert(db, "clips", session_id=session_id, start_ns=stamp_ns, end_ns=stamp_ns)
     )

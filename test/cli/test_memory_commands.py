@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+
+import cv2
+import pytest
+from fakes import FakeModels
+from recordings import scene, write_folder
+
+from focusgraph_ros.cli.main import main
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+
+
+@pytest.fixture
+def focusgraph(tmp_path, monkeypatch, capsys):
+    """Runs a command beside two folders of pictures. Gives its output, or its one line of error."""
+    for day, seeds in (("monday", range(6)), ("tuesday", range(10, 14))):
+        write_folder(tmp_path / day / "camera", [scene(seed) for seed in seeds])
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, exits=0):
+        monkeypatch.setattr(sys, "argv", ["focusgraph", *command.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        out, error = capsys.readouterr()
+        assert ending.value.code == exits, error
+        return error.splitlines()[-1] if exits else out
+
+    return run
+
+
+def info(focusgraph, memory, *names):
+    summary = json.loads(focusgraph(f"info --memory {memory} --json"))
+    return [summary[name] for name in names]
+
+
+def test_sources_go_into_one_memory_once_each_and_a_frame_comes_back(focusgraph, tmp_path):
+    (tmp_path / "monday/camera/frame_2.png").write_bytes(b"torn")
+    for _ in range(2):
+        focusgraph("ingest monday/camera tuesday/camera --memory m.db --fps 2 --no-models")
+    counts = info(focusgraph, "m.db", "sessions", "frames_read", "frames_rejected", "frames", "clips")
+    assert counts == [2, 10, 1, 9, 2]
+    assert "9 stored of 10 read, 1 rejected" in focusgraph("info --memory m.db")
+    focusgraph("frame 6 --memory m.db --out six.jpg")
+    assert cv2.PSNR(cv2.imread("six.jpg"), scene(10)) > 22
+
+
+def test_the_start_the_map_and_the_settings_reach_the_memory(focusgraph):
+    flags = "--start 2025-03-01T10:00:00Z --map-id hall --set recording.clip_frames=4"
+    focusgraph(f"ingest monday/camera --memory m.db --fps 1 --no-models {flags}")
+    store = Store("m.db")
+    assert reads.sessions(store)[0].map_id == "hall"
+    assert [clip.start_ns / 1e9 for clip in reads.clips(store)] == [1740823200, 1740823204]
+
+
+def test_each_source_gets_its_own_memory_and_a_bad_one_costs_only_itself(focusgraph):
+    command = "ingest monday/camera missing tuesday/camera --memory-dir out --fps 2 --no-models"
+    assert "1 of 3 sources failed" in focusgraph(command, exits=2)
+    assert [info(focusgraph, f"out/{day}_camera.db", "frames") for day in ("monday", "tuesday")] == [[6], [4]]
+
+
+def test_sources_are_spread_over_a_cluster(focusgraph):
+    distributed = pytest.importorskip("distributed")
+    # Dask's in-process transport would look up the route to a public address.
+    local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
+        flags = f"--memory-dir out --scheduler {cluster.scheduler_address} --fps 2 --no-models"
+        focusgraph(f"ingest monday/camera tuesday/camera {flags}")
+    assert [info(focusgraph, f"out/{day}_camera.db", "frames") for day in ("monday", "tuesday")] == [[6], [4]]
+
+
+def test_a_backup_keeps_what_is_then_forgotten_and_an_export_does_not(focusgraph, tmp_path):
+    focusgraph("ingest monday/camera --memory m.db --fps 1 --no-models --start 2025-03-01T10:00:00Z")
+    focusgraph("backup --memory m.db --out copy.db")
+    assert focusgraph("forget --memory m.db --until 2025-03-01T10:00:03Z") == "Frames forgotten: 4\n"
+    focusgraph("export --memory m.db --out out")
+    assert sorted(path.name for path in (tmp_path / "out/pictures").iterdir()) == ["5.jpg", "6.jpg"]
+    assert info(focusgraph, "copy.db", "frames") == [6]
+
+
+def test_reindex_catches_up_on_a_memory_made_without_models(focusgraph, monkeypatch):
+    monkeypatch.setattr("focusgraph_ros.models.hub.Models", FakeModels)
+    focusgraph("ingest monday/camera --memory m.db --fps 2 --no-models")
+    focusgraph("reindex --memory m.db --embedder other --captions")
+    assert info(focusgraph, "m.db", "embedder", "frames_to_embed", "captioned_clips") == ["other", 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("ingest missing --memory new.db", "no file or folder"),
+        ("ingest monday/camera --memory new.db --memory-dir out", "not both"),
+        ("ingest monday/camera --memory new.db --scheduler tcp://127.0.0.1:0", "needs --memory-dir"),
+        ("ingest monday/camera tuesday/camera --memory new.db --start 0", "one source"),
+        ("ingest monday/camera --memory monday/camera/frame_0.png --fps 2", "not a memory"),
+        ("info --memory new.db", "no memory"),
+        ("frame 99 --memory m.db --out a.jpg", "no frame 99"),
+        ("frame 99999999999999999999999 --memory m.db --out a.jpg", "no frame"),
+        ("frame 1 --memory m.db --out m.db", "ends in .jpg"),
+        ("frame 1 --memory m.db --out missing/a.jpg", "Can't write"),
+        ("forget --memory m.db", "Say what to forget"),
+        ("forget --memory m.db --since soon", "not a time"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause_and_changes_nothing(focusgraph, tmp_path, command, cause):
+    focusgraph("ingest monday/camera --memory m.db --fps 2 --no-models")
+    before = (tmp_path / "m.db").read_bytes()
+    assert cause in focusgraph(command, exits=2)
+    assert (tmp_path / "m.db").read_bytes() == before
+    assert not (tmp_path / "new.db").exists()
+
+
+def test_recording_and_info_never_load_torch(focusgraph):
+    script = """
+import sys
+from focusgraph_ros.cli.main import app
+for command in ("ingest monday/camera --memory m.db --fps 2 --no-models", "info --memory m.db"):
+    app(command.split(), standalone_mode=False)
+sys.exit("torch" in sys.modules)"""
+    assert (
+        b"6 stored" in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    )

@@ -1,0 +1,156 @@
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from fakes import FakeModels
+from recordings import SECOND_NS, START_NS, Recording, contents, drive, eventful, memory_of, record
+
+from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.ingest.offline import ingest, reindex
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.frames import Origin
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.summary import summarise
+
+SHORT_CLIPS = {"recording.clip_frames": 4}
+KILLS = int(os.environ.get("FOCUSGRAPH_KILLS", "5"))
+INGEST = """
+import sys
+from fakes import FakeModels
+from recordings import Origin, Recording, Settings, Store, eventful, ingest
+from focusgraph_ros.ingest import backlog
+models, source = FakeModels(), Recording(eventful(), Origin("tour", "wall", "tour"))
+print(flush=True)
+ingest(source, Store(sys.argv[1], create=True), Settings().changed({"recording.clip_frames": 4}), models)
+print(flush=True)
+"""
+
+
+@pytest.fixture
+def models():
+    with closing(FakeModels()) as models:
+        yield models
+
+
+def interrupted(frames, count):
+    yield from frames[:count]
+    raise KeyboardInterrupt
+
+
+def test_an_ingest_interrupted_after_every_frame_gives_the_memory_of_one_left_alone(tmp_path):
+    frames = eventful()
+    whole = memory_of(tmp_path / "whole.db", frames, SHORT_CLIPS, fingerprint="tour")
+    store = Store(tmp_path / "pieces.db", create=True)
+    for count in range(len(frames) + 1):
+        with pytest.raises(KeyboardInterrupt):
+            record(store, interrupted(frames, count), SHORT_CLIPS, fingerprint="tour")
+    record(store, frames, SHORT_CLIPS, fingerprint="tour")
+    assert contents(store) == contents(whole)
+    summary = summarise(store)
+    assert (summary["sessions"], summary["frames_read"], summary["frames_rejected"]) == (3, 60, 2)
+
+
+def test_a_source_without_stamps_resumes_in_the_time_it_first_had(tmp_path):
+    origin = {"clock": "none", "fingerprint": "folder"}
+    store = Store(tmp_path / "pieces.db", create=True)
+    with pytest.raises(KeyboardInterrupt):
+        record(store, interrupted(drive(20), 7), **origin)
+    record(store, drive(20, start_ns=START_NS + 9000 * SECOND_NS), **origin)
+    assert contents(store) == contents(memory_of(tmp_path / "whole.db", drive(20), **origin))
+
+
+def test_an_ingest_resumes_after_another_source_came_between(tmp_path):
+    store = Store(tmp_path / "m.db", create=True)
+    with pytest.raises(KeyboardInterrupt):
+        record(store, interrupted(drive(6), 2), fingerprint="first")
+    record(store, drive(3, seed=50), fingerprint="second")
+    record(store, drive(6), fingerprint="first")
+    assert store.rows("SELECT session_id, count(*) FROM frames GROUP BY clip_id") == [(1, 2), (2, 3), (1, 4)]
+
+
+def test_the_same_source_twice_adds_nothing_but_the_missing_model_work(tmp_path, models):
+    store = Store(tmp_path / "m.db", create=True)
+
+    def backlog_after(models, **options):
+        ingest(Recording(drive(20), Origin("bag", "wall", "bag")), store, Settings(), models, **options)
+        summary = summarise(store)
+        assert (summary["sessions"], summary["frames"], summary["frames_read"]) == (1, 20, 20)
+        return summary["frames_to_embed"], summary["clips_to_caption"]
+
+    assert backlog_after(None) == (20, 2)
+    assert backlog_after(models, captions=False) == (0, 2)
+    assert backlog_after(models) == (0, 0)
+    before = contents(store)
+    backlog_after(models)
+    assert contents(store) == before
+
+
+def test_a_source_with_no_usable_frame_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="None of the"):
+        memory_of(tmp_path / "m.db", [])
+
+
+def test_reindexing_moves_every_frame_to_the_new_embedder_and_only_once_it_works(tmp_path, models):
+    store = Store(tmp_path / "m.db", create=True)
+    ingest(Recording(drive(5)), store, Settings(), models)
+    other, before = Settings().changed({"models.embedder": "other"}), contents(store)
+    models.fail("phrases", ModelError("It is missing."), times=1)
+    with pytest.raises(ModelError):
+        reindex(store, other, models)
+    assert contents(store) == before
+    reindex(store, other, models)
+    assert store.rows("SELECT model, count(*) FROM frame_vectors GROUP BY model") == [("other", 5)]
+
+
+def test_reindexing_with_captions_gives_failed_clips_another_try(tmp_path, models):
+    store = memory_of(tmp_path / "m.db", drive(5))
+    store.rows("UPDATE clips SET state = 'failed', attempts = 9")
+    reindex(store, Settings(), models, captions=True)
+    assert summarise(store)["captioned_clips"] == 1
+
+
+def start_ingest(path):
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    process = subprocess.Popen([sys.executable, "-c", INGEST, path], stdout=subprocess.PIPE, env=environment)
+    assert process.stdout.readline()
+    return process
+
+
+def comparable(path):
+    """Model work may be done in another order, which only its own rows' ids show."""
+    with Store(path) as store:
+        assert store.rows("PRAGMA integrity_check") == [("ok",)]
+        assert store.rows("PRAGMA foreign_key_check") == []
+        tables = contents(store)
+    for derived in ("clip_vectors", "clip_sketches"):
+        tables[derived] = [row | {"id": None} for row in tables[derived]]
+    return {table: sorted(map(repr, rows)) for table, rows in tables.items()}
+
+
+@pytest.mark.soak
+def test_ingests_killed_at_any_moment_and_run_again_give_the_memory_of_one_left_alone(tmp_path):
+    with start_ingest(tmp_path / "whole.db") as process:
+        began = time.monotonic()
+        assert process.stdout.readline()
+        duration_s = time.monotonic() - began
+    expected, chance = comparable(tmp_path / "whole.db"), random.Random(0)
+    assert "'captioned'" in expected["clips"][0]
+    kills = memories = 0
+    while kills < KILLS:
+        path, memories = tmp_path / f"{memories}.db", memories + 1
+        is_done = False
+        while not is_done:
+            with start_ingest(path) as process:
+                if kills < KILLS:
+                    time.sleep(chance.uniform(0, 0.6 * duration_s))
+                    process.kill()
+                is_done = bool(process.stdout.readline())
+            assert process.returncode in (0, -signal.SIGKILL)
+            kills += not is_done
+        assert comparable(path) == expected
