@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from focusgraph_ros.errors import InputError
+
 MAX_QUESTION_CHARACTERS = 2000
 MAX_CHOICES = 26
 STAGES = ("plan", "select", "keyframes", "answer")
@@ -62,6 +64,20 @@ class Question:
     until_ns: int | None = None
     asked_at_ns: int | None = None  # "now", which hides all that came later; else the end of the memory
     here: Here | None = None  # else where the newest session ends
+
+    def check(self) -> None:
+        """Raise if this can't be answered as it stands."""
+        if len(self.text) > MAX_QUESTION_CHARACTERS:
+            raise InputError(f"The question has over {MAX_QUESTION_CHARACTERS} characters; shorten it.")
+        if self.picture is None and not any(character.isalnum() for character in self.text):
+            raise InputError("The question is empty; give some words or an example picture.")
+        if len(self.choices) > MAX_CHOICES:
+            raise InputError(f"There are {len(self.choices)} choices; give at most {MAX_CHOICES}.")
+        texts = [choice for choice in self.choices if isinstance(choice, str)]
+        if not all(0 < len(text.strip()) <= MAX_QUESTION_CHARACTERS for text in texts):
+            raise InputError(f"Each choice must have 1 to {MAX_QUESTION_CHARACTERS} characters.")
+        if self.since_ns is not None and self.until_ns is not None and self.since_ns > self.until_ns:
+            raise InputError("`since` is later than `until`; swap them.")
 
 
 @dataclass(frozen=True)

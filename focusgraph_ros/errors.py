@@ -13,6 +13,10 @@ class MemoryFileError(FocusGraphError):
     """The memory file is missing, foreign, damaged, too new, in use or out of room."""
 
 
+class EmptyMemoryError(FocusGraphError):
+    """Nothing has been recorded that a question could be about."""
+
+
 class ModelError(FocusGraphError):
     """A model could not be loaded or reached, or it failed."""
 

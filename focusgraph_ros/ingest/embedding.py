@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
@@ -17,7 +16,7 @@ BATCH = 4
 SKETCH_VIEWS = 12  # a week of clips then takes 0.7 GB
 
 
-def embedder_of(store: Store, models: Models) -> Any:
+def embedder_of(store: Store, models: Models) -> Embedder:
     """A memory keeps the embedder that it began with, whatever the settings say, until it is reindexed."""
     return models.embedder(vectors.memory_embedder(store))
 

@@ -22,7 +22,12 @@ from focusgraph_ros.settings.selector import SelectorSettings
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"recording.skip_unchanged": False, "recall.method": "paper", "selector.name": "", "forte.noise": 1e-12},
+    "paper": {
+        "recording.skip_unchanged": False,
+        "recall.method": "paper",
+        "selector.name": "",
+        "forte.noise": 1e-12,
+    },
 }
 
 

@@ -10,7 +10,13 @@ from focusgraph_ros.settings.group import Group
 class RecallSettings(Group):
     method: Literal["sightings", "paper"] = "sightings"
     """`sightings`: plan the question and reason over sightings. `paper`: FocusGraph as published."""
+    clips: int = Field(64, ge=4, le=4096)
+    """Clips whose frames are searched for each thing that a question names."""
     keyframes: int = Field(8, ge=1, le=64)
     """Frames given as evidence (K)."""
     timeout_s: float = Field(60.0, gt=0, le=3600)
     """A question's deadline, where it brings none."""
+    stand_off_m: float = Field(1.0, gt=0, le=20)
+    """How far from a thing the pose that faces it should be."""
+    max_speed_mps: float = Field(2.5, gt=0, le=100)
+    """Poses that move faster than this are a jump in localisation."""

@@ -43,7 +43,10 @@ def add_frame_views(store: Store, model: str, frame_ids: Sequence[int], views: V
         db.conn.executemany(
             f"""INSERT OR IGNORE INTO frame_vectors (frame_id, model, views, vectors)
             SELECT id, ?, ?, ? FROM frames WHERE id = ? AND {_IS_EMBEDDER}""",
-            [(model, len(v), _packed(v), int(id_), model) for id_, v in zip(frame_ids, views, strict=True)],
+            [
+                (model, len(v), quantised(v).tobytes(), int(id_), model)
+                for id_, v in zip(frame_ids, views, strict=True)
+            ],
         )
 
 
@@ -81,7 +84,7 @@ def add_sketch(store: Store, model: str, clip_id: int, frame_count: int, views: 
         db.execute(
             f"""INSERT OR IGNORE INTO clip_sketches (clip_id, views, vectors) SELECT ?, ?, ?
             WHERE {_IS_EMBEDDER} AND ? = (SELECT count(*) FROM frames WHERE clip_id = ?)""",
-            [clip_id, len(views), _packed(views), model, frame_count, clip_id],
+            [clip_id, len(views), quantised(views).tobytes(), model, frame_count, clip_id],
         )
 
 
@@ -123,6 +126,6 @@ def unit(vectors: NDArray[np.generic]) -> Vectors:
     return values / np.maximum(np.linalg.norm(values, axis=-1, keepdims=True), 1e-9)
 
 
-def _packed(views: Vectors) -> bytes:
-    peaks = np.maximum(np.abs(views).max(axis=1, keepdims=True), 1e-9)
-    return np.rint(views * 127 / peaks).astype(np.int8).tobytes()
+def quantised(vectors: NDArray[np.floating]) -> NDArray[np.int8]:
+    peaks = np.maximum(np.abs(vectors, dtype=np.float32).max(axis=1, keepdims=True), 1e-9)
+    return np.rint(vectors / peaks * 127).astype(np.int8)

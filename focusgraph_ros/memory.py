@@ -1,0 +1,92 @@
+"""A memory for Python programs, with the verbs of the `focusgraph` command."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from focusgraph_ros.answers import Answer, Question
+from focusgraph_ros.ingest import offline
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.images import read_picture
+from focusgraph_ros.sources.opening import open_source
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.summary import summarise
+
+
+class Memory:
+    """A memory file, made if it is missing, and the models, which load when first needed.
+
+    `settings` are by their dotted names, such as `{"models.url": "http://host:8000/v1"}`.
+    """
+
+    def __init__(self, path: str | Path | None = None, settings: Mapping[str, Any] | None = None) -> None:
+        self._settings = Settings().changed(settings or {})
+        self._store = Store(path or self._settings.memory, create=True)
+        self._models = Models(self._settings.models)
+
+    def __enter__(self) -> Memory:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def ingest(
+        self,
+        source: str | Path,
+        *,
+        fps: float | None = None,
+        topic: str | None = None,
+        poses: str | Path | None = None,
+        start_ns: int | None = None,
+        captions: bool = True,
+        models: bool = True,
+    ) -> None:
+        """Add a bag, a video or a folder of images. Nothing is added twice."""
+        opened = open_source(
+            Path(source),
+            self._settings.camera,
+            fps=fps,
+            topic=topic,
+            poses=Path(poses) if poses else None,
+            start_ns=start_ns,
+        )
+        offline.ingest(
+            opened, self._store, self._settings, self._models if models else None, captions=captions
+        )
+
+    def ask(
+        self,
+        question: str,
+        *,
+        choices: Sequence[str] = (),
+        picture: str | Path | None = None,
+        since_ns: int | None = None,
+        until_ns: int | None = None,
+        timeout_s: float | None = None,
+    ) -> Answer:
+        """`picture` is an image file that shows what to look for. Check the answer's `status`."""
+        example = read_picture(Path(picture)) if picture else None
+        ticket = Ticket.within(timeout_s or self._settings.recall.timeout_s)
+        return self._recall.ask(Question(question, tuple(choices), example, since_ns, until_ns), ticket)
+
+    def frame(self, image_id: int) -> bytes:
+        """The JPEG of a goal or a piece of evidence."""
+        return reads.jpeg(self._store, image_id)
+
+    def info(self) -> dict[str, Any]:
+        return summarise(self._store)
+
+    def close(self) -> None:
+        self._models.close()
+        self._store.close()
+
+    @cached_property
+    def _recall(self) -> Recall:
+        return Recall(self._store, self._models, self._settings)

@@ -1,0 +1,100 @@
+"""Goals, and whether a robot may drive to them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from focusgraph_ros.answers import Goal, Point
+from focusgraph_ros.ingest.embedding import embedder_of
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall import positions
+from focusgraph_ros.recall.present import Present, on_the_ground
+from focusgraph_ros.recall.sightings import Sighting
+from focusgraph_ros.selectors.probes import Probe
+from focusgraph_ros.settings.recall import RecallSettings
+from focusgraph_ros.store import reads, vectors
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.places import Place
+from focusgraph_ros.store.records import StoredFrame
+
+JUMP_HORIZON_S = 10.0  # a correction this soon after a frame shows that its pose was off
+JUMP_SLACK_M = 0.25
+LOCATING_FRAMES = 3
+
+
+def goal_at(
+    store: Store,
+    frame: StoredFrame,
+    target: str,
+    confidence: float,
+    present: Present,
+    settings: RecallSettings,
+) -> Goal:
+    """The base's pose at the frame's stamp."""
+    doubt = _doubt(store, frame, present, settings)
+    where = (frame.id, frame.session_id, frame.source_index, frame.stamp_ns)
+    return Goal(
+        target, *where, on_the_ground(frame.pose), not doubt, confidence, present.age_s(frame), message=doubt
+    )
+
+
+def goal_of(place: Place, present: Present) -> Goal:
+    doubt = present.doubt(place.session_id, place.map_id, place.is_odometry)
+    return Goal(place.name, 0, place.session_id or 0, 0, 0, place.pose, not doubt, 1.0, message=doubt)
+
+
+def with_position(
+    goal: Goal,
+    sighting: Sighting,
+    probe: Probe,
+    store: Store,
+    models: Models,
+    present: Present,
+    settings: RecallSettings,
+) -> Goal:
+    """Where there is depth: the thing's position, as its best few views agree on it, and a pose that faces it."""
+    if goal.pose is None:
+        return goal
+    ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)]
+    ranked = [frame for frame in ranked if frame.pose and frame.pose.frame == goal.pose.frame]
+    embedder = embedder_of(store, models)
+    estimates = []
+    for frame in ranked[: 3 * LOCATING_FRAMES]:
+        depth, views = reads.depth(store, frame.id), vectors.frame_views(store, embedder.name, [frame.id])
+        if depth and views and len(estimates) < LOCATING_FRAMES:
+            estimates.append(
+                positions.locate(frame, depth, embedder.windows, probe.score_views(views[frame.id]))
+            )
+    points = np.array([point for point in estimates if point is not None])
+    if not len(points):
+        return goal
+    spread = np.linalg.norm(points[:, None] - points, axis=-1).sum(axis=1)
+    position = Point(goal.pose.frame, *points[spread.argmin()].tolist())
+    trusted = [f for f in ranked if not (goal.drivable and _doubt(store, f, present, settings))]
+    driven = [pose for frame in trusted if (pose := on_the_ground(frame.pose))]
+    return replace(
+        goal, position=position, approach=positions.approach(position, driven, settings.stand_off_m)
+    )
+
+
+def _doubt(store: Store, frame: StoredFrame, present: Present, settings: RecallSettings) -> str:
+    if frame.pose is None:
+        return "No pose was known when this was seen."
+    if doubt := present.doubt_in(frame.session_id, frame.pose.is_odometry):
+        return doubt
+    horizon_ns = frame.until_ns + JUMP_HORIZON_S * 1e9
+    track = [
+        (later, later.pose.frame_from_base)
+        for later in reads.frames_by_id(store, range(frame.id, frame.id + 64))
+        if later.session_id == frame.session_id and later.pose and later.pose.frame == frame.pose.frame
+    ]
+    for (earlier, start), (later, end) in pairwise(track):
+        step_m = math.hypot(end.x - start.x, end.y - start.y)
+        reach_m = JUMP_SLACK_M + settings.max_speed_mps * (later.stamp_ns - earlier.until_ns) / 1e9
+        if later.stamp_ns <= horizon_ns and step_m > reach_m:
+            return f"Localisation jumped {step_m:.1f} m just after this was seen, so the pose may be wrong."
+    return ""

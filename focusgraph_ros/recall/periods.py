@@ -1,0 +1,117 @@
+"""The span of time that a question speaks of: "this morning", "ten minutes ago", "since 3 pm"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from num2words import num2words
+
+Period = tuple[datetime | None, datetime | None]
+
+_COUNTS = {num2words(n).replace("-", " "): float(n) for n in range(1, 100)}
+_COUNTS |= {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "half": 0.5, "a couple of": 2, "couple of": 2}
+_COUNTS |= {"a few": 4, "few": 4, "several": 5, "a quarter of an": 0.25}
+_UNITS_S = {
+    "second": 1,
+    "sec": 1,
+    "minute": 60,
+    "min": 60,
+    "hour": 3600,
+    "hr": 3600,
+    "day": 86400,
+    "week": 604800,
+}
+_HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 30)}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+_COUNT = rf"\d{{1,4}}(?:\.\d+)?|{'|'.join(sorted(_COUNTS, key=len, reverse=True)).replace(' ', '[ -]')}"
+_LENGTH = rf"(?:(?P<count>{_COUNT})[ -]?)?(?P<unit>{'|'.join(_UNITS_S)})s?"
+_TIME = r"(?:noon|midnight|(?:1[0-2]|0?[1-9])(?::[0-5]\d)? ?[ap]\.?m\b|(?:[01]?\d|2[0-3]):[0-5]\d)"
+_PART = "|".join(_HOURS)
+_DAY = re.compile(
+    rf"(?:\b(?P<bound>since|before|after|earlier) )?\b(?:(?P<day>today|tonight|yesterday|this(?= (?:{_PART}))"
+    rf"|last(?= night)|(?:on |last )?(?:{'|'.join(_WEEKDAYS)}))(?: (?:in the )?(?P<part>{_PART}))?)\b",
+    re.IGNORECASE,
+)
+AGO_SLACK = 0.5  # "ten minutes ago" is five to fifteen
+
+
+def find_period(question: str, now: datetime) -> tuple[Period, str]:
+    """The period, open where the question sets no bound, and the question without the words for it."""
+    period: Period = (None, None)
+    day = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    if match := _DAY.search(question):
+        day -= timedelta(days=_days_back(match["day"].lower().split()[-1], now))
+        first, last = _HOURS.get((match["part"] or "").lower(), (18, 30) if "night" in match[0] else (0, 24))
+        period = _bounded(match["bound"], day + timedelta(hours=first), day + timedelta(hours=last))
+        question = question.replace(match[0], "", 1)
+    for pattern, resolve in _RULES:
+        if match := re.search(pattern, question, re.IGNORECASE):
+            since, until = resolve(match, now, day)
+            return (since or period[0], until or period[1]), question.replace(match[0], "", 1)
+    return period, question
+
+
+def _days_back(word: str, now: datetime) -> int:
+    if word in _WEEKDAYS:
+        return (now.weekday() - _WEEKDAYS.index(word)) % 7 or 7
+    return int(word in ("yesterday", "last"))
+
+
+def _bounded(word: str | None, start: datetime, end: datetime) -> Period:
+    bounds: dict[str, Period] = {"since": (start, None), "after": (end, None), "before": (None, start)}
+    return bounds.get((word or "").lower(), (start, end))
+
+
+def _length(match: re.Match[str]) -> timedelta:
+    count = (match["count"] or "1").lower().replace("-", " ")
+    return timedelta(seconds=(_COUNTS.get(count) or float(count)) * _UNITS_S[match["unit"].lower()])
+
+
+def _clock(text: str, day: datetime) -> datetime:
+    text = {"noon": "12:00", "midnight": "0:00"}.get(text.lower(), text.lower())
+    hour, minute = [*map(int, re.findall(r"\d+", text)), 0][:2]
+    if "m" in text:
+        hour = hour % 12 + 12 * ("p" in text)
+    return day + timedelta(hours=hour, minutes=minute)
+
+
+def _within(match: re.Match[str], now: datetime, _: datetime) -> Period:
+    return now - _length(match), None
+
+
+def _ago(match: re.Match[str], now: datetime, _: datetime) -> Period:
+    length, bound = _length(match), (match["bound"] or "").lower()
+    if bound:
+        return (None, now - length) if bound in ("more than", "over", "before") else (now - length, None)
+    return now - length * (1 + AGO_SLACK), now - length * (1 - AGO_SLACK)
+
+
+def _between(match: re.Match[str], _: datetime, day: datetime) -> Period:
+    end = _clock(match["end"], day)
+    start = _clock(match["start"], day)
+    if match["start"].isdigit() and start + timedelta(hours=12) < end:  # "between 2 and 3 pm"
+        start += timedelta(hours=12)
+    return start, end
+
+
+def _around(match: re.Match[str], _: datetime, day: datetime) -> Period:
+    moment, bound = _clock(match["time"], day), match["bound"].lower().replace("until", "before")
+    slack = timedelta(minutes=15 if bound in ("at", "around", "about") else 0)
+    return _bounded(bound, moment - slack, moment + slack)
+
+
+_RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, datetime], Period]], ...] = (
+    (
+        rf"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) {_LENGTH}\b",
+        _within,
+    ),
+    (
+        rf"\b(?:(?P<bound>more than|over|before|less than|since) |about |around )?{_LENGTH} (?:ago|back)\b",
+        _ago,
+    ),
+    (rf"\b(?:between|from) (?P<start>{_TIME}|1[0-2]|[1-9]) (?:and|to) (?P<end>{_TIME})", _between),
+    (rf"\b(?:at )?(?P<bound>at|around|about|before|until|after|since) (?P<time>{_TIME})", _around),
+)

@@ -1,0 +1,65 @@
+"""What a question asks for. A capable MLLM fills in these same classes, led by their descriptions."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FIRST, LAST, UNSAID = 1, -1, 0
+HERE = "here"
+MAX_TARGETS = 26
+
+Intent = Literal["goal", "when", "times", "exists", "order", "describe", "nearby", "summary"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Thing(Part):
+    name: str = ""
+    """The thing with its attributes, such as "red mug". Empty for the robot's own whereabouts."""
+    setting: str = ""
+    """Words that go on to describe it, such as "on the shelf"."""
+    occurrence: int = UNSAID
+    """Which sighting: 1 the first, 2 the second, -1 the last, -2 the one before it, 0 if not said."""
+
+    @property
+    def phrase(self) -> str:
+        return f"{self.name} {self.setting}".strip()
+
+
+class Anchor(Thing):
+    relation: Literal["before", "after"]
+    """Whether the target was seen before or after this thing."""
+
+
+class Target(Thing):
+    purpose: str = ""
+    """What the thing is wanted for, if the request names a need in place of a thing."""
+    alternatives: list[str] = Field([], max_length=8)
+    """For a purpose: the things that would serve it, best first."""
+    anchors: list[Anchor] = Field([], max_length=4)
+    near: str = ""
+    """The name of a known place that it is near, or "here"."""
+
+    @property
+    def label(self) -> str:
+        return self.phrase or next(iter(self.alternatives), "") or self.purpose
+
+
+class Plan(Part):
+    intent: Intent
+    """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
+    exists: whether it was seen. order: which of the targets was seen first or last. describe: any other
+    question about what things look like. nearby: what is around a place. summary: what was seen overall."""
+    targets: list[Target] = Field([], max_length=MAX_TARGETS)
+    """The things to look for, in the order asked."""
+
+    @property
+    def things_to_find(self) -> list[Target]:
+        return [] if self.intent in ("nearby", "summary") else self.targets
+
+    def shown(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)

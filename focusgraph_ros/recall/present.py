@@ -1,0 +1,78 @@
+"""The time and the place from which a question is asked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+
+from focusgraph_ros.answers import Here, Pose, Question
+from focusgraph_ros.errors import EmptyMemoryError
+from focusgraph_ros.geometry import BasePose
+from focusgraph_ros.sources.times import YEAR_2001_NS
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.records import Session, StoredFrame
+
+
+def on_the_ground(pose: BasePose | None) -> Pose | None:
+    if pose is None:
+        return None
+    return Pose(pose.frame, pose.frame_from_base.x, pose.frame_from_base.y, pose.frame_from_base.yaw)
+
+
+@dataclass(frozen=True)
+class Present:
+    now_ns: int
+    here: Here
+    session: Session  # the one whose clock `now_ns` is read on
+    sessions: dict[int, Session]
+    horizon_ns: int  # what came later is hidden
+
+    @classmethod
+    def of(cls, store: Store, question: Question) -> Present:
+        """On a live robot `asked_at_ns` hides nothing, since its clock may have restarted."""
+        horizon_ns = (
+            reads.LATEST_NS if question.here or question.asked_at_ns is None else question.asked_at_ns
+        )
+        if (newest := reads.newest_frame(store, horizon_ns)) is None:
+            raise EmptyMemoryError("Nothing has been recorded yet; start the camera, or ingest a recording.")
+        sessions = {session.id: session for session in reads.sessions(store)}
+        session = sessions[newest.session_id]
+        here = question.here or Here(session.id, session.map_id, on_the_ground(newest.pose))
+        now_ns = newest.until_ns if question.asked_at_ns is None else question.asked_at_ns
+        return cls(now_ns, here, session, sessions, horizon_ns)
+
+    @property
+    def has_calendar(self) -> bool:
+        """Whether `now_ns` means the same in other sessions."""
+        return self.session.clock != "simulated" and self.now_ns >= YEAR_2001_NS
+
+    def local(self, stamp_ns: int, session_id: int | None = None) -> datetime:
+        session = self.sessions.get(session_id or 0, self.session)
+        return datetime.fromtimestamp(stamp_ns / 1e9, timezone(timedelta(seconds=session.utc_offset_s)))
+
+    def age_s(self, frame: StoredFrame) -> float | None:
+        shares_clock = frame.session_id == self.session.id or (
+            self.has_calendar and frame.stamp_ns >= YEAR_2001_NS
+        )
+        if not shares_clock or frame.stamp_ns > self.now_ns:
+            return None
+        return max(self.now_ns - frame.until_ns, 0) / 1e9
+
+    def doubt(self, session_id: int | None, map_id: str | None, is_odometry: bool) -> str:
+        """Why coordinates recorded in that session may not hold now. Empty if they do."""
+        if session_id is not None and session_id == self.here.session_id:
+            return ""
+        if is_odometry:
+            return "The pose is odometry from an earlier session, which a restart resets."
+        if map_id is None or self.here.map_id is None:
+            return (
+                "The pose is from an earlier session and its map, or the present one, is unknown; set map_id."
+            )
+        if map_id != self.here.map_id:
+            return f"The pose is on another map ({map_id}, not {self.here.map_id})."
+        return ""
+
+    def doubt_in(self, session_id: int, is_odometry: bool) -> str:
+        session = self.sessions.get(session_id)
+        return self.doubt(session_id, session and session.map_id, is_odometry)

@@ -1,0 +1,73 @@
+"""The MLLM's answer to a question about some frames."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focusgraph_ros.answers import Question
+from focusgraph_ros.errors import ModelError
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.words import AUXILIARIES
+from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.records import StoredFrame
+
+YES_OR_NO = ("Yes", "No")
+FREE_ANSWER_CONFIDENCE = 0.7  # text comes with no probability of its own
+
+
+def reply(
+    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame], ticket: Ticket
+) -> tuple[str, float]:
+    """One answer, and the model's confidence in it."""
+    if options := options_of(question):
+        chances = weigh(store, models, question, frames, ticket)
+        return options[int(chances.argmax())], float(chances.max())
+    prompt = [*_shown(store, models, question, frames), f"{question.text}\nAnswer in a few words."]
+    text = models.generate(prompt, ticket, max_tokens=64 if models.capable else 20).strip()
+    if not re.search(r"\w", text):
+        raise ModelError("The MLLM gave an empty answer.")
+    return text if models.capable else re.split(r"(?<=[.!?])\s|\n", text)[0], FREE_ANSWER_CONFIDENCE
+
+
+def options_of(question: Question) -> list[str]:
+    """The answers that are allowed, if not all are. A choice that is a picture goes by its letter."""
+    if question.choices:
+        lettered = zip(string.ascii_uppercase, question.choices, strict=False)
+        return [choice if isinstance(choice, str) else letter for letter, choice in lettered]
+    words = question.text.lower().split()
+    return list(YES_OR_NO) if words and words[0] in AUXILIARIES and "or" not in words else []
+
+
+def weigh(
+    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame], ticket: Ticket
+) -> NDArray[np.float64]:
+    """The probability of each of `options_of(question)`."""
+    prompt, options = [*_shown(store, models, question, frames), question.text], options_of(question)
+    for option, choice in zip(options, question.choices, strict=False):
+        if not isinstance(choice, str):
+            prompt += [f"\nChoice {option}:", choice]
+    return models.choose(prompt if question.choices else [*prompt, "\nAnswer yes or no."], options, ticket)
+
+
+def _shown(
+    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame]
+) -> list[str | Picture]:
+    """Each frame, after its time for a model that can use one."""
+    parts: list[str | Picture] = []
+    for frame in frames:
+        if models.capable:
+            parts.append(f"Seen at {(frame.stamp_ns - frames[0].stamp_ns) / 1e9:.1f} s:")
+        parts.append(reads.picture(store, frame.id))
+    return (
+        parts
+        if question.picture is None
+        else [*parts, "The question comes with this picture:", question.picture]
+    )

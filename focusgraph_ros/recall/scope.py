@@ -1,0 +1,70 @@
+"""The part of a memory that a search may look at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focusgraph_ros.answers import Question
+from focusgraph_ros.recall.periods import find_period
+from focusgraph_ros.recall.present import Present
+from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
+from focusgraph_ros.store.records import StoredFrame
+
+
+def order(frame: StoredFrame) -> tuple[int, int]:
+    """Stamps alone don't order frames: clocks restart."""
+    return frame.session_id, frame.id
+
+
+@dataclass(frozen=True)
+class Scope:
+    since_ns: int = EARLIEST_NS
+    until_ns: int = LATEST_NS
+    session_id: int | None = None
+    after: StoredFrame | None = None
+    before: StoredFrame | None = None
+    clip_ids: frozenset[int] | None = None
+    frame_ids: frozenset[int] | None = None
+
+    def admits(self, frame: StoredFrame) -> bool:
+        """For a frame of one of the clips that `admitted` marks."""
+        return (
+            frame.until_ns >= self.since_ns
+            and frame.stamp_ns <= self.until_ns
+            and (self.after is None or order(frame) > order(self.after))
+            and (self.before is None or order(frame) < order(self.before))
+            and (self.frame_ids is None or frame.id in self.frame_ids)
+        )
+
+    def admitted(self, clips: NDArray[np.void]) -> NDArray[np.bool_]:
+        """Which rows of the clip table may hold a frame that is in scope."""
+        ids, sessions = clips["id"], clips["session_id"]
+        marks = (clips["end_ns"] >= self.since_ns) & (clips["start_ns"] <= self.until_ns)
+        if self.session_id is not None:
+            marks &= sessions == self.session_id
+        if bound := self.after:
+            marks &= np.where(sessions == bound.session_id, ids >= bound.clip_id, sessions > bound.session_id)
+        if bound := self.before:
+            marks &= np.where(sessions == bound.session_id, ids <= bound.clip_id, sessions < bound.session_id)
+        if self.clip_ids is not None:
+            marks &= np.isin(ids, list(self.clip_ids))
+        return marks
+
+    def shown(self) -> dict[str, int]:
+        bounds = {"since_ns": self.since_ns, "until_ns": self.until_ns}
+        return {name: bound for name, bound in bounds.items() if EARLIEST_NS < bound < LATEST_NS}
+
+
+def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
+    """The time that a question is about, and its text without the words that say so."""
+    period, text = find_period(question.text, present.local(present.now_ns))
+    since_ns, until_ns = (moment and round(moment.timestamp() * 1e9) for moment in period)
+    starts = [bound for bound in (EARLIEST_NS, question.since_ns, since_ns) if bound is not None]
+    ends = [bound for bound in (present.horizon_ns, question.until_ns, until_ns) if bound is not None]
+    is_on_own_clock = any(period) and not present.has_calendar
+    return Scope(
+        max(starts), max(min(ends), EARLIEST_NS), present.session.id if is_on_own_clock else None
+    ), text
