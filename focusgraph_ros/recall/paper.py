@@ -15,6 +15,7 @@ from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.psfr import cues
 from focusgraph_ros.psfr.programs import load_select
 from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.replies import reply
 from focusgraph_ros.selectors.choice import Selector
 from focusgraph_ros.selectors.learned.config import MAX_IDS
@@ -43,7 +44,9 @@ def answer(
     if question.picture is not None:
         raise InputError("The paper's method takes no example picture; set recall.method=sightings.")
     select_keyframes = load_select(settings.selector.keyframes)
-    since_ns, until_ns = _span(question)
+    present = Present.of(store, question)
+    since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
+    until_ns = present.horizon_ns if question.until_ns is None else min(question.until_ns, present.horizon_ns)
     with stage("select"):
         clip_ids = selector.select(question.text, MAX_IDS, ticket, since_ns, until_ns)
     with stage("keyframes"), store.read():
@@ -70,7 +73,9 @@ def answer(
         Status.ANSWERED,
         text,
         confidence=min(scores.values(), default=confidence),
-        goals=tuple(goal_at(store, frame, question.text, score, question) for frame, score in goals),
+        goals=tuple(
+            goal_at(store, frame, question.text, score, present, settings.recall) for frame, score in goals
+        ),
         evidence=tuple(
             Evidence(f.id, f.session_id, f.source_index, f.stamp_ns, scores.get(f.id, 0.0)) for f in frames
         ),
@@ -100,12 +105,6 @@ def _goal_frames(
         [*prompt, "Which frame best shows the place? Answer with its letter."], [*lettered], ticket
     )
     return [(frames[odds.argmax()], float(odds.max()))]
-
-
-def _span(question: Question) -> tuple[int, int]:
-    ends = (question.until_ns, question.asked_at_ns, reads.LATEST_NS)
-    since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
-    return since_ns, min(end for end in ends if end is not None)
 
 
 def _uncaptioned(store: Store, since_ns: int, until_ns: int) -> tuple[Span, ...]:
