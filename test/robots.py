@@ -1,4 +1,4 @@
-"""A robot for the tests: the real nodes in this process, with a camera, tf and Nav2 played by one more node."""
+"""A robot for the tests: the real nodes in this process, and one more node for its camera and clients."""
 
 import itertools
 import os
@@ -70,9 +70,7 @@ class Robot(ExitStack):
     def __init__(self, memory):
         super().__init__()
         self.memory, self.namespace = memory, f"/robot_{os.getpid()}_{next(_numbers)}"
-        self.context = Context()
-        process.start_ros(context=self.context)
-        self.callback(self.context.try_shutdown)
+        self.context = self._new_context()
         self.node = rclpy.create_node("robot", namespace=self.namespace, context=self.context)
         self.callback(self.node.destroy_node)
         self.executor = SingleThreadedExecutor(context=self.context)
@@ -87,7 +85,11 @@ class Robot(ExitStack):
         """Run the psfr node and, if it `answers`, the other two. `changes` are parameters."""
         values = {"memory": str(self.memory), "recording.clip_frames": 8} | (changes or {})
         overrides = [Parameter(name, value=value) for name, value in values.items()]
-        options = {"context": self.context, "namespace": self.namespace, "parameter_overrides": overrides}
+        options = {
+            "context": self._new_context(),
+            "namespace": self.namespace,
+            "parameter_overrides": overrides,
+        }
         self.nodes = [PsfrNode(**options)]
         groups = [self.nodes[:]]
         if answers:
@@ -183,6 +185,12 @@ class Robot(ExitStack):
         entries = [one for report in list(self._diagnostics) for one in report.status]
         wanted = [one for one in entries if one.name == f"{self.namespace[1:]}/{name}"]
         return wanted[-1] if wanted else None
+
+    def _new_context(self):
+        context = Context()
+        process.start_ros(context=context)
+        self.callback(context.try_shutdown)
+        return context
 
     def _spin(self, stopping):
         while not stopping.is_set():

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import logging
-import os
 import tempfile
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, SetOption, settings_from
-from focusgraph_ros.errors import CancelledError, ModelError
+from focusgraph_ros.errors import ModelError
 from focusgraph_ros.nodes import environment, names
 from focusgraph_ros.settings import Settings
 
@@ -36,26 +34,18 @@ def demo(
 ) -> None:
     """Render a robot's tour of a house, play it through the live nodes, and ask them about it."""
     from focusgraph_ros.evaluation.simulator.episode import simulate
-    from focusgraph_ros.nodes.supervisor import ros_arguments, supervise
+    from focusgraph_ros.nodes.supervisor import running_apart
 
     environment.require_ros()
-    environment.stay_on_localhost()
-    namespace, stopping = f"/demo_{os.getpid()}", threading.Event()
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as threads:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
         topics = {"camera.image_topic": names.PLAYED_IMAGE, "camera.depth_topic": names.PLAYED_DEPTH}
         settings = settings_from(folder / "memory.db", config, assignments, flags=topics)
         log.info("Rendering a tour of a house.")
         (bag,) = simulate(SEED, folder, tours=1)
-        nodes = threads.submit(supervise, [*ros_arguments(settings), "-r", f"__ns:={namespace}"], stopping)
-        nodes.add_done_callback(lambda _: stopping.set())
-        try:
-            _play(bag, settings, namespace, stopping)
+        with running_apart(settings) as (namespace, given_up):
+            _play(bag, settings, namespace, given_up)
             _ask(folder / "questions.jsonl", namespace)
-        except CancelledError:  # the nodes have said why they ended
-            raise typer.Exit(nodes.result()) from None
-        finally:
-            stopping.set()
 
 
 def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Event) -> None:
@@ -73,7 +63,7 @@ def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Eve
 
 def _ask(questions: Path, namespace: str) -> None:
     from focusgraph_ros.answers import Question, Status
-    from focusgraph_ros.cli.ask import describe
+    from focusgraph_ros.cli.ask import described
     from focusgraph_ros.nodes.client import ask_live
     from focusgraph_ros.sources.questions import read_questions
 
@@ -84,4 +74,4 @@ def _ask(questions: Path, namespace: str) -> None:
         answer = ask_live(question, TIMEOUT_S, namespace)
         if answer.status not in (Status.ANSWERED, Status.NOT_SEEN):
             raise ModelError(answer.message)
-        print(describe(answer), flush=True)
+        print(described(answer), flush=True)

@@ -41,6 +41,7 @@ class Follower:
         self.publishers: list[Any] = []
         self.lost = 0  # gaps in the sequence numbers of a lone publisher
         self._node, self._depth, self._callback = node, depth, callback
+        kind = CompressedImage if packed and topic.endswith(f"/{packed}") else kind
         self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE)
         self._packed = packed
         self._subscribe(self._default)
@@ -55,7 +56,7 @@ class Follower:
         if not self.publishers and self._packed:
             self.publishers = self._node.get_publishers_info_by_topic(f"{topic}/{self._packed}")
             topic = f"{topic}/{self._packed}" if self.publishers else topic
-        if self.publishers and kind is Image:
+        if self.publishers and self._packed:
             kind = PICTURE_TYPES.get(self.publishers[0].topic_type, kind)
         if any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in self.publishers):
             reliability = ReliabilityPolicy.BEST_EFFORT

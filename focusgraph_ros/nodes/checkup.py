@@ -12,7 +12,7 @@ from focusgraph_ros.errors import FocusGraphError
 from focusgraph_ros.models import downloads, profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.nodes.client import command_node
+from focusgraph_ros.nodes.client import DISCOVERY_S, command_node, spin_for
 from focusgraph_ros.nodes.environment import has_ros
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
@@ -41,6 +41,7 @@ def findings(given: Settings | None, namespace: str, listen_s: float) -> Iterato
         from focusgraph_ros.nodes import doctor
 
         with command_node(f"focusgraph_doctor_{os.getpid()}", namespace) as node:
+            spin_for(node, DISCOVERY_S)
             if running := doctor.running_settings(node):
                 yield Finding("nodes", f"The psfr node runs in {node.get_namespace()}.")
                 settings = given or running[0]

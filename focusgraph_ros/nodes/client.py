@@ -17,7 +17,8 @@ from focusgraph_ros.nodes.process import start_ros
 if TYPE_CHECKING:
     from rclpy.node import Node
 
-DISCOVERY_S = 20.0  # also covers nodes that were started a moment ago
+DISCOVERY_S = 3.5  # Fast DDS announces each process every 3 s
+START_UP_S = 20.0  # for nodes that were started a moment ago
 REPLY_GRACE_S = 5.0
 
 
@@ -56,6 +57,10 @@ def spin_until(node: Node, has_happened: Callable[[], Any], timeout_s: float) ->
     return bool(has_happened())
 
 
+def spin_for(node: Node, duration_s: float) -> None:
+    spin_until(node, lambda: False, duration_s)
+
+
 def call(node: Node, kind: Any, name: str, request: Any, discovery_s: float, timeout_s: float) -> Any:
     """The service's response, or None where none came in time or its server went away."""
     client = node.create_client(kind, name)
@@ -79,7 +84,7 @@ def ask_live(question: Question, timeout_s: float, namespace: str = "") -> Answe
         from focusgraph_ros.srv import AskMemory
 
         request = request_message(question, timeout_s)
-        response = call(node, AskMemory, names.ASK_SERVICE, request, DISCOVERY_S, timeout_s + REPLY_GRACE_S)
+        response = call(node, AskMemory, names.ASK_SERVICE, request, START_UP_S, timeout_s + REPLY_GRACE_S)
         if response is None:
             return Answer(Status.TIMEOUT, message="The query node did not reply; see its log.")
         return answer_from(response.result)

@@ -13,23 +13,22 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import PICTURE_TYPES, CameraFeed
 from focusgraph_ros.nodes.checkup import Finding
-from focusgraph_ros.nodes.client import call, spin_until
+from focusgraph_ros.nodes.client import call, spin_for
 from focusgraph_ros.nodes.environment import FASTDDS_PROFILE
 from focusgraph_ros.settings import Settings, fields
 from focusgraph_ros.settings.camera import CameraSettings
 
-DISCOVERY_S = 2.0
+REPLY_S = 5.0
 TOLERATED_LOSS = 0.01
 
 
 def running_settings(node: Node) -> tuple[Settings, bool] | None:
     """The settings and `use_sim_time` of the psfr node in this namespace, if one runs."""
-    psfr = ("psfr", node.get_namespace())
-    if not spin_until(node, lambda: psfr in node.get_node_names_and_namespaces(), DISCOVERY_S):
+    if ("psfr", node.get_namespace()) not in node.get_node_names_and_namespaces():
         return None
     wanted = [*dict(fields()), "use_sim_time"]
     request = GetParameters.Request(names=wanted)
-    response = call(node, GetParameters, "psfr/get_parameters", request, DISCOVERY_S, 2 * DISCOVERY_S)
+    response = call(node, GetParameters, "psfr/get_parameters", request, REPLY_S, REPLY_S)
     if response is None or not response.values:
         return None
     values = dict(zip(wanted, map(parameter_value_to_python, response.values), strict=True))
@@ -46,7 +45,7 @@ def examine(
     end = time.monotonic() + listen_s
     while time.monotonic() < end:
         feed.follow()
-        spin_until(node, lambda: False, 0.2)
+        spin_for(node, 0.2)
     frames.extend(bool(one.pose) for one in feed.stream.flush())
     yield _images(node, feed, listen_s)
     yield _qos(node, feed)

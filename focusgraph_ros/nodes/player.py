@@ -21,13 +21,13 @@ from focusgraph_ros.errors import CancelledError, InputError
 from focusgraph_ros.geometry import Transform
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.client import spin_until
+from focusgraph_ros.nodes.client import DISCOVERY_S, spin_until
 from focusgraph_ros.nodes.conversions import image_message, time_message
 from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
 from focusgraph_ros.sources.frames import Depth, Frame
 
 CAMERA_FRAME = "replay_optical_frame"
-DISCOVERY_S = 1.5  # for the rest of the graph to show itself
+SAME_PROCESS_S = 1.0  # from finding one of its topics to finding the rest
 RECEIPT_S = 10.0
 MAX_WAITING_FRAMES = 10
 LONGEST_GAP_S = 5.0  # of the recording's time; a longer silence is cut short
@@ -42,13 +42,14 @@ class Player:
         self._node, self._base_frame, self._stopping = node, base_frame, stopping
         self._state: RecorderState | None = None
         node.create_subscription(RecorderState, names.STATE, self._hear, 1)
-        self._images = node.create_publisher(Image, names.PLAYED_IMAGE, 10)
+        self._images = node.create_publisher(Image, names.PLAYED_IMAGE, 100)
         self._depths = node.create_publisher(Image, names.PLAYED_DEPTH, 10)
         self._infos = node.create_publisher(CameraInfo, "camera_info", 10)
         self._tf = node.create_publisher(TFMessage, names.TF, 100)
         self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
 
     def play(self, frames: Iterable[Frame], rate: float, *, beside_a_robot: bool = False) -> None:
+        self._wait(lambda: False, DISCOVERY_S)  # so that a robot that runs here is seen
         self._await_listener()
         due, previous_ns = time.monotonic(), None
         for frame in frames:
@@ -61,7 +62,10 @@ class Player:
             if frame.pose and not beside_a_robot:
                 self._refuse_a_live_robot()
             self._deliver(frame)
-        self._wait(lambda: not (self._state and self._state.frames_waiting))
+        if self._state:
+            self._wait(lambda: not (self._state and self._state.frames_waiting))
+        else:
+            self._images.wait_for_all_acked(Duration(seconds=RECEIPT_S))
 
     def _hear(self, state: RecorderState) -> None:
         self._state = state
@@ -74,10 +78,10 @@ class Player:
 
     def _await_listener(self) -> None:
         self._state = None
-        if not self._wait(self._images.get_subscription_count, DISCOVERY_S):
+        if not self._images.get_subscription_count():
             log.info("Waiting for a subscriber to %s, such as `focusgraph up`.", self._images.topic_name)
             self._wait(self._images.get_subscription_count, math.inf)
-        if self._wait(self._has_recorder, DISCOVERY_S):
+        if self._wait(self._has_recorder, SAME_PROCESS_S):
             self._wait(
                 lambda: self._state and self._state.is_replay and self._tf.get_subscription_count(), RECEIPT_S
             )
@@ -86,16 +90,16 @@ class Player:
         publishers = self._node.get_publishers_info_by_topic(self._tf.topic_name)
         if others := {one.node_name for one in publishers} - {names.PLAYER, "_NODE_NAME_UNKNOWN_"}:
             raise InputError(
-                f"{', '.join(sorted(others))} also publishes {self._tf.topic_name}, where old transforms would "
-                "mislead a robot; use another ROS_DOMAIN_ID, or --network."
+                f"{', '.join(sorted(others))} also publishes {self._tf.topic_name}, and old transforms "
+                "would mislead a robot; use another ROS_DOMAIN_ID, or --network."
             )
 
     def _deliver(self, frame: Frame) -> None:
         before = self._state
         self._publish(frame)
         if before is None or not before.is_replay:
-            self._images.wait_for_all_acked(Duration(seconds=RECEIPT_S))
-        elif self._wait(lambda: self._state and self._state.frames_received != before.frames_received):
+            return
+        if self._wait(lambda: self._state and self._state.frames_received != before.frames_received):
             self._wait(self._has_room, math.inf)
         else:
             log.warning("The psfr node did not confirm frame %d.", frame.index)

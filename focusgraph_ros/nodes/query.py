@@ -101,7 +101,11 @@ class QueryNode(ManagedNode):
 
         def ask() -> Answer:
             question = question_from(request)
-            question = replace(question, here=here, asked_at_ns=question.asked_at_ns or now_ns)
+            ends_ns = filter(None, (question.until_ns, question.asked_at_ns))
+            asked_at_ns = question.asked_at_ns or now_ns
+            question = replace(
+                question, here=here, asked_at_ns=asked_at_ns, until_ns=min(ends_ns, default=None)
+            )
             return self._recall.ask(question, ticket, on_stage)
 
         try:

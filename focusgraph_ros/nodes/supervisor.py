@@ -5,12 +5,16 @@ from __future__ import annotations
 import ctypes
 import json
 import logging
+import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+from focusgraph_ros.nodes.environment import require_ros, stay_on_localhost
 from focusgraph_ros.nodes.process import USER_ERROR
 from focusgraph_ros.settings import Settings, flatten
 
@@ -50,6 +54,21 @@ def supervise(arguments: Sequence[str], stopping: threading.Event) -> int:
                 child.wait(STOP_WITHIN_S)
             except subprocess.TimeoutExpired:
                 child.kill()
+
+
+@contextmanager
+def running_apart(settings: Settings) -> Iterator[tuple[str, threading.Event]]:
+    """The nodes, on localhost and in a namespace of their own. The event is set if they give up."""
+    require_ros()
+    stay_on_localhost()
+    namespace, stopping = f"/focusgraph_{os.getpid()}", threading.Event()
+    with ThreadPoolExecutor() as threads:
+        nodes = threads.submit(supervise, [*ros_arguments(settings), "-r", f"__ns:={namespace}"], stopping)
+        nodes.add_done_callback(lambda _: stopping.set())
+        try:
+            yield namespace, stopping
+        finally:
+            stopping.set()
 
 
 def _spawn(name: str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:

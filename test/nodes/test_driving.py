@@ -1,0 +1,156 @@
+import time
+from dataclasses import replace
+
+import pytest
+import rclpy
+from action_msgs.msg import GoalStatus
+from focusgraph_ros.action import Ask
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+from robots import TOUR, until
+
+from focusgraph_ros.answers import Answer, Goal, Pose, Status
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.conversions import time_ns
+from focusgraph_ros.nodes.driving import objection
+from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.settings.robot import DrivingSettings
+
+NavigateToPose = pytest.importorskip("nav2_msgs.action").NavigateToPose
+pytestmark = pytest.mark.ros
+
+TWO_STOPS = "Go to the blue box, then to the red box."
+GOAL = Goal("box", 1, 1, 0, 0, Pose("map", 1.0, 2.0, 0.0), drivable=True, confidence=0.9)
+SOUND = Answer(Status.ANSWERED, confidence=0.9, goals=(GOAL,))
+
+
+class Nav2:
+    """Each goal goes on until `end` is called, or it is cancelled."""
+
+    def __init__(self, robot):
+        self.poses, self.cancelled, self._robot = [], 0, robot
+        options = {"cancel_callback": self._cancel, "callback_group": ReentrantCallbackGroup()}
+        robot.do(lambda: ActionServer(robot.node, NavigateToPose, names.NAVIGATE, self._execute, **options))
+
+    def end(self, how="succeed"):
+        self._robot.do(lambda: self._ending.set_result(how))
+
+    async def _execute(self, handle):
+        self._ending = Future()
+        self.poses.append(handle.request.pose)
+        handle.publish_feedback(NavigateToPose.Feedback(distance_remaining=4.0))
+        getattr(handle, await self._ending)()
+        return NavigateToPose.Result()
+
+    def _cancel(self, _):
+        self.cancelled += 1
+        self._ending.set_result("canceled")
+        return CancelResponse.ACCEPT
+
+
+@pytest.fixture
+def nav2(robot):
+    return Nav2(robot)
+
+
+def start(robot):
+    return robot.start({"driving.enabled": True})
+
+
+def refusal(robot, question=TWO_STOPS, **fields):
+    ended = robot.result(robot.send(question, drive=True, **fields)[0])
+    assert (ended.status, ended.result.drive_status) == (GoalStatus.STATUS_ABORTED, Ask.Result.REFUSED)
+    return ended.result.drive_message
+
+
+def test_two_goals_are_driven_one_at_a_time_in_order_with_fresh_stamps(robot, nav2):
+    handle, feedback = start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: any(one.distance_remaining_m == 4 for one in feedback))
+    assert "Another drive" in refusal(robot)
+    assert len(nav2.poses) == 1
+    arrived_ns = time.time_ns()
+    nav2.end()
+    until(lambda: len(nav2.poses) == 2 and feedback[-1].goal_index == 1)
+    nav2.end()
+    ended = robot.result(handle)
+    assert (ended.status, ended.result.drive_status) == (GoalStatus.STATUS_SUCCEEDED, Ask.Result.ARRIVED)
+    assert ended.result.goals_reached == 2
+    assert [TOUR[round(one.pose.position.x)] for one in nav2.poses] == ["blue", "red"]
+    assert time_ns(nav2.poses[1].header.stamp) > arrived_ns
+
+
+def test_cancelling_the_action_cancels_the_drive(robot, nav2):
+    handle, _ = start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    robot.do(handle.cancel_goal_async)
+    ended = robot.result(handle)
+    assert (ended.status, ended.result.drive_status) == (GoalStatus.STATUS_CANCELED, Ask.Result.CANCELLED)
+    assert (nav2.cancelled, len(nav2.poses)) == (1, 1)
+
+
+def test_stopping_the_nodes_cancels_the_drive(robot, nav2):
+    start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    robot.stop()
+    until(lambda: nav2.cancelled)
+
+
+def test_after_a_goal_that_fails_the_next_is_not_sent(robot, nav2):
+    handle, _ = start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    nav2.end("abort")
+    result = robot.result(handle).result
+    assert (result.drive_status, result.goals_reached, len(nav2.poses)) == (Ask.Result.FAILED, 0, 1)
+
+
+def test_the_approach_is_driven_to_where_there_is_one(robot, nav2, monkeypatch):
+    goals = (replace(GOAL, approach=Pose("map", 7.0, 8.0, 0.0)),)
+    monkeypatch.setattr(Recall, "ask", lambda *_: replace(SOUND, goals=goals))
+    start(robot).send(TWO_STOPS, drive=True)
+    assert until(lambda: nav2.poses)[0].pose.position.x == 7
+
+
+def test_driving_is_off_unless_enabled(robot, nav2):
+    assert "driving.enabled" in refusal(robot.start().show())
+    assert not nav2.poses
+
+
+def test_a_goal_with_no_pose_is_not_driven_to(robot, nav2):
+    assert "not drivable" in refusal(start(robot).show([*TOUR, *["grey"] * 3], frame=None))
+    assert not nav2.poses
+
+
+def test_a_late_answer_is_not_driven_to(robot, nav2, monkeypatch):
+    monkeypatch.setattr(Recall, "ask", lambda *_: time.sleep(0.2) or SOUND)
+    assert "deadline" in refusal(start(robot), timeout_s=0.1)
+    assert not nav2.poses
+
+
+def test_nothing_drives_during_a_replay_and_one_that_begins_stops_the_drive(robot, nav2):
+    handle, _ = start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    robot.callback(
+        rclpy.create_node("rosbag2_player", namespace=robot.namespace, context=robot.context).destroy_node
+    )
+    assert robot.result(handle).result.drive_status == Ask.Result.REFUSED
+    assert "replay" in refusal(robot)
+    assert (nav2.cancelled, len(nav2.poses)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"status": Status.TIMEOUT}, "no goal"),
+        ({"goals": ()}, "no goal"),
+        ({"degraded": True}, "degraded"),
+        ({"confidence": 0.4}, "doubtful"),
+        ({"confidence": float("nan")}, "doubtful"),
+        ({"goals": (GOAL, replace(GOAL, confidence=0.4))}, "doubtful"),
+        ({"goals": (GOAL, replace(GOAL, drivable=False, message="Another map."))}, "Another map."),
+    ],
+)
+def test_one_flaw_in_an_answer_refuses_the_whole_drive(changes, reason):
+    enabled = DrivingSettings(enabled=True)
+    assert not objection(SOUND, enabled)
+    assert reason in objection(replace(SOUND, **changes), enabled)

@@ -1,0 +1,123 @@
+"""The commands as a user runs them, in processes of their own."""
+
+import math
+import os
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+from focusgraph_ros.msg import Answer
+from robots import command, until
+
+from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.opening import open_source
+from focusgraph_ros.sources.questions import read_questions
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
+
+pytestmark = pytest.mark.ros
+FOOTAGE = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitchen"
+COLOURS = ["red", "green", "blue"]
+
+
+def up(robot, *arguments):
+    """With an embedder that isn't there, so that no weights are loaded."""
+    missing = f"models.embedder={robot.memory.parent}"
+    return robot.run("up", "--memory", robot.memory, "--set", missing, *arguments)
+
+
+def child(parent, name):
+    return next(
+        (one for one in psutil.Process(parent.pid).children() if name in " ".join(one.cmdline())), None
+    )
+
+
+def test_ctrl_c_closes_the_open_clip_and_exits_cleanly(robot):
+    robot.memory = robot.memory.with_name('my "robot": é #1.db')
+    nodes = up(robot)
+    robot.show(COLOURS)
+    assert "libtorch" not in Path(f"/proc/{child(nodes, 'psfr_process').pid}/maps").read_text()
+    assert child(nodes, "model_process").nice() > child(nodes, "psfr_process").nice()
+    nodes.send_signal(signal.SIGINT)
+    output = nodes.communicate()[0]
+    assert (nodes.returncode, "Traceback" in output) == (0, False), output
+    with Store(robot.memory) as store:
+        assert [clip.state for clip in reads.clips(store)] == ["closed"]
+    assert robot.summary()["frames"] == 3
+
+
+@pytest.mark.soak
+def test_a_killed_process_is_started_again_and_nothing_stored_is_lost(robot):
+    nodes = up(robot)
+    kills = int(os.environ.get("FOCUSGRAPH_KILLS", 5))
+    for kill in range(kills):
+        robot.show(COLOURS)
+        until(lambda kill=kill: robot.summary()["frames"] == 3 * (kill + 1))
+        victim = until(lambda kill=kill: child(nodes, ("psfr_process", "model_process")[kill % 2]))
+        victim.kill()
+        until(lambda victim=victim: not victim.is_running())
+        if kill % 2 == 0:
+            until(lambda: robot.states[-1].frames_received == 0)
+            until(lambda: robot.node.count_publishers(f"{robot.namespace}/memory/state") >= 1)
+    assert robot.ask("").status == Answer.INVALID_REQUEST
+    assert robot.summary()["frames"] == 3 * kills
+
+
+def test_the_nodes_do_not_outlive_a_killed_up(robot):
+    nodes = up(robot)
+    robot.show(COLOURS)
+    nodes.kill()
+    nodes.communicate(timeout=60)  # the pipe closes when its last writer has gone
+    assert robot.summary()["session_list"][0]["finished"]
+
+
+def test_a_second_recorder_is_refused_and_the_first_goes_on(robot):
+    robot.start(answers=False)
+    second = robot.enter_context(command("up", "--memory", robot.memory))
+    output = second.communicate()[0]
+    assert (second.returncode, "Traceback" in output) == (2, False), output
+    assert "record" in output
+    until(lambda: robot.show(COLOURS).summary()["frames"] >= 3)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--memroy", "x"], ["--ros-args", "-p", "recording.fps:=0"], ["--ros-args", "--nonsense"]]
+)
+def test_a_mistake_exits_2_without_a_traceback(tmp_path, arguments):
+    with command("up", "--memory", tmp_path / "memory.db", *arguments) as nodes:
+        output = nodes.communicate()[0]
+    assert (nodes.returncode, "Traceback" in output) == (2, False), output
+
+
+@pytest.mark.models
+def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_nodes():
+    with command("demo") as demo:
+        output = demo.communicate()[0]
+    assert (demo.returncode, "Traceback" in output) == (0, False), output
+    assert output.count("\n> ") >= 4
+    assert "map" in output
+
+
+@pytest.mark.models
+@pytest.mark.skipif(not FOOTAGE.exists(), reason="needs the footage in ../shared")
+def test_on_real_footage_the_goal_is_where_the_foosball_table_was_seen_from(robot):
+    frames, poses = FOOTAGE / "frames", FOOTAGE / "poses.csv"
+    robot.run("up", "--memory", robot.memory)
+    assert robot.run("play", frames, "--fps", 2, "--poses", poses, "--rate", 100).wait() == 0
+    until(lambda: robot.summary()["frames_to_embed"] == 0, patience_s=1200)
+    answer = robot.ask("Where is the foosball table?", timeout_s=80.0)
+
+    questions = read_questions(FOOTAGE / "questions.jsonl")
+    (ranges,) = next(one for one in questions if one["kind"] == "object" and "foosball" in one["question"])[
+        "goals"
+    ]
+    places = [
+        frame.pose.frame_from_base for frame in open_source(frames, CameraSettings(), fps=2, poses=poses)
+    ]
+    seen_from = [place for first, last in ranges for place in places[first : last + 1]]
+    goal = answer.goals[0].pose.pose.position
+    error_m = min(math.dist((goal.x, goal.y), (place.x, place.y)) for place in seen_from)
+    print(f"{error_m:.3f} m from a place it was seen from")
+    assert error_m <= 0.3
+    assert robot.summary()["frames_read"] == len(places)
