@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from focusgraph_ros.geometry import Transform
 
+MIN_UPRIGHTNESS = 0.25  # the cosine of a body's largest tilt
 BODY_FROM_OPTICAL = Transform(qx=-0.5, qy=0.5, qz=-0.5, qw=0.5)
 OPTICAL_FROM_BODY = Transform(qx=0.5, qy=-0.5, qz=0.5, qw=0.5)
 
 
 def is_optical(world_from_thing: NDArray[np.float64]) -> bool:
-    """Whether a rotation matrix, or the mean of many, has its -y axis nearer to up than its z axis."""
+    """Whether a rotation matrix, or the mean of many, is a camera's: its z axis doesn't point up."""
     _, y_up, z_up = world_from_thing[2]
-    return bool(-y_up > z_up)
+    return bool(z_up < max(-y_up, MIN_UPRIGHTNESS))
 
 
 def base_under(world_from_optical: Transform) -> Transform:

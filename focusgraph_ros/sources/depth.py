@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from focusgraph_ros.geometry import Transform
 from focusgraph_ros.sources.frames import Depth
 from focusgraph_ros.sources.images import PictureError, checked_mode, decompress, samples
-from focusgraph_ros.sources.times import SECOND_NS, header_ns
+from focusgraph_ros.sources.times import SECOND_NS
 
 MAX_SIDE = 320  # pixels; larger depth is thinned
 MAX_SKEW_NS = SECOND_NS // 20  # between a picture and its depth
-HISTORY = 128  # images
+MIN_IMAGES, MAX_IMAGES = 16, 512  # kept, however slow or fast the camera
 _KINDS = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4", "64fc1": "f8"}
 _PNG = b"\x89PNG"
 _COMPRESSED_HEADER = struct.Struct("<iff")  # compressed_depth_image_transport's format, and its A and B
@@ -33,26 +33,24 @@ class _Image(NamedTuple):
 
 
 class DepthBuffer:
-    def __init__(self) -> None:
-        self._images: deque[_Image] = deque(maxlen=HISTORY)
+    def __init__(self, history_ns: int) -> None:
+        self._history_ns = history_ns
+        self._images: deque[_Image] = deque(maxlen=MAX_IMAGES)
         self._info: Any = None
 
-    def add(self, message: Any) -> None:
+    def add(self, message: Any, stamp_ns: int) -> None:
         depth = _decompress(message) if hasattr(message, "format") else _view(message)
         stride = math.ceil(max(depth.shape) / MAX_SIDE)
-        self._images.append(
-            _Image(header_ns(message), _millimetres(depth[::stride, ::stride]), stride, depth.shape)
-        )
+        self._images.append(_Image(stamp_ns, _millimetres(depth[::stride, ::stride]), stride, depth.shape))
+        while len(self._images) > MIN_IMAGES and stamp_ns - self._images[0].stamp_ns > self._history_ns:
+            self._images.popleft()
 
     def set_info(self, info: Any) -> None:
         if info.k[0] > 0 and info.k[4] > 0 and np.isfinite(info.k).all():  # an uncalibrated camera sends 0
             self._info = info
 
     def forget_after(self, stamp_ns: int) -> None:
-        self._images = deque((image for image in self._images if image.stamp_ns <= stamp_ns), HISTORY)
-
-    def newest_ns(self) -> int | None:
-        return self._images[-1].stamp_ns if self._images else None
+        self._images = deque((image for image in self._images if image.stamp_ns <= stamp_ns), MAX_IMAGES)
 
     def has_reached(self, stamp_ns: int) -> bool:
         """Whether no depth still to come can be nearer to a time."""

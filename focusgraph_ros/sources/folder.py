@@ -12,7 +12,7 @@ from focusgraph_ros.errors import InputError
 from focusgraph_ros.sources.fingerprints import fingerprint
 from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.sources.images import PictureError, read_picture
-from focusgraph_ros.sources.notices import Notices
+from focusgraph_ros.sources.notices import Notices, log
 from focusgraph_ros.sources.times import SECOND_NS, YEAR_2001_NS, parse_time
 from focusgraph_ros.sources.timing import Timing, clock_of
 
@@ -22,7 +22,9 @@ YEAR_2100_NS = 4_102_444_800 * SECOND_NS
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)(?:[-_.]?(\d{3,6}))?(?!\d)"
 )
-_SINCE_1970 = re.compile(r"(?<![\d.])(\d{10}[._]\d+|\d{19}|\d{16}|\d{13}|\d{10})(?!\d)")
+_SINCE_1970 = re.compile(
+    r"(?<![\d.])(\d{10}\.\d+|\d{10}_\d{9}|\d{10}_\d{6}|\d{19}|\d{16}|\d{13}|\d{10})(?!\d)"
+)
 
 
 class FolderSource:
@@ -31,8 +33,9 @@ class FolderSource:
         stamps_ns = _stamps_in_names(self.files)
         if stamps_ns:
             timing.overruled_by_stamps(folder.name)
-            self.files = [file for _, file in sorted(zip(stamps_ns, self.files, strict=True))]
-            self._stamps_ns, clock = sorted(stamps_ns), clock_of(min(stamps_ns))
+            self.files = sorted(stamps_ns, key=stamps_ns.__getitem__)
+            self._stamps_ns = sorted(stamps_ns.values())
+            clock = clock_of(self._stamps_ns[0])
         else:
             start_ns, clock = timing.start()
             self._stamps_ns = [start_ns + timing.offset_ns(index) for index in range(len(self.files))]
@@ -65,10 +68,16 @@ def pictures_in(folder: Path) -> list[Path]:
     return natsorted(colour or files, key=lambda file: file.stem, alg=ns.IGNORECASE)
 
 
-def _stamps_in_names(files: list[Path]) -> list[int] | None:
-    """The stamps, if every name holds one and no two are the same."""
+def _stamps_in_names(files: list[Path]) -> dict[Path, int]:
+    """The stamps, if no two are the same and only a few strays, such as `preview.png`, have none."""
     stamps_ns = {file: stamp_ns for file in files if (stamp_ns := _stamp_in(file.stem)) is not None}
-    return list(stamps_ns.values()) if len(set(stamps_ns.values())) == len(files) else None
+    strays = [file for file in files if file not in stamps_ns]
+    is_distinct = len(set(stamps_ns.values())) == len(stamps_ns)
+    if not is_distinct or len(strays) >= len(stamps_ns) or any(file.stem.isdigit() for file in strays):
+        return {}
+    if strays:
+        log.warning("Leaving out %s and any other picture with no stamp in its name.", strays[0].name)
+    return stamps_ns
 
 
 def _stamp_in(stem: str) -> int | None:

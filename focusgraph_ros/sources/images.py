@@ -127,6 +127,8 @@ def samples(message: Any, kind: str, channels: int = 1) -> NDArray[Any]:
     check_size(message.width, message.height)
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
     rows = _rows(message.data, message.height, message.width * channels * dtype.itemsize, message.step)
+    if rows.strides[0] % dtype.itemsize:  # odd padding
+        rows = rows.copy()
     return rows.view(dtype).reshape(message.height, message.width, channels)
 
 

@@ -25,7 +25,7 @@ class Locator:
 
     def add_transform(self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool) -> None:
         track = self._tree.add(parent, child, stamp_ns, sample, static)
-        track.is_correction = child == self._odom
+        track.is_correction = self._is_odom(child)
 
     def add_odometry(self, parent: str, child: str, stamp_ns: int, sample: Sample) -> None:
         parent = parent or self._odom
@@ -33,10 +33,13 @@ class Locator:
             self._odometry, self._odometry_child = Track(parent), child
         self._odometry.add(stamp_ns, sample)
 
-    def newest_ns(self, child: str | None) -> int | None:
-        """The last stamp of a moving transform, or with no `child`, of the odometry."""
+    def restarts_at(self, child: str | None, stamp_ns: int) -> bool:
+        """Whether a stamp takes back in time a transform that places the base. No `child` means odometry."""
         track = self._odometry if child is None else self._tree.tracks.get(child)
-        return track.stamps_ns[-1] if track and not track.is_static else None
+        if track is None or not track.restarts_at(stamp_ns):
+            return False
+        base = self._base_frame()
+        return child is None or base is None or track.is_correction or child in self._tree.ancestry(base)
 
     def forget_after(self, stamp_ns: int) -> None:
         self._tree.forget_after(stamp_ns)
@@ -68,10 +71,13 @@ class Locator:
             return camera
         return camera @ BODY_FROM_OPTICAL  # simulators often label images with the camera's body frame
 
+    def _is_odom(self, frame: str) -> bool:
+        return self._odom in (frame, frame.rpartition("/")[2])
+
     def _base_frame(self) -> str | None:
         frames = self._tree.frames() | {self._odometry_child}
         for name in (self._base, *USUAL_BASES):
-            if name in frames:
+            if name and name in frames:
                 return name
         if self._odometry_child:
             return None if "optical" in self._odometry_child else self._odometry_child
@@ -92,9 +98,10 @@ class Locator:
             yield self._map, map_from_parent @ parent_from_base
         if patient:
             return
-        root = self._odom if self._odom in ancestry else ancestry[-1]
+        odom = next((frame for frame in ancestry if self._is_odom(frame)), None)
+        root = odom or ancestry[-1]
         moves = any(not self._tree.tracks[child].is_static for child in ancestry[: ancestry.index(root)])
-        if moves and (root == self._odom or parent_from_base is None):
+        if moves and (odom or parent_from_base is None):
             yield root, self._tree.lookup(root, base, stamp_ns, patient)
         yield parent, parent_from_base
 

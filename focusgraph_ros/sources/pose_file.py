@@ -41,6 +41,10 @@ def read_poses(path: Path) -> PoseFile:
         raise InputError(f"{path} gives no heading: add a yaw column, or qx, qy, qz and qw.")
     if not columns.keys() & {"frame", "time"}:
         raise InputError(f"{path} doesn't say which frame each pose is for: add a frame or a time column.")
+    if columns.keys() >= {"frame", "time"}:
+        frames = {cells[columns["frame"].place] for _, cells in table.rows}
+        if len(frames) < len(table.rows) / 2 + 1:  # such a column names the coordinate frame
+            del columns["frame"]
     poses = _keyed_poses(path, table, columns)
     bases = dict(zip(poses, _as_bases(list(poses.values())), strict=True))
     return PoseFile(bases, {}) if "frame" in columns else PoseFile({}, bases)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
@@ -9,12 +10,16 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+from focusgraph_ros.errors import InputError
 from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.sources.frames import Frame, Source
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.pose_file import read_poses
-from focusgraph_ros.sources.times import YEAR_2001_NS
-from focusgraph_ros.sources.transforms import MAX_GAP_NS, Track
+from focusgraph_ros.sources.times import SECOND_NS
+from focusgraph_ros.sources.transforms import MAX_GAP_NS, NEAR_NS, Track
+
+LATE_START_NS = 60 * SECOND_NS  # times that start later aren't counted from the first frame
+DAY_NS = 86_400 * SECOND_NS
 
 
 class PosedSource:
@@ -25,6 +30,10 @@ class PosedSource:
         poses = read_poses(path)
         self._by_index = _by_index(poses.by_frame, files)
         self._track = _track(map_frame, poses.by_time_ns) if poses.by_time_ns else None
+        if not self._track and not any(index < (self.length or math.inf) for index in self._by_index):
+            raise InputError(
+                f"No frame in {path} is one of {self.origin.name}: count them from 0, or name files."
+            )
 
     def __iter__(self) -> Iterator[Frame]:
         shift_ns, unposed = None, 0
@@ -47,10 +56,17 @@ class PosedSource:
 
     def _shift_ns(self, track: Track, first: Frame) -> int:
         """From the frames' clock to the file's."""
-        file_has_dates = track.stamps_ns[0] >= YEAR_2001_NS
-        if self.origin.clock == "none" and file_has_dates:
-            return track.stamps_ns[0] - first.stamp_ns
-        return -first.stamp_ns if self.origin.clock != "simulated" and not file_has_dates else 0
+        start_ns, end_ns = track.stamps_ns[0], track.stamps_ns[-1]
+        if self.origin.clock == "none":
+            return (start_ns if start_ns > LATE_START_NS else 0) - first.stamp_ns
+        shift_ns = -first.stamp_ns if self.origin.clock == "wall" and start_ns <= LATE_START_NS else 0
+        if not start_ns - DAY_NS <= first.stamp_ns + shift_ns <= end_ns + NEAR_NS:
+            raise InputError(
+                f"{self._path} runs from {start_ns / SECOND_NS:.1f} to {end_ns / SECOND_NS:.1f} s, "
+                f"and the frames start at {first.stamp_ns / SECOND_NS:.1f} s: "
+                "put both on one clock, or key the poses by frame."
+            )
+        return shift_ns
 
 
 def _track(frame: str, by_time_ns: dict[int, Transform]) -> Track:

@@ -60,8 +60,6 @@ def _csv_entries(path: Path, text: str) -> list[tuple[int, Any]]:
             f'{path} has no questions: give a `question` column, or lines of {{"question": ...}}.'
         )
     names = [column_name(cell) for cell in table.header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {twice[0]!r}: remove or rename one.")
     return [(line, _from_cells(dict(zip(names, cells, strict=False)))) for line, cells in table.rows]
 
 

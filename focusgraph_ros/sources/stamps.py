@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from focusgraph_ros.sources.notices import Notices
-from focusgraph_ros.sources.times import SECOND_NS
-
-JUMP_NS = SECOND_NS  # a smaller step back is disorder, a larger one a restart
+from focusgraph_ros.sources.times import JUMP_NS
 
 
 class Stamp(NamedTuple):

@@ -15,8 +15,8 @@ from focusgraph_ros.sources.images import PictureError, decode
 from focusgraph_ros.sources.locator import Locator
 from focusgraph_ros.sources.maps import Walls
 from focusgraph_ros.sources.notices import Notices
-from focusgraph_ros.sources.stamps import JUMP_NS, Stamp, Stamper
-from focusgraph_ros.sources.times import SECOND_NS, header_ns
+from focusgraph_ros.sources.stamps import Stamp, Stamper
+from focusgraph_ros.sources.times import JUMP_NS, SECOND_NS, header_ns
 from focusgraph_ros.sources.transforms import Sample, frame_name, sample_of
 
 MAX_WAITING_FRAMES = 600
@@ -48,7 +48,7 @@ class CameraStream:
         self._notices = Notices()
         self._stamper = Stamper(self._notices)
         self._locator = Locator(camera)
-        self._depths = DepthBuffer()
+        self._depths = DepthBuffer(history_ns=round(camera.pose_wait_s * SECOND_NS) + JUMP_NS)
         self._waiting: deque[_Waiting] = deque()
         self._done: deque[Frame] = deque()
         self._camera_frame = ""
@@ -87,9 +87,8 @@ class CameraStream:
             self._locator.add_odometry(parent, child, self._pose_stamp_ns(message, None), sample)
 
     def add_depth(self, message: Any) -> None:
-        self._notice_restart(header_ns(message), self._depths.newest_ns())
         try:
-            self._depths.add(message)
+            self._depths.add(message, self._stamp_ns(message))
         except PictureError as error:
             self._notices.warn(f"depth {error.cause}", f"Skipping depth images. {error}")
 
@@ -173,18 +172,19 @@ class CameraStream:
             self._notices.warn("bad pose", "Skipping transforms that hold NaN or no valid rotation.")
         return sample
 
+    def _stamp_ns(self, message: Any) -> int:
+        """A message without a stamp is taken to be as new as the newest picture."""
+        return header_ns(message) or self._stamper.newest_ns or 0
+
     def _pose_stamp_ns(self, message: Any, child: str | None) -> int:
-        """A pose's stamp. One without is taken to be as new as the newest picture."""
-        stamp_ns = header_ns(message) or self._stamper.newest_ns or 0
-        self._notice_restart(stamp_ns, self._locator.newest_ns(child))
+        """The stamp. If it goes back, the frames that wait take their poses before the history is lost."""
+        stamp_ns = self._stamp_ns(message)
+        if self._locator.restarts_at(child, stamp_ns):
+            self._stop_waiting()
         return stamp_ns
 
-    def _notice_restart(self, stamp_ns: int, previous_ns: int | None) -> None:
-        if previous_ns is not None and previous_ns - stamp_ns > JUMP_NS:
-            self._restart_at(stamp_ns)
-
     def _restart_at(self, stamp_ns: int) -> None:
-        """Time went back. Each topic shows that in its own time, so keep what already follows the jump."""
+        """Each topic shows a jump back in its own time, so keep what already follows it."""
         self._stop_waiting()
         self._locator.forget_after(stamp_ns + JUMP_NS)
         self._depths.forget_after(stamp_ns + JUMP_NS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 from focusgraph_ros.errors import InputError
 
 DELIMITERS = ",;\t|"
+NO_DELIMITER = "\x1f"  # for a single column, whose commas are text
 MAX_TITLE_ROWS = 50
 
 
@@ -42,12 +44,20 @@ def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) ->
             splits = {mark: _cells(next(_reader(line, mark, strict=False), [])) for mark in DELIMITERS}
             if marks := [mark for mark, cells in splits.items() if is_header(cells)]:
                 mark = max(marks, key=lambda mark: len(splits[mark]))
-                return Table(splits[mark], _rows(path, text, number, mark, splits[mark]))
+                header = splits[mark]
+                _refuse_repeats(path, header)
+                return Table(header, _rows(path, text, number, mark if header[1:] else NO_DELIMITER, header))
     except csv.Error as error:
         raise InputError(
             f"{path} isn't valid CSV ({error}): check its quotes and its longest cell."
         ) from None
     return None
+
+
+def _refuse_repeats(path: Path, header: list[str]) -> None:
+    for name, count in Counter(filter(None, map(column_name, header))).items():
+        if count > 1:
+            raise InputError(f"{path} has two columns named {name!r}: remove or rename one.")
 
 
 def _rows(

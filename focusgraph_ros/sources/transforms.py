@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.times import SECOND_NS
+from focusgraph_ros.sources.times import JUMP_NS, SECOND_NS
 
 HISTORY_NS = 30 * SECOND_NS
 MAX_SAMPLES = 10_000  # of one transform
@@ -42,7 +42,12 @@ class Track:
     stamps_ns: list[int] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
 
+    def restarts_at(self, stamp_ns: int) -> bool:
+        return bool(self.stamps_ns) and self.stamps_ns[-1] - stamp_ns > JUMP_NS
+
     def add(self, stamp_ns: int, sample: Sample) -> None:
+        if self.restarts_at(stamp_ns):
+            self.stamps_ns, self.samples = [], []
         place = bisect_left(self.stamps_ns, stamp_ns)
         end = place + (self.stamps_ns[place : place + 1] == [stamp_ns])
         self.stamps_ns[place:end], self.samples[place:end] = [stamp_ns], [sample]

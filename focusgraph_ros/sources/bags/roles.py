@@ -65,12 +65,12 @@ class Roles:
         return self._peeked[topic.name]
 
     def _image(self, camera: CameraSettings, asked: str | None) -> Topic:
-        if chosen := self._named(asked or camera.image_topic, IMAGES):
-            is_chosen = bool(asked) or camera.image_topic != CameraSettings().image_topic
-            if is_chosen and self._is_depth(chosen):
+        is_set = camera.image_topic != CameraSettings().image_topic
+        name = (asked or (camera.image_topic if is_set else "")).rstrip("/")
+        if chosen := name and (self._named(name, IMAGES) or self._named(f"{name}/compressed", IMAGES)):
+            if self._is_depth(chosen):
                 raise self._refusal(f"{chosen.name} holds depth, not colour: choose a camera with --topic.")
-            if is_chosen:
-                return chosen
+            return chosen
         if asked:
             raise self._refusal(f"{self._name} has no images on {asked}: choose a camera with --topic.")
         # A topic and its compressed twin are one camera. The fuller one stands for it, or else the raw one.
@@ -92,7 +92,12 @@ class Roles:
     def _registered_depth(self, image: Topic) -> Topic | None:
         """Depth seen from another frame would put objects in the wrong place, so it is left out."""
         depths = [topic for topic in self._of_type(IMAGES) if topic != image and self._is_depth(topic)]
-        return _nearest(image, [topic for topic in depths if self._frame(topic) == self._frame(image) != ""])
+        registered = [topic for topic in depths if self._frame(topic) == self._frame(image) != ""]
+        if depths and not registered:
+            log.warning(
+                "%s isn't in the camera's frame. If it is aligned, set camera.depth_topic.", depths[0].name
+            )
+        return _nearest(image, registered)
 
     def _info(self, image: Topic, depth: Topic) -> Topic | None:
         beside = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -17,6 +18,9 @@ class SqliteFile:
         self._path, self._on_damage = path, on_damage
         log = Path(f"{path}-wal")
         self._has_log = log.is_file() and log.stat().st_size > 0
+        if self._has_log and not os.access(path.parent, os.W_OK) and not Path(f"{path}-shm").exists():
+            self._has_log = False  # SQLite can't read a log without an index file for it
+            on_damage()
         self._is_sound = self._has_log or not is_cut(path)
         try:
             rows = self._rows("SELECT id, name, type, serialization_format FROM topics")
