@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.sources.tables import column_name, find_table, read_text
 from focusgraph_ros.sources.times import parse_time
@@ -36,6 +37,15 @@ def read_questions(path: Path) -> list[dict[str, Any]]:
     if not questions:
         raise InputError(f"{path} holds no questions: write one a line.")
     return list(questions.values())
+
+
+def question_of(record: dict[str, Any]) -> Question:
+    """What a record of `read_questions` asks."""
+    asked_at_ns, since_ns, until_ns = (parse_time(record[key]) if key in record else None for key in TIMES)
+    choices = tuple(record.get("choices", ()))
+    return Question(
+        record["question"], choices, since_ns=since_ns, until_ns=until_ns, asked_at_ns=asked_at_ns
+    )
 
 
 def _json_entries(path: Path, text: str) -> list[tuple[int, Any]]:
