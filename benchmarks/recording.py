@@ -7,9 +7,9 @@ Sizes leave out embeddings and captions.
 from __future__ import annotations
 
 import itertools
+import mmap
 import multiprocessing
 import random
-import resource
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -38,13 +38,13 @@ def measure() -> list[Row]:
     pictures = [cv2.resize(picture, (640, 480)) for picture in footage(60)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        early_mb, late_mb = _peaks_mb(folder / "hour.db", pictures)
+        early_mb, late_mb = _resident_mb(folder / "hour.db", pictures)
         moving_mb = _megabytes_an_hour(folder / "moving.db", pictures)
         still_mb = _megabytes_an_hour(folder / "still.db", _noisy(pictures[0]))
         lost_s = max(_lost_s(folder / f"{kill}.db", pictures[:4]) for kill in range(KILLS))
     return [
         Row(
-            "Peak memory after an hour",
+            "Resident memory after an hour",
             late_mb,
             "MB",
             early_mb,
@@ -69,15 +69,16 @@ def _replay(recorder: LiveRecorder, frames: Iterable[Frame]) -> None:
         recorder.submit(frame)
 
 
-def _peaks_mb(path: Path, pictures: list[Picture]) -> list[float]:
+def _resident_mb(path: Path, pictures: list[Picture]) -> list[float]:
     settings = Settings().changed({"retention.max_size_gb": 0.1})
     recorder = LiveRecorder(Store(path, create=True), settings, CAMERA)
-    frames, peaks_mb = _stream(pictures, HOUR_HZ), []
+    frames, sizes_mb = _stream(pictures, HOUR_HZ), []
     for minutes in (6, 54):
         _replay(recorder, itertools.islice(frames, minutes * 60 * HOUR_HZ))
-        peaks_mb.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        sizes_mb.append(pages * mmap.PAGESIZE / 1e6)
     recorder.close()
-    return peaks_mb
+    return sizes_mb
 
 
 def _noisy(picture: Picture) -> list[Picture]:

@@ -31,7 +31,9 @@ def ingest(
     """Store what the memory lacks of `source`, then embed and caption whatever is waiting."""
     with Recorder(store, settings, source.origin) as recorder:
         if recorder.earlier and recorder.earlier.is_finished:
-            log.info("%s is in this memory already.", source.origin.name)
+            log.info(
+                "%s is in this memory already; to record it anew, forget its session.", source.origin.name
+            )
         else:
             _record(source, recorder, store, settings)
     retention.enforce(store, settings.retention)
@@ -48,8 +50,7 @@ def reindex(store: Store, settings: Settings, models: Models, *, captions: bool 
 
     embedder = models.embedder(settings.models.embedder)
     embedder.phrases(["a room"], Ticket(Priority.EMBEDDING))  # it must work before the old vectors go
-    if embedder.name != vectors.memory_embedder(store):
-        vectors.switch_embedder(store, embedder.name)
+    vectors.switch_embedder(store, embedder.name)
     Backlog(store, models, settings).drain(captions=captions)
 
 
@@ -57,7 +58,8 @@ def _record(source: Source, recorder: Recorder, store: Store, settings: Settings
     name, earlier = source.origin.name, recorder.earlier
     if earlier:
         log.info("Resuming %s at frame %d.", name, earlier.next_index)
-    frames = _starting_at(earlier.start_ns, source) if earlier else source
+    knows_start = earlier and earlier.frames_read >= earlier.next_index  # no session of it was forgotten
+    frames = _starting_at(earlier.start_ns, source) if earlier and knows_start else source
     for frame in tqdm(frames, "Recording", source.length, unit="frame", disable=None, leave=False):
         recorder.set_map_id(source.origin.map_id)
         recorder.count(source.frames_read, source.frames_rejected)
@@ -74,5 +76,5 @@ def _starting_at(start_ns: int, source: Source) -> Iterator[Frame]:
     shift_ns = None
     for frame in source:
         if shift_ns is None:
-            shift_ns = start_ns - frame.stamp_ns if source.origin.clock == "none" else 0
+            shift_ns = start_ns - frame.stamp_ns
         yield replace(frame, stamp_ns=frame.stamp_ns + shift_ns)

@@ -39,6 +39,7 @@ class Recorder:
         self._cadence = Cadence(settings.recording.fps)
         self._stored_view: View | None = None  # None at a break in the stream
         self._had_event = False  # since the last stored frame
+        self._has_session_ended = False
         self._next_index = 0
         with ExitStack() as held:
             held.callback(files.lock_for_recording(store.path).release)
@@ -109,8 +110,7 @@ class Recorder:
 
     def _end_session(self) -> None:
         self._stored_view = None
-        if self._next_index >= self._resume_index:
-            self.session_id = None
+        self._has_session_ended = self._next_index >= self._resume_index
 
     def _consider(self, frame: Frame, retention: Retention) -> None:
         view, stored = View.of(frame), self._stored_view
@@ -155,18 +155,18 @@ class Recorder:
 
     @contextmanager
     def _writing(self, frame: Frame) -> Iterator[tuple[Database, int]]:
-        """A frame's transaction, in a session: a new one after a jump, or if the last was forgotten."""
+        """A frame's transaction, in a new session if the last has ended or was forgotten."""
         try:
             with self._store.write() as db:
                 session_id = self.session_id
-                if session_id is None or not writes.has_session(db, session_id):
+                if session_id is None or self._has_session_ended or not writes.has_session(db, session_id):
                     session_id = writes.start_session(db, self._origin, frame.stamp_ns)
                 yield db, session_id
                 self._advance(db, session_id)
         except MemoryFileError:
             self._stored_view = None
             raise
-        self.session_id, self._saved_counts = session_id, self._counts
+        self.session_id, self._has_session_ended, self._saved_counts = session_id, False, self._counts
 
     def _advance(self, db: Database, session_id: int) -> None:
         read, rejected = (now - saved for now, saved in zip(self._counts, self._saved_counts, strict=True))

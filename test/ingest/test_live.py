@@ -2,13 +2,18 @@ import shutil
 import subprocess
 import threading
 import time
+from contextlib import closing
 
 import pytest
-from recordings import contents, drive, eventful, memory_of
+from fakes import FakeModels, paint
+from recordings import contents, drive, eventful, frames_from, memory_of
 
+from focusgraph_ros.answers import Question, Status
 from focusgraph_ros.errors import MemoryFileError
 from focusgraph_ros.ingest import live
 from focusgraph_ros.ingest.live import LiveRecorder
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.frames import Origin
 from focusgraph_ros.store import reads
@@ -146,6 +151,18 @@ def test_a_memory_first_opened_on_a_full_disk_can_be_read_and_later_written(smal
     (small_disk / "filler").unlink()
     with store.write() as db:
         db.execute("INSERT INTO notes (frame_id, text) VALUES (1, 'mine')")
+
+
+def test_a_question_is_answered_on_a_full_disk_from_frames_not_yet_embedded(small_disk):
+    colours = ["grey"] * 6 + ["red"] * 2 + ["blue"] * 6
+    frames = frames_from([paint(colour) for colour in colours])
+    memory_of(small_disk / "memory.db", frames, {"recording.skip_unchanged": False}).close()
+    fill(small_disk)
+    with closing(FakeModels()) as models:
+        recall = Recall(Store(small_disk / "memory.db"), models, Settings())
+        answer = recall.ask(Question("Where is the red box?"), Ticket())
+    assert answer.status is Status.ANSWERED, answer.message
+    assert answer.evidence[0].source_index in (6, 7)
 
 
 def test_a_recorder_started_on_a_full_disk_waits_for_room(small_disk):

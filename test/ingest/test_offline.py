@@ -16,6 +16,7 @@ from focusgraph_ros.ingest.offline import ingest, reindex
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.frames import Origin
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.forgetting import forget
 from focusgraph_ros.store.summary import summarise
 
 SHORT_CLIPS = {"recording.clip_frames": 4}
@@ -56,13 +57,25 @@ def test_an_ingest_interrupted_after_every_frame_gives_the_memory_of_one_left_al
     assert (summary["sessions"], summary["frames_read"], summary["frames_rejected"]) == (3, 60, 2)
 
 
-def test_a_source_without_stamps_resumes_in_the_time_it_first_had(tmp_path):
-    origin = {"clock": "none", "fingerprint": "folder"}
+@pytest.mark.parametrize("clock", ["none", "wall"], ids=["started now", "given another start"])
+def test_a_source_without_stamps_resumes_in_the_time_it_first_had(tmp_path, clock):
+    origin = {"clock": clock, "fingerprint": "folder"}
     store = Store(tmp_path / "pieces.db", create=True)
     with pytest.raises(KeyboardInterrupt):
         record(store, interrupted(drive(20), 7), **origin)
     record(store, drive(20, start_ns=START_NS + 9000 * SECOND_NS), **origin)
     assert contents(store) == contents(memory_of(tmp_path / "whole.db", drive(20), **origin))
+
+
+def test_an_ingest_resumes_with_its_own_stamps_after_its_first_session_was_forgotten(tmp_path):
+    frames, store = eventful(), Store(tmp_path / "m.db", create=True)
+    with pytest.raises(KeyboardInterrupt):
+        record(store, interrupted(frames, 47), fingerprint="tour")
+    forget(store, session_id=1)
+    record(store, frames, fingerprint="tour")
+    assert store.rows("SELECT source_index, stamp_ns FROM frames") == [
+        (f.index, f.stamp_ns) for f in frames[43:]
+    ]
 
 
 def test_an_ingest_resumes_after_another_source_came_between(tmp_path):

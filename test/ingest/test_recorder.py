@@ -93,6 +93,13 @@ def test_a_still_noisy_camera_stores_one_frame_that_lasts(store, width, sigma):
     assert frame.until_ns == reads.clips(store)[0].end_ns == frames[-1].stamp_ns
 
 
+def test_a_camera_that_shakes_by_a_pixel_on_a_still_robot_stores_one_frame(store):
+    room = scene(1, 642, 482)
+    offsets = np.random.default_rng(0).integers(0, 3, (12, 2))
+    record(store, frames_from([room[y : y + 480, x : x + 640].copy() for x, y in offsets]))
+    assert stored(store) == [0]
+
+
 @pytest.mark.parametrize("change", [(60, 60, 60), (0, -60, 60)], ids=["brighter", "another hue"])
 def test_an_object_of_ten_pixels_in_a_still_view_is_stored_as_it_comes_and_goes(store, change):
     room = scene(1, 640, 480) // 2 + 64
@@ -165,6 +172,13 @@ def test_a_late_map_names_the_session_and_another_map_starts_one(store):
             recorder.add(frame)
     assert [session.map_id for session in reads.sessions(store)] == ["hall", "attic"]
     assert clips_of(store) == [[0, 1, 2], [3, 4]]
+
+
+def test_a_map_that_changes_after_the_last_stored_frame_leaves_a_finished_session(store):
+    with Recorder(store, Settings(), replace(CAMERA, map_id="hall")) as recorder:
+        recorder.add(drive(1)[0])
+        recorder.set_map_id("attic")
+    assert store.rows("SELECT map_id, finished, state FROM sessions, clips") == [("hall", 1, "closed")]
 
 
 def test_large_pictures_and_depth_are_stored_small_and_point_the_same_way(store):
