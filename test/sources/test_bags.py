@@ -25,7 +25,6 @@ from messages import (
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.bag import Bag
-from focusgraph_ros.sources.bags.camera_bag import CameraBag
 from focusgraph_ros.sources.opening import open_source
 
 SHARED = Path(__file__).parents[3] / "shared/data/bags"
@@ -71,7 +70,7 @@ def only_file(bag):
 
 @pytest.mark.parametrize(("storage", "compression"), KINDS)
 def test_every_kind_of_bag_gives_the_same_frames(tmp_path, storage, compression, caplog):
-    bag = write_bag(tmp_path / "run é #1?", tour(5), storage, compression)
+    bag = write_bag(tmp_path / "bag", tour(5), storage, compression).rename(tmp_path / "run é #1?")
     bare = shutil.copy(only_file(bag), tmp_path / "no suffix")
     for source in (opened(bag), opened(bare)):
         assert_is_tour(list(source), range(5))
@@ -218,7 +217,7 @@ def test_a_robot_s_topics_are_found_unasked_and_a_late_tf_static_serves_every_fr
         assert frame.depth.frame_from_camera.apply([0, 0, 1.5]) == pytest.approx([3.5, 1, 0.5])
 
 
-def test_a_camera_s_pose_topic_gives_a_base_pose_and_replays_as_odometry(tmp_path):
+def test_a_camera_s_pose_topic_gives_a_base_pose(tmp_path):
     records = [
         ("/goal_pose", 1, pose_stamped(1, "map", 9.0)),
         ("/detector/pose", 1, pose_stamped(1, "camera", 7.0)),
@@ -228,8 +227,6 @@ def test_a_camera_s_pose_topic_gives_a_base_pose_and_replays_as_odometry(tmp_pat
     bag = write_bag(tmp_path / "bag", records, "ros1")
     (frame,) = opened(bag)
     assert (frame.pose.frame_from_base.x, frame.pose.frame_from_base.qw) == pytest.approx((3, 1))
-    replayed = [message[:3] for message in CameraBag(bag, CameraSettings()).messages()]
-    assert replayed == [("odom", ns(2), "nav_msgs/msg/Odometry"), ("image", ns(3), "sensor_msgs/msg/Image")]
 
 
 def test_among_several_cameras_the_user_chooses(tmp_path):

@@ -2,8 +2,9 @@ import time
 
 import pytest
 
+from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
-from focusgraph_ros.sources.questions import read_questions
+from focusgraph_ros.sources.questions import question_of, read_questions
 from focusgraph_ros.sources.times import parse_time
 
 EXPECTED = [
@@ -36,6 +37,12 @@ def read(tmp_path, text):
 )
 def test_questions_are_the_same_however_they_were_saved(tmp_path, text):
     assert read(tmp_path, text) == EXPECTED
+
+
+def test_a_record_becomes_a_question_with_its_choices_and_times():
+    assert question_of(EXPECTED[1] | {"since": 5}) == Question(
+        "Which?", ("red", "2"), since_ns=5 * 10**9, asked_at_ns=17 * 10**17
+    )
 
 
 def test_a_single_column_may_hold_commas_and_line_breaks_and_is_numbered(tmp_path):

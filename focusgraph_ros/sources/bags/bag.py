@@ -33,15 +33,23 @@ class Bag:
                 topics = container.topics() if container else []
             self._names[file] = {topic.name for topic in topics if topic.count}
             for topic in topics:
-                earlier = self.topics.get(topic.name, topic._replace(count=0))
-                self.topics[topic.name] = earlier._replace(count=earlier.count + topic.count)
+                self._count(topic)
 
     def records(self, names: Collection[str]) -> Iterator[Record]:
         """The records of some topics, split after split, with one split open at a time."""
         for file in self.files:
             if not self._names[file].isdisjoint(names):
                 with self._open(file) as container:
-                    yield from container.records(names) if container else ()
+                    records = container.records(names) if container else ()
+                    yield from (one for one in records if one.topic.type == self.topics[one.topic.name].type)
+
+    def _count(self, topic: Topic) -> None:
+        """Where two types were published under one name, the first with messages stands."""
+        known = self.topics.get(topic.name)
+        if known is None or not known.count:
+            self.topics[topic.name] = topic
+        elif known.type == topic.type:
+            self.topics[topic.name] = known._replace(count=known.count + topic.count)
 
     @contextmanager
     def _open(self, file: Path) -> Iterator[Container | None]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import struct
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import zstandard
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
@@ -45,46 +45,24 @@ def typestore() -> Typestore:
     return get_typestore(Stores.ROS2_HUMBLE)
 
 
-def to_cdr(record: Record) -> bytes:
-    """The message as ROS 2 sends it, or nothing if it is malformed."""
+def deserialise(record: Record) -> Any | None:
+    """The message with ROS 2's field names, or None if it is malformed."""
+    data: bytes | memoryview = record.data
     try:
         if record.topic.encoding == "ros1":
-            return bytes(typestore().ros1_to_cdr(record.data, record.topic.type))
-        if record.data.startswith(ZSTD):
-            return zstandard.ZstdDecompressor().decompressobj().decompress(record.data)
-    except _MALFORMED:
-        return b""
-    return record.data
-
-
-def deserialise(cdr: bytes, type_name: str) -> Any | None:
-    try:
-        return typestore().deserialize_cdr(cdr, type_name)
+            data = typestore().ros1_to_cdr(data, record.topic.type)
+        elif record.data.startswith(ZSTD):
+            data = zstandard.ZstdDecompressor().decompressobj().decompress(record.data)
+        return typestore().deserialize_cdr(data, record.topic.type)
     except _MALFORMED:
         return None
 
 
-def serialise(message: Any) -> bytes:
-    return bytes(typestore().serialize_cdr(message, message.__msgtype__))
-
-
-def as_odometry(message: Any) -> Any:
-    """Any of `POSES` as an `Odometry`."""
-    types: dict[str, Any] = typestore().types
+def as_odometry(message: Any) -> SimpleNamespace:
+    """Any of `POSES`, with the fields of an `Odometry` that `CameraStream` reads."""
     if hasattr(message, "transform"):
-        position, orientation = message.transform.translation, message.transform.rotation
+        pose = SimpleNamespace(position=message.transform.translation, orientation=message.transform.rotation)
     else:
         pose = getattr(message.pose, "pose", message.pose)
-        position, orientation = pose.position, pose.orientation
-    still, unknown = types["geometry_msgs/msg/Vector3"](0.0, 0.0, 0.0), np.zeros(36)
-    point = types["geometry_msgs/msg/Point"](position.x, position.y, position.z)
-    return types[ODOMETRY](
-        message.header,
-        getattr(message, "child_frame_id", ""),
-        types["geometry_msgs/msg/PoseWithCovariance"](
-            types["geometry_msgs/msg/Pose"](point, orientation), unknown
-        ),
-        types["geometry_msgs/msg/TwistWithCovariance"](
-            types["geometry_msgs/msg/Twist"](still, still), unknown
-        ),
-    )
+    child = getattr(message, "child_frame_id", "")
+    return SimpleNamespace(header=message.header, child_frame_id=child, pose=SimpleNamespace(pose=pose))

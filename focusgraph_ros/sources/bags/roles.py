@@ -21,7 +21,6 @@ from focusgraph_ros.sources.bags.messages import (
     POSES,
     TF,
     deserialise,
-    to_cdr,
 )
 from focusgraph_ros.sources.images import is_depth
 from focusgraph_ros.sources.notices import log
@@ -60,7 +59,7 @@ class Roles:
         """The first few messages, but for malformed ones."""
         if topic.name not in self._peeked:
             records = itertools.islice(self._bag.records([topic.name]), PEEKED)
-            messages = (deserialise(to_cdr(record), topic.type) for record in records)
+            messages = map(deserialise, records)
             self._peeked[topic.name] = [message for message in messages if message is not None]
         return self._peeked[topic.name]
 

@@ -7,48 +7,58 @@ from dataclasses import replace
 from pathlib import Path
 
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.bags.camera_bag import BagMessage, CameraBag
-from focusgraph_ros.sources.bags.messages import deserialise
+from focusgraph_ros.sources.bags.bag import Bag
+from focusgraph_ros.sources.bags.container import Record
+from focusgraph_ros.sources.bags.messages import as_odometry, deserialise
+from focusgraph_ros.sources.bags.roles import Role, Roles
 from focusgraph_ros.sources.fingerprints import fingerprint
 from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.sources.images import PictureError
 from focusgraph_ros.sources.notices import Notices
 from focusgraph_ros.sources.stream import CameraStream
+from focusgraph_ros.sources.times import header_ns
 from focusgraph_ros.sources.timing import clock_of
 
 
 class BagSource:
     def __init__(self, path: Path, camera: CameraSettings, topic: str | None) -> None:
-        self._bag = CameraBag(path, camera, topic)
-        image, depth = self._bag.topics["image"], self._bag.topics.get("depth")
+        self._bag, self._notices = Bag(path), Notices()
+        roles = Roles(self._bag, path.name)
+        topics = roles.assign(camera, topic)
+        image, depth = topics["image"], topics.get("depth")
+        self._roles = {topic.name: role for role, topic in topics.items()}
         self._camera = camera.model_copy(update={"depth_topic": depth.name if depth else ""})
-        self._notices = Notices()
-        clock = clock_of(self._bag.first_stamp_ns or next(self._bag.messages()).record_ns)
-        self.origin = Origin(path.name, clock, fingerprint(self._bag.files, image.name))
+        start_ns = max(map(header_ns, roles.first(image)), default=0) or next(
+            (record.record_ns for record in self._bag.records([image.name])), 0
+        )
+        self.origin = Origin(path.name, clock_of(start_ns), fingerprint(self._bag.files, image.name))
         self.length: int | None = image.count
         self.frames_read = self.frames_rejected = 0
 
     def __iter__(self) -> Iterator[Frame]:
         stream = CameraStream(self._camera)
-        for message in self._bag.messages():
-            self._deliver(message, stream)
+        # Live, these are latched and come first. A recorder may have subscribed to them late.
+        for record in self._bag.records([name for name, role in self._roles.items() if role == "tf_static"]):
+            self._deliver(record, "tf_static", stream)
+        for record in self._bag.records(self._roles):
+            self._deliver(record, self._roles[record.topic.name], stream)
             self.frames_read, self.frames_rejected = stream.frames_read, stream.frames_rejected
             yield from stream.ready()
         yield from stream.flush()
 
-    def _deliver(self, recorded: BagMessage, stream: CameraStream) -> None:
-        message = deserialise(recorded.cdr, recorded.type)
-        match recorded.role:
+    def _deliver(self, record: Record, role: Role, stream: CameraStream) -> None:
+        message = deserialise(record)
+        match role:
             case "image" if message is None:
                 stream.reject_image(PictureError("message", "The message is malformed."))
-            case role if message is None:
-                self._notices.warn(role, f"Skipping malformed messages on {self._bag.topics[role].name}.")
+            case _ if message is None:
+                self._notices.warn(role, f"Skipping malformed messages on {record.topic.name}.")
             case "image":
-                stream.add_image(message, recorded.record_ns)
+                stream.add_image(message, record.record_ns)
             case "tf" | "tf_static":
-                stream.add_tf(message, static=recorded.role == "tf_static")
+                stream.add_tf(message, static=role == "tf_static")
             case "odom":
-                stream.add_odometry(message)
+                stream.add_odometry(as_odometry(message))
             case "depth":
                 stream.add_depth(message)
             case "info":

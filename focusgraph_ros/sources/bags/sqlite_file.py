@@ -42,7 +42,9 @@ class SqliteFile:
         """Each message's topic, record time and data. SQL reads as far as it can, then the pages are read."""
         last_ns = None
         if self._is_sound:
-            data, order = ("data", "ORDER BY timestamp, id") if with_data else ("x''", "")
+            data, order = (
+                ("CAST(ifnull(data, '') AS BLOB)", "ORDER BY timestamp, id") if with_data else ("x''", "")
+            )
             query = (
                 f"SELECT topic_id, timestamp, {data} FROM messages WHERE topic_id IN ({_marks(keys)}) {order}"
             )
