@@ -24,5 +24,5 @@ class CameraSettings(Group):
     """The frame that stands in while there is no transform to the map."""
     base_frame: str = "base_link"
     """The frame whose pose a goal gives."""
-    pose_wait_s: float = Field(1.0, ge=0, le=10)
+    pose_wait_s: float = Field(default=1.0, ge=0, le=10)
     """How long a frame waits for its transform."""

@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -96,7 +96,7 @@ def check_size(width: int, height: int) -> None:
         raise _size_error()
 
 
-def checked_mode(file: io.BufferedIOBase) -> str:
+def checked_mode(file: BinaryIO) -> str:
     """Pillow's name for the pixels of a compressed picture. Only the header is read, to check the size."""
     try:
         with warnings.catch_warnings():

@@ -90,7 +90,8 @@ class Locator:
         """Poses from best to worst: in the map before any other frame, and from tf before odometry."""
         ancestry = list(self._tree.ancestry(base))
         yield self._map, self._tree.lookup(self._map, base, stamp_ns, patient) if base != self._map else None
-        if patient and self._map in ancestry:
+        odometry_reaches_map = self._odometry and self._map in self._tree.ancestry(self._odometry.parent)
+        if patient and (self._map in ancestry or not odometry_reaches_map):
             return
         parent, parent_from_base = self._by_odometry(base, stamp_ns, patient)
         map_from_parent = parent_from_base and self._tree.lookup(self._map, parent, stamp_ns, patient)

@@ -52,7 +52,8 @@ def read_poses(path: Path) -> PoseFile:
 
 def _spaced(path: Path, text: str) -> Table:
     """Columns parted by spaces: under a header of their own, or else TUM's."""
-    header, rows = TUM_HEADER, []
+    header = TUM_HEADER
+    rows: list[tuple[int, list[str]]] = []
     for line, content in enumerate(text.split("\n"), 1):
         cells = content.lstrip("#% ").split()
         if not rows and {"x", "y"} < find_columns(cells).keys():

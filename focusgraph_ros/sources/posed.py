@@ -46,7 +46,7 @@ class PosedSource:
                 pose = self._by_index.get(frame.index)
             unposed += pose is None
             # Depth is placed by the source's own poses, which the file replaces.
-            yield replace(frame, pose=pose and BasePose(self._map_frame, pose), depth=None)
+            yield replace(frame, pose=BasePose(self._map_frame, pose) if pose else None, depth=None)
         self._count()
         if unposed:
             log.warning("%s has no pose for %d of %d frames.", self._path, unposed, self.frames_read)

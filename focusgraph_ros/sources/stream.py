@@ -148,7 +148,7 @@ class CameraStream:
         )
         if patient and (pose is None or (wants_depth and camera is None)):
             return None
-        depth = camera and self._depths.at(taken_ns, camera)
+        depth = self._depths.at(taken_ns, camera) if camera else None
         self._explain(pose, lacks_camera=wants_depth and camera is None)
         return Frame(image.index, image.stamp.frame_ns, image.picture, pose, depth)
 

@@ -112,10 +112,15 @@ def test_a_bare_stream_has_no_times_and_takes_fps(tmp_path):
 
 @pytest.mark.parametrize("rotation", [0, 90, -90, 180])
 def test_a_rotation_tag_turns_the_picture_as_a_player_does(tmp_path, rotation):
-    video = write_video(tmp_path / "a.mp4", [0], rotation)
-    (frame,) = opened(video)
+    video = write_video(tmp_path / "a.mp4", [0, 100], rotation)
+    frame, later = opened(video)
     _, played = cv2.VideoCapture(str(video)).read()
-    assert frame.picture.shape == played.shape == ((64, 32, 3) if rotation % 180 else (32, 64, 3))
+    assert (
+        frame.picture.shape
+        == later.picture.shape
+        == played.shape
+        == ((64, 32, 3) if rotation % 180 else (32, 64, 3))
+    )
     assert np.abs(frame.picture.astype(int) - played).mean() < 3
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,18 @@ from pathlib import Path
 import zstandard
 
 from focusgraph_ros.errors import InputError
-from focusgraph_ros.sources.bags.container import Container, Record, Topic
+from focusgraph_ros.sources.bags.container import Container, OnDamage, Record, Topic
 from focusgraph_ros.sources.bags.files import MCAP, ROS1, SQLITE, ZSTD, bag_files, kind_of
 from focusgraph_ros.sources.bags.mcap_file import McapFile
 from focusgraph_ros.sources.bags.ros1_file import Ros1File
 from focusgraph_ros.sources.bags.sqlite_file import SqliteFile
 from focusgraph_ros.sources.notices import Notices
+
+_READERS: dict[bytes, Callable[[Path, OnDamage], Container]] = {
+    MCAP: McapFile,
+    SQLITE: SqliteFile,
+    ROS1: Ros1File,
+}
 
 
 class Bag:
@@ -54,7 +60,7 @@ class Bag:
     @contextmanager
     def _open(self, file: Path) -> Iterator[Container | None]:
         with self._unpacked(file) as plain:
-            reader = {MCAP: McapFile, SQLITE: SqliteFile, ROS1: Ros1File}.get(kind_of(plain) or b"")
+            reader = _READERS.get(kind_of(plain) or b"")
             if reader is None:
                 self._warn_of_damage(file)
             yield reader(plain, partial(self._warn_of_damage, file)) if reader else None
