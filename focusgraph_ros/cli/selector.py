@@ -44,10 +44,6 @@ def make_data(
         raise InputError("Say what to make data from: --memory FILE, --simulated N or --tours N.")
     if questions and len(questions) != len(memory or []):
         raise InputError("Give one --questions for each --memory, or none.")
-    if os.path.realpath(out) in (
-        os.path.realpath(path.expanduser()) for path in [*(memory or []), *(questions or [])]
-    ):
-        raise InputError(f"--out would overwrite {out}; name another file.")
     chance = random.Random(seed)
     made = histories.from_tours(tours, clips, chance) + histories.from_simulator(simulated, clips, chance)
     for number, path in enumerate(memory or []):

@@ -14,9 +14,8 @@ from focusgraph_ros.settings.selector import SelectorSettings
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 
-WINDOW_CHARACTERS = (
-    9000  # with the longest question this fits 4,096 tokens, which some servers cut to in silence
-)
+# With the longest question this fits 4,096 tokens, to which some servers cut a prompt in silence.
+WINDOW_CHARACTERS = 9000
 TOKENS_PER_ID = 5
 
 

@@ -76,13 +76,13 @@ def _scripted(scenes: Sequence[Scene], source: str, chance: random.Random) -> Hi
 
 
 def _scene(views: Sequence[View]) -> Scene:
-    frames = Counter(placement for view in views for placement in view.near)
-    seen = [placement for placement, count in frames.items() if count >= FRAMES_TO_NOTICE]
+    frames = Counter((placement.colour, placement.name) for view in views for placement in view.near)
+    seen = [thing for thing, count in frames.items() if count >= FRAMES_TO_NOTICE]
     rooms = " and the ".join(dict.fromkeys(view.room.name for view in views))
-    things = ", ".join(f"{p.colour} {p.name}" if p.colour else p.name for p in seen) or "none"
+    things = ", ".join(f"{colour} {name}" if colour else name for colour, name in seen) or "none"
     start, end = (time_of_day(view.stamp_ns // 10**9) for view in (views[0], views[-1]))
     text = f"The robot drives through the {rooms}. Objects: {things}."
-    return Caption(text=text, start=start, end=end), {placement.name for placement in seen}
+    return Caption(text=text, start=start, end=end), {name for _, name in seen}
 
 
 def _labelled(store: Store, clip_ids: list[int], path: Path) -> list[Example]:

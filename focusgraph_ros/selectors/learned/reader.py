@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Reader:
     def __init__(self, network: Network, embed: Callable[[Sequence[str]], Vectors]) -> None:
         self.network, self.config, self.embed = network, network.config, embed
-        self._idle: Decoder | None = None
+        self.decoder: Decoder | None = None
 
     @classmethod
     def load(cls, name: str, hardware: Hardware) -> Reader:
@@ -42,7 +42,7 @@ class Reader:
         history = torch.from_numpy(captions)
         places = self._shortlist(history, vector) if is_long else range(len(captions))
         # A job can pause for a more urgent question, which must then not find a cache that is in use.
-        decoder, self._idle = self._idle or Decoder(self.network), None
+        decoder, self.decoder = self.decoder or Decoder(self.network), None
         try:
             chosen = decoder.choose(
                 history[places],
@@ -53,9 +53,9 @@ class Reader:
                 ticket,
             )
         except (DeadlineError, CancelledError):
-            self._idle = decoder  # the next question goes on from what was read
+            self.decoder = decoder  # the next question goes on from what was read
             raise
-        self._idle = decoder
+        self.decoder = decoder
         return [places[place] for place in chosen]
 
     @torch.inference_mode()

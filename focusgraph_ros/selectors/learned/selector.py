@@ -77,4 +77,4 @@ def load_reader(models: Models, name: str, ticket: Ticket) -> Reader:
 
         return Reader.load(name, hardware)
 
-    return models._model(("selector", name), load, ticket)
+    return models.model(("selector", name), load, ticket)

@@ -12,6 +12,8 @@ from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.selectors.captions import Caption
 
+_FIRST_KEY = b'{"source":'
+
 
 class Example(BaseModel):
     text: str = Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)
@@ -50,7 +52,14 @@ def read_histories(paths: Iterable[Path]) -> list[History]:
 
 
 def write_histories(path: Path, histories: Iterable[History]) -> None:
+    """Earlier training data is replaced, but no other file."""
     try:
+        if path.is_file():
+            with path.open("rb") as file:
+                if not _FIRST_KEY.startswith(file.read(len(_FIRST_KEY))):
+                    raise InputError(
+                        f"This would overwrite {path}, which is no training data; name another file."
+                    )
         path.write_text("".join(f"{history.model_dump_json()}\n" for history in histories), "utf-8")
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror}.") from None

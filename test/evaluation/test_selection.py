@@ -1,0 +1,99 @@
+import json
+import random
+
+import pytest
+from recordings import drive, memory_of
+from tiny_selector import captioned_memory
+from typer.testing import CliRunner
+
+from focusgraph_ros.cli.main import app
+from focusgraph_ros.errors import InputError
+from focusgraph_ros.evaluation.selection import histories
+from focusgraph_ros.selectors.captions import Caption
+from focusgraph_ros.selectors.training.dataset import Example, History, read_histories
+from focusgraph_ros.selectors.training.scoring import Score, score
+
+THINGS = ["mug", "mug", "sofa", "ladder", "door", "mug"]
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+@pytest.fixture
+def store(tmp_path):
+    with captioned_memory(tmp_path / "memory.db", THINGS) as store:
+        yield store
+
+
+def test_a_memory_gives_model_labelled_questions_of_place_time_and_order(store, tmp_path):
+    run("selector", "make-data", "--memory", store.path, "--out", tmp_path / "data.jsonl")
+    (history,) = read_histories([tmp_path / "data.jsonl"])
+
+    def answer(kind, subject=""):
+        return next(q.relevance for q in history.questions if q.kind == kind and subject in q.text)
+
+    assert history.labels == "model-labelled"
+    assert answer("plain", "mug") == {0: 1, 1: 1, 5: 1}
+    assert (answer("first", "mug"), answer("last", "mug")) == ({0: 1, 1: 0.5}, {5: 1})
+    assert (answer("before", "ladder"), answer("after", "ladder")) == ({2: 1, 1: 0.5}, {4: 1, 5: 0.5})
+    assert (answer("start"), answer("end")) == ({0: 1, 1: 0.5}, {5: 1, 4: 0.5})
+    assert answer("clock", history.clips[0].start[:5]) == dict.fromkeys(range(6), 1)
+
+
+def test_labelled_frames_grade_their_clips(store, tmp_path):
+    questions = [{"question": "Sofa?", "goals": [[[7, 11]]]}, {"question": "Piano?", "goals": []}]
+    (tmp_path / "questions.jsonl").write_text("\n".join(map(json.dumps, questions)))
+    history = histories.from_memory(store, tmp_path / "questions.jsonl", random.Random(0))
+    assert [(q.text, q.relevance) for q in history.questions] == [("Sofa?", {1: 0.25, 2: 1})]
+
+
+@pytest.mark.parametrize("make", [histories.from_tours, histories.from_simulator])
+def test_scripted_histories_are_long_enough_repeatable_and_true_to_their_captions(make):
+    (history,) = make(1, 100, random.Random(1))
+    assert [history] == make(1, 100, random.Random(1)) != make(1, 100, random.Random(2))
+    assert len(history.clips) >= 100 and history.labels == "scripted"
+    assert {"plain", "first", "last", "clock"} <= {q.kind for q in history.questions}
+    for question in (q for q in history.questions if q.kind in ("plain", "first", "last")):
+        words = set(question.text.lower().strip("?.").split()) - {"the", "a", "to", "you", "next"}
+        assert all(any(word in history.clips[clip].text for word in words) for clip in question.relevance)
+
+
+def test_make_data_refuses_a_memory_without_captions_and_never_overwrites_one(store, tmp_path):
+    memory_of(tmp_path / "bare.db", drive(4)).close()
+    with pytest.raises(InputError, match="no captions"):
+        run("selector", "make-data", "--memory", tmp_path / "bare.db", "--out", tmp_path / "data.jsonl")
+    with pytest.raises(InputError, match="overwrite"):
+        run("selector", "make-data", "--tours", 1, "--out", store.path)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [{"text": "?", "relevance": relevance} for relevance in ({"1": 1}, {"-1": 1}, {"0": 0}, {"a": 1}, {})],
+)
+def test_bad_data_is_refused_with_its_line(tmp_path, question):
+    (tmp_path / "data.jsonl").write_text(
+        "\n" + json.dumps({"clips": [{"text": "A mug."}], "questions": [question]})
+    )
+    with pytest.raises(InputError, match="line 2"):
+        read_histories([tmp_path / "data.jsonl"])
+
+
+def test_scores_have_their_known_values():
+    questions = [
+        Example(text="a", relevance={0: 1, 1: 0.5}),
+        Example(text="b", kind="last", relevance={9: 1}),
+    ]
+    scores = score([(History(clips=[Caption(text="")] * 16, questions=questions), [[1, 9], [9]])])
+    assert scores["plain"] == Score(1, recall=0.5, chance=0.5, shuffled=0, first=0, clips=2)
+    assert scores["all"] == Score(2, recall=0.75, chance=0.5, shuffled=0.5, first=0.5, clips=1.5)
+
+
+@pytest.mark.models
+def test_small_trains_on_a_memory_and_then_finds_its_clips(store, tmp_path):
+    data, out = tmp_path / "data.jsonl", tmp_path / "small"
+    run("selector", "make-data", "--memory", store.path, "--out", data)
+    run("selector", "train", data, "--config", "small", "--max-steps", 40, "--out", out)
+    scores = json.loads(run("selector", "score", data, "--selector", out, "--json"))["plain"]
+    assert scores["first"] == 1
+    assert scores["recall"] >= 2 * scores["shuffled"]
