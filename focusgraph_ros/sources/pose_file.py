@@ -16,7 +16,7 @@ from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL, base_under, is_optica
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.pose_columns import QUATERNION, TUM_HEADER, Column, find_columns
 from focusgraph_ros.sources.tables import Table, find_table, read_text
-from focusgraph_ros.sources.times import UNITS_NS, parse_time
+from focusgraph_ros.sources.times import UNITS_NS, may_count_days, parse_time
 from focusgraph_ros.sources.transforms import sample_of
 
 _SCALES = {"cm": 0.01, "mm": 0.001, "deg": math.pi / 180}
@@ -45,6 +45,8 @@ def read_poses(path: Path) -> PoseFile:
         frames = {cells[columns["frame"].place] for _, cells in table.rows}
         if len(frames) < len(table.rows) / 2 + 1:  # such a column names the coordinate frame
             del columns["frame"]
+    if "frame" not in columns:
+        _refuse_days(path, table, columns)
     poses = _keyed_poses(path, table, columns)
     bases = dict(zip(poses, _as_bases(list(poses.values())), strict=True))
     return PoseFile(bases, {}) if "frame" in columns else PoseFile({}, bases)  # type: ignore[arg-type]
@@ -56,9 +58,15 @@ def _spaced(path: Path, text: str) -> Table:
     rows: list[tuple[int, list[str]]] = []
     for line, content in enumerate(text.split("\n"), 1):
         cells = content.lstrip("#% ").split()
-        if not rows and {"x", "y"} < find_columns(cells).keys():
+        is_comment, names = (
+            content.lstrip().startswith(("#", "%")),
+            find_columns([] if rows else cells).keys(),
+        )
+        if names > {"x", "y"} and (
+            not is_comment or (names & {"frame", "time"} and len(names) == len(cells))
+        ):
             header = cells
-        elif cells and not content.lstrip().startswith(("#", "%")):
+        elif cells and not is_comment:
             if len(cells) != len(header):
                 raise InputError(
                     f"{path}, line {line}: not a pose. Give CSV with a header such as frame,x,y,yaw, "
@@ -66,6 +74,14 @@ def _spaced(path: Path, text: str) -> Table:
                 )
             rows.append((line, cells))
     return Table(header, rows)
+
+
+def _refuse_days(path: Path, table: Table, columns: dict[str, Column]) -> None:
+    """Seconds since boot can be as large as a spreadsheet's count of days, but they soon change."""
+    place, unit = columns["time"]
+    times = [cells[place] for _, cells in table.rows]
+    if not unit and times and all(map(may_count_days, times)) and len({time[:5] for time in times}) <= 2:
+        raise InputError(f"{path}: is {times[0]} a date? Format it as one, or name its column time_s.")
 
 
 def _keyed_poses(path: Path, table: Table, columns: dict[str, Column]) -> dict[int | str, Transform]:

@@ -10,7 +10,7 @@ from typing import Any
 from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.sources.tables import column_name, find_table, read_text
-from focusgraph_ros.sources.times import parse_time
+from focusgraph_ros.sources.times import may_count_days, parse_time
 
 LISTS = ("choices", "answers")
 TIMES = ("asked_at", "since", "until")
@@ -70,7 +70,11 @@ def _csv_entries(path: Path, text: str) -> list[tuple[int, Any]]:
             f'{path} has no questions: give a `question` column, or lines of {{"question": ...}}.'
         )
     names = [column_name(cell) for cell in table.header]
-    return [(line, _from_cells(dict(zip(names, cells, strict=False)))) for line, cells in table.rows]
+    rows = [(line, dict(zip(names, cells, strict=False))) for line, cells in table.rows]
+    for line, cells in rows:
+        if days := next((cells[key] for key in TIMES if may_count_days(cells.get(key, ""))), None):
+            raise InputError(f"{path}, line {line}: is {days} a date? Format it as one, or write `{days} s`.")
+    return [(line, _from_cells(cells)) for line, cells in rows]
 
 
 def _from_cells(cells: dict[str, str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
-from pydantic import TypeAdapter
+from dateutil import parser
 
 from focusgraph_ros.errors import InputError
 
@@ -16,27 +16,35 @@ JUMP_NS = SECOND_NS  # a smaller step back is disorder, a larger one a restart
 UNITS_NS = {"s": SECOND_NS, "ms": 10**6, "us": 10**3, "ns": 1}
 YEAR_2001_NS = 10**18  # earlier stamps count from a boot or from the start of a simulation
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d)[-/.](\d\d)")
-_DATETIME = TypeAdapter(datetime)
+SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2100, as a spreadsheet counts dates
+
+_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?(s|ms|us|ns)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_MAX_CHARACTERS = 80
 
 
 def parse_time(text: str | float, unit: str | None = None) -> int:
-    """An ISO 8601 date, local unless it names a zone, or a number since 1970.
+    """A date, local unless it names a zone, or a number since 1970, such as `12.5` or `12500 ms`.
 
-    A number with no `unit` is in the first of s, ms, µs and ns that puts it before the year 2262.
+    A number with no unit is in the first of s, ms, µs and ns that puts it before the year 2262.
     """
-    text = str(text).strip()
+    text = str(text).strip()[:_MAX_CHARACTERS]
     try:
-        time_ns = _count_ns(Decimal(text), unit) if _NUMBER.fullmatch(text) else _date_ns(text)
-    except (ValueError, OverflowError):
+        number = _NUMBER.fullmatch(text)
+        time_ns = _count_ns(Decimal(number[1]), number[2] or unit) if number else _date_ns(text)
+    except (ValueError, ArithmeticError):
         raise InputError(
-            f"{text[:60]!r} is not a time: write 2026-03-01 14:30:00, or seconds since 1970."
+            f"{text!r} is not a time: write 2026-03-01 14:30:00, or seconds since 1970."
         ) from None
     if abs(time_ns) >= 2**63:
-        raise InputError(f"The time {text[:60]!r} is out of range: give one between the years 1678 and 2262.")
+        raise InputError(f"The time {text!r} is out of range: give one between the years 1678 and 2262.")
     return time_ns
+
+
+def may_count_days(cell: str) -> bool:
+    """Whether a table's cell may be a date that a spreadsheet saved as a bare number."""
+    first, last = SPREADSHEET_DAYS
+    return bool(re.fullmatch(r"\d{5}([.,]\d+)?", cell)) and first <= int(cell[:5]) < last
 
 
 def header_ns(message: Any) -> int:
@@ -51,6 +59,22 @@ def _count_ns(count: Decimal, unit: str | None) -> int:
 
 
 def _date_ns(text: str) -> int:
-    iso = re.sub(r"\s*(UTC|GMT)$", "Z", _YEAR_FIRST.sub(r"\1-\2-\3", text))
-    moment = _DATETIME.validate_python(re.sub(r"\s+(?=[+-])", "", iso)).astimezone()
-    return (moment - _EPOCH) // timedelta(microseconds=1) * 1000
+    if not re.search(r"\d{4}", text):
+        raise ValueError("There is no year.")
+    plain = re.sub(r"(UTC|GMT)(?=[+-])", "", text)  # dateutil would turn the sign, as POSIX does
+    orders = [False] if re.match(r"\d{4}", text) else [True] if re.match(r"\d+\.", text) else [False, True]
+    # Two defaults show a part that is missing, and two orders a day that may be a month.
+    moments = {
+        parser.parse(plain, default=default, dayfirst=day_first, tzinfos=_zone).astimezone()
+        for day_first in orders
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    }
+    if len(moments) > 1:
+        raise InputError(f"{text!r} could be several dates: write it as 2026-03-01 14:30:00.")
+    return (moments.pop() - _EPOCH) // timedelta(microseconds=1) * 1000
+
+
+def _zone(name: str | None, offset_s: int | None) -> int | None:
+    if name and offset_s is None:
+        raise InputError(f"The zone {name!r} is ambiguous: write UTC or an offset, such as +01:00.")
+    return offset_s

@@ -43,7 +43,7 @@ def poses(tmp_path, text, names=("0.png", "1.png"), **options):
         "frame x y yaw\n0 1.5 -2 0\n1  3 4 1.5708\n",
         "# ground truth\n# timestamp tx ty tz qx qy qz qw\n"
         f"0 1.5 -2 0 0 0 0 1\n0.5 3 4 0 {LEFT.replace(',', ' ')}",
-        f"1.7e9 1.5 -2 0 0 0 0 1\n1700000000.5\t3 4 0 {LEFT.replace(',', ' ')}\n",
+        f"# x and y in m\n1.7e9 1.5 -2 0 0 0 0 1\n1700000000.5\t3 4 0 {LEFT.replace(',', ' ')}\n",
         "#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []\n"
         "0,1.5,-2,1,0,0,0\n500000000,3,4,0.70710678,0,0,0.70710678\n",
         "%time,field.header.stamp,field.header.frame_id,field.pose.position.x,field.pose.position.y,"
@@ -102,7 +102,8 @@ def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down
         ("frame,x,y,yaw\n0,1,5,2,5,0\n", "line 2: more cells than columns"),
         ("frame,x,y,qx,qy,qz,qw\n0,1,2,3,4,5,6\n", "unit quaternion"),
         ("time,x,y,yaw\n1.7E+09,0,0,0\n1.7E+09,5,0,0\n", "line 3: .* rounded"),
-        ("time,x,y,yaw\n01/02/2026 10:00,0,0,0\n", "not a time"),
+        ("time,x,y,yaw\n01/02/2026 10:00,0,0,0\n", "several dates"),
+        ("time,x,y,yaw\n46082.60416,0,0,0\n46082.60417,1,0,0\n", "name its column time_s"),
         ("frame,x,y,yaw\n70,0,0,0\n", "No frame in"),
         ("frame,x,x,y,yaw\n0,0,1,0,0\n", "two columns"),
         ("0,1.5,-2,0,0,0,0,1\n", "with a header"),

@@ -61,7 +61,8 @@ def test_a_single_column_may_hold_commas_and_line_breaks_and_is_numbered(tmp_pat
         ('id,question\n1,"Where?\n2,When?\n', "quotes"),
         ("question\n" + "long " * 50_000, "longest cell"),
         ("id,question\n1,a\n1,b\n", "line 3: The id '1' is used twice"),
-        ("question,asked_at\nWhere?,01/02/2026\n", "line 2: .* not a time"),
+        ("question,asked_at\nWhere?,01/02/2026\n", "line 2: .* several dates"),
+        ("question,asked_at\nWhere?,46082.604\n", "line 2: is 46082.604 a date"),
         (f"{A}\n{{'question': 'b'}}\n", "line 2: not JSON"),
         (f'{A}\n\n{{"question": 5}}\n', "line 3: There is no text"),
         ('{"question": "a", "choices": {"b": 1}}', "list of texts"),
@@ -91,6 +92,10 @@ def in_paris(monkeypatch):
         "2026-03-01 14:30 UTC",
         "2026-03-01 16:30:00 +02:00",
         "2026/03/01 15:30",
+        "2026-03-01 16:30 UTC+2",
+        "01.03.2026 15:30",
+        "1 Mar 2026 3:30 PM",
+        "1772375400 s",
         " 1772375400 ",
         1772375400.0,
         "1772375400000",
@@ -102,11 +107,28 @@ def test_a_time_is_the_same_however_it_is_written_and_local_without_a_zone(text,
     assert parse_time(text) == MARCH_FIRST_NS
 
 
+def test_a_day_past_the_twelfth_may_come_before_or_after_its_month():
+    assert parse_time("14/03/2026") == parse_time("3/14/2026") == parse_time("2026-03-14")
+
+
 def test_seconds_keep_every_nanosecond():
     assert parse_time("1772375400.000000001") == MARCH_FIRST_NS + 1
 
 
-@pytest.mark.parametrize("text", ["", "noon", "nan", "1e400", "03/01/2026", "2026-13-01", "9999-01-01"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "noon",
+        "nan",
+        "1e400",
+        "03/01/2026",
+        "March 2026",
+        "2026-03-01 10:00 CST",
+        "2026-13-01",
+        "9999-01-01",
+    ],
+)
 def test_what_is_no_time_or_is_ambiguous_is_refused(text):
     with pytest.raises(InputError):
         parse_time(text)
