@@ -16,19 +16,23 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.errors import DeadlineError, InputError, ModelError
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Vectors, Writing
 from focusgraph_ros.models.scheduler import Scheduler, checkpoint
+from focusgraph_ros.models.server import Server
+from focusgraph_ros.models.tethered import TetheredMllm
 from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.sources.frames import Picture
 
 T = TypeVar("T")
 
-REQUESTS_AT_ONCE = 4  # to a tethered server
+AT_ONCE = 4  # clips in a batch on CUDA or a server, and calls that wait on a server
+NAMING_TIMEOUT_S = 5.0
 RELOAD_AFTER_S = 60.0  # until then, a model that failed to load fails again at once
+_MLLM = ("mllm", "")
 _LOADING = threading.Lock()  # transformers changes process-wide state while it loads
 
 
@@ -38,9 +42,10 @@ class Models:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.is_tethered = profiles.is_tethered(settings)
+        self._server = Server(settings.url) if self.is_tethered else None
         self._queue = Scheduler()
         # A server's work takes none of the robot's cores, so it waits in a line of its own.
-        self._mllm_queue = Scheduler(REQUESTS_AT_ONCE) if self.is_tethered else self._queue
+        self._mllm_queue = Scheduler(AT_ONCE) if self.is_tethered else self._queue
         self._loaded: dict[tuple[str, str], Any] = {}
         self._load_failures: dict[tuple[str, str], tuple[float, str]] = {}
         self._mllm_error = ""
@@ -54,26 +59,27 @@ class Models:
     @property
     def mllm_name(self) -> str:
         """Empty while a server that is to name its model can't be reached."""
-        if mllm := self._loaded.get(("mllm", "")):
+        if mllm := self._loaded.get(_MLLM):
             return mllm.name
         if self.is_tethered and not self.settings.mllm:
             try:
-                return self._mllm(Ticket()).name
-            except ModelError:
+                return self._mllm(Ticket.within(NAMING_TIMEOUT_S)).name
+            except (ModelError, DeadlineError):
                 return ""
         return profiles.mllm_name(self.settings)
 
     @property
     def clips_at_once(self) -> int:
         """How many clips are best captioned together."""
-        return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else REQUESTS_AT_ONCE
+        return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else AT_ONCE
 
     def load(self, ticket: Ticket | None = None) -> None:
-        """Load every model now, so that the first question needn't."""
+        """Load every local model now, so that the first question needn't."""
         ticket = ticket or Ticket(Priority.EMBEDDING)
         self._picture_encoder(self.settings.embedder, ticket)
         self._sentence_encoder(ticket)
-        self._mllm(ticket)
+        if not self.is_tethered:
+            self._mllm(ticket)
 
     def run(self, job: Callable[[], T], ticket: Ticket) -> T:
         """Run any other model's work in its turn. A long job calls `scheduler.checkpoint` now and then."""
@@ -130,8 +136,8 @@ class Models:
         self._loaded.clear()
 
     def _ask(self, request: Callable[[Mllm], T], ticket: Ticket) -> T:
-        mllm = self._mllm(ticket)
         try:
+            mllm = self._mllm(ticket)
             reply = self._mllm_queue.run(lambda: request(mllm), ticket)
         except ModelError as error:
             self._mllm_error = str(error)
@@ -140,26 +146,21 @@ class Models:
         return reply
 
     def _mllm(self, ticket: Ticket) -> Mllm:
-        if not self.is_tethered:
-            return self._model(("mllm", ""), self._load_mllm, ticket)
-        if ("mllm", "") not in self._loaded:
-            try:
-                self._loaded["mllm", ""] = self._mllm_queue.run(self._load_mllm, ticket)
-            except ModelError as error:
-                self._mllm_error = str(error)
-                raise
-        return self._loaded["mllm", ""]
+        server = self._server
+        if server and _MLLM not in self._loaded:
+            self._loaded[_MLLM] = self._mllm_queue.run(
+                lambda: TetheredMllm(server, self.settings.mllm, ticket), ticket
+            )
+        return self.model(_MLLM, self._load_mllm, ticket)
 
     def _picture_encoder(self, name: str, ticket: Ticket) -> PictureEncoder:
-        return self._model(("pictures", name), lambda: self._load_picture_encoder(name), ticket)
+        return self.model(("pictures", name), lambda: self._load_picture_encoder(name), ticket)
 
     def _sentence_encoder(self, ticket: Ticket) -> SentenceEncoder:
-        return self._model(
-            ("sentences", self.settings.sentence_embedder), self._load_sentence_encoder, ticket
-        )
+        return self.model(("sentences", self.settings.sentence_embedder), self._load_sentence_encoder, ticket)
 
-    def _model(self, key: tuple[str, str], load: Callable[[], T], ticket: Ticket) -> T:
-        """Loading goes on when its caller's deadline passes, so that the next caller finds the model."""
+    def model(self, key: tuple[str, str], load: Callable[[], T], ticket: Ticket) -> T:
+        """The model of a (kind, name), loaded once. Loading outlasts its caller's deadline, for the next."""
 
         def load_once() -> T:
             with _LOADING:
@@ -180,10 +181,6 @@ class Models:
         return self._loaded.get(key) or self._queue.run(load_once, ticket, may_be_silent=True)
 
     def _load_mllm(self) -> Mllm:
-        if self.is_tethered:
-            from focusgraph_ros.models.tethered import TetheredMllm
-
-            return TetheredMllm(self.settings.url, self.settings.mllm)
         hardware = profiles.hardware(self.settings)
         from focusgraph_ros.models.local import LocalMllm
 

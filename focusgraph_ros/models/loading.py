@@ -11,6 +11,7 @@ from typing import Any
 import torch
 import transformers
 
+from focusgraph_ros.models.acceleration import accelerate
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.scheduler import checkpoint
@@ -48,6 +49,7 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
 def network(kind: Any, name: str, hardware: Hardware) -> Any:
     """The model on its device, with a checkpoint before each of its layers."""
     model = pretrained(kind, name, dtype=hardware.dtype).to(hardware.device).eval().requires_grad_(False)
+    accelerate(model)
     for stack in model.modules():
         if isinstance(stack, torch.nn.ModuleList):
             for layer in stack:

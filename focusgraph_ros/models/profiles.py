@@ -28,7 +28,6 @@ MOST_THREADS = 8
 class Hardware:
     device: Literal["cpu", "cuda"]
     dtype: Any  # a torch.dtype
-    int8: bool  # whether the large linear layers are quantised
 
 
 def is_tethered(settings: ModelSettings) -> bool:
@@ -81,9 +80,9 @@ def hardware(settings: ModelSettings) -> Hardware:
         torch.set_num_threads(threads)
     if device(settings) == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16, int8=False)
+        return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16)
     has_bf16 = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return Hardware("cpu", torch.bfloat16 if has_bf16 else torch.float32, int8=False)
+    return Hardware("cpu", torch.bfloat16 if has_bf16 else torch.float32)
 
 
 @cache

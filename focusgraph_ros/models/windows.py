@@ -1,4 +1,4 @@
-"""Vectors for parts of a picture, at almost no cost: SigLIP's pooling head, shown only some of the patches."""
+"""Vectors for parts of a picture, almost free: SigLIP's pooling head, shown only some of the patches."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import linear
 
 WHOLE_PICTURE = np.array([(0, 0, 1, 1)], np.float32)
 WINDOWS_A_SIDE = 5
@@ -39,7 +40,13 @@ class WindowedHead:
 
     def pool(self, patches: torch.Tensor) -> torch.Tensor:
         """n × V × d, from n × patches × d."""
-        head = self._head
-        probes = head.probe.expand(len(patches), len(self.windows), -1)
-        pooled, _ = head.attention(probes, patches, patches, attn_mask=self._hidden, need_weights=False)
+        head, attention = self._head, self._head.attention
+        weights, biases = attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3)
+        probe, keys, values = (
+            linear(tokens, weight, bias).unflatten(-1, (attention.num_heads, -1)).transpose(1, 2).float()
+            for tokens, weight, bias in zip((head.probe, patches, patches), weights, biases, strict=True)
+        )
+        logits = (probe * keys).sum(-1)[:, :, None] / probe.shape[-1] ** 0.5
+        shares = torch.where(self._hidden, -torch.inf, logits).softmax(-1)
+        pooled = attention.out_proj((shares @ values).transpose(1, 2).flatten(2).to(patches.dtype))
         return pooled + head.mlp(head.layernorm(pooled))

@@ -1,0 +1,58 @@
+"""Faster linear layers for the default models on a CPU, from kernels that ship with torch."""
+
+from __future__ import annotations
+
+import platform
+from typing import Any
+
+import torch
+from torch import nn
+
+FEW_ROWS = 4  # up to here, reading the weights takes longer than multiplying by them
+_KNOWN_MODELS = ("siglip", "smolvlm")  # others may read their layers' weights themselves
+
+
+class PackedLinear(nn.Module):
+    """The same sums by oneDNN, with the weights laid out for it once instead of at every call."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, None)
+        self._bias = None if layer.bias is None else layer.bias.clone()
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(rows, self._weight, self._bias, "none", [], "")
+
+
+class DecodingLinear(nn.Module):
+    """Reads int8 weights while tokens are written one by one, and the exact ones for a whole prompt.
+
+    Activations stay floats: rounding them too was hardly faster, and four times further from fp32's scores.
+    """
+
+    def __init__(self, layer: nn.Linear, exact: nn.Module) -> None:
+        super().__init__()
+        weight = layer.weight.float()
+        self._scales = (weight.abs().amax(1).clamp_min(1e-8) / 127).bfloat16()
+        self._codes = (weight / self._scales[:, None]).round().clamp(-127, 127).to(torch.int8)
+        self.exact = exact
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if rows.shape[1] > 1 or len(rows) > FEW_ROWS:
+            return self.exact(rows)
+        product = torch._weight_int8pack_mm(rows[:, 0].bfloat16().contiguous(), self._codes, self._scales)
+        return product[:, None].to(rows.dtype)
+
+
+def accelerate(model: Any) -> None:
+    if model.device.type != "cpu" or model.config.model_type not in _KNOWN_MODELS:
+        return
+    can_pack = platform.machine() == "x86_64" and torch.backends.mkldnn.is_available()
+    for name, layer in list(model.named_modules()):
+        if type(layer) is nn.Linear and (".layers." in name or name == "lm_head"):
+            faster = PackedLinear(layer) if can_pack and name != "lm_head" else layer
+            # The int8 kernel reads whole vectors of 32 values, and adds no bias.
+            is_decoder = model.can_generate() and "vision_model" not in name
+            if is_decoder and layer.bias is None and layer.in_features % 32 == 0:
+                faster = DecodingLinear(layer, faster)
+            model.set_submodule(name, faster)
