@@ -18,7 +18,7 @@ from focusgraph_ros.psfr import keyframes
 from focusgraph_ros.psfr.cues import appearance, scale
 from focusgraph_ros.psfr.patches import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside
 from focusgraph_ros.psfr.tracker import NO_POINTS, Tracker
-from focusgraph_ros.settings.algorithms import PsfrSettings
+from focusgraph_ros.settings import Settings
 
 AGAINST = "OpenCV calls for each patch, at full size"
 BUDGETS = range(4, 33)
@@ -62,7 +62,7 @@ def inclusion(
 
 
 def ours(pictures: list[Pixels]) -> Counts:
-    for retention in map(Tracker(PsfrSettings()).track, pictures):
+    for retention in map(Tracker(Settings().psfr).track, pictures):
         yield retention.corners, retention.central_corners, retention.lost_patches
 
 
@@ -82,13 +82,13 @@ def plain(pictures: list[Pixels]) -> Counts:
 
 
 def _top_up(points: Points, gray: Pixels) -> Points:
-    found = []
+    found: list[tuple[float, Points]] = []
     for left, top, right, bottom in (PATCHES * np.tile(gray.shape[::-1], 2)).astype(int):
         corners, responses = cv2.goodFeaturesToTrackWithQuality(
             gray[top:bottom, left:right], 12, 0.25, 12, None
         )
         if corners is not None:
-            found += zip(responses.ravel(), corners[:, 0] + np.float32([left, top]), strict=True)
+            found += zip(responses.ravel(), corners[:, 0] + np.array([left, top], np.float32), strict=True)
     for _, corner in sorted(found, key=lambda pair: -pair[0]):
         if len(points) < 80 and np.hypot(*(points - corner).T).min(initial=np.inf) >= 8:
             points = np.vstack([points, corner])

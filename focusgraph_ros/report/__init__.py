@@ -1,0 +1,1 @@
+"""A memory as one HTML page that loads nothing from outside."""
