@@ -37,7 +37,12 @@ def write_episode(folder, colours=("grey", "red", "green", "blue")):
     questions.append({"id": "absent", "question": "Where is the magenta box?", "goals": []})
     choices = ["magenta", colours[1]]
     questions.append(
-        {"id": "choice", "question": "Which did you see?", "choices": choices, "answers": choices[1:]}
+        {
+            "id": "choice",
+            "question": f"Was it {colours[1]}, or not?",
+            "choices": choices,
+            "answers": choices[1:],
+        }
     )
     write_questions(folder, questions)
     return folder

@@ -13,7 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from focusgraph_ros.answers import STAGES, Answer, Evidence, Question, Status
-from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
+from focusgraph_ros.errors import DeadlineError, InputError, ModelError
 from focusgraph_ros.evaluation import keyframes
 from focusgraph_ros.evaluation.keyframes import Floats
 from focusgraph_ros.forte import selection
@@ -21,16 +21,14 @@ from focusgraph_ros.forte.acquisition import normalise
 from focusgraph_ros.ingest.embedding import embedder_of, frame_vectors
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.psfr import cues
-from focusgraph_ros.psfr import keyframes as psfr
 from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.replies import reply
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.keyframes import keyframes_of
 from focusgraph_ros.store.records import StoredFrame
-
-_FAILURES = {DeadlineError: Status.TIMEOUT, CancelledError: Status.CANCELLED}
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,9 @@ class Baselines:
     def ask(self, method: str, question: Question, ticket: Ticket, *, wants_reply: bool) -> Answer:
         try:
             return self._ask(method, question, ticket, wants_reply)
-        except (ModelError, DeadlineError, CancelledError) as error:
-            return Answer(_FAILURES.get(type(error), Status.MODEL_ERROR), message=str(error))
+        except (ModelError, DeadlineError) as error:
+            status = Status.TIMEOUT if isinstance(error, DeadlineError) else Status.MODEL_ERROR
+            return Answer(status, message=str(error))
 
     def _ask(self, method: str, question: Question, ticket: Ticket, wants_reply: bool) -> Answer:
         started = time.perf_counter()
@@ -78,7 +77,9 @@ class Baselines:
             answer = replace(answer, answer=text, confidence=confidence)
         elif frames:
             best = frames[int(candidates.scores[chosen].argmax())]
-            answer = replace(answer, goals=(goal_at(self._store, best, question.text, 0.0, question),))
+            present = Present.of(self._store, question)
+            goal = goal_at(self._store, best, question.text, 0.0, present, self._settings.recall)
+            answer = replace(answer, goals=(goal,))
         seconds = (0.0, scored - started, picked - scored, time.perf_counter() - picked)
         timings_s = dict(zip(STAGES, seconds, strict=True))
         return replace(answer, timings_s=timings_s, tokens=answer.tokens | {"answer": ticket.tokens})
@@ -112,8 +113,8 @@ class Baselines:
             case "captions":
                 return self._by_captions(question, among, ticket)
             case "psfr":
-                raw, histograms = reads.signals(self._store, [frame.id for frame in among.frames])
-                return psfr.select(cues.scale(raw), histograms, range(length), count)
+                frame_ids = [frame.id for frame in among.frames]
+                return sorted(map(frame_ids.index, keyframes_of(self._store, frame_ids, count)))
             case "forte":
                 times_s = np.arange(length) / self._settings.recording.fps  # laid end to end
                 weight = self._settings.forte.coverage_weight

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
-from focusgraph_ros.sources.questions import read_questions
+from focusgraph_ros.sources.questions import question_of, read_questions
 from focusgraph_ros.sources.times import parse_time
 
 Ranges = tuple[tuple[int, int], ...]  # inclusive
@@ -71,10 +71,7 @@ def case_of(record: dict[str, Any]) -> Case:
             "It has no truth: give `goals`, `times`, `positions` or `answers`, or `goals` [] if it is absent."
         )
     targets, answers = _targets(record), tuple(record.get("answers", ()))
-    since, until, asked_at = (
-        parse_time(record[k]) if k in record else None for k in ("since", "until", "asked_at")
-    )
-    question = Question(record["question"], tuple(record.get("choices", ())), None, since, until, asked_at)
+    question = question_of(record)
     kind = "choice" if question.choices else "answer" if answers else "goal" if targets else "absent"
     return Case(str(record["id"]), str(record.get("kind", kind)), question, targets, answers)
 

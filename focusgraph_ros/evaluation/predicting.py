@@ -57,22 +57,22 @@ def run_episode(run: Run, episode: Episode) -> list[Marked]:
             f"There is no recording beside the questions, and no {path}: give --source or --memory."
         )
     with Store(path, create=bool(sources)) as store:
+        ask = _asker(run, store, models)  # first, so that a missing selector is not found after hours
         for source in sources:
             ingest(source, store, run.settings, models, captions=run.captions)
         stored = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
-        ask = _asker(run, store, models)
         marked = []
         for method in run.methods:
             for case, prediction in zip(episode.cases, _predict(run, episode, method, ask), strict=True):
                 marks = judge(case, prediction, stored, is_benchmark=episode.is_benchmark) | costs(prediction)
                 if method != OURS and not run.replies:
                     marks = {name: mark for name, mark in marks.items() if name not in ("answer", "choice")}
-                marked.append(Marked(method, episode.name, case.id, case.kind, prediction["status"], marks))
+                marked.append(Marked(method, episode.name, case.id, case.kind, _status(prediction), marks))
         return marked
 
 
 def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answer]:
-    recall = cache(lambda: Recall(store, models, run.settings))
+    recall = Recall(store, models, run.settings) if OURS in run.methods else None
     baselines = cache(lambda: Baselines(store, models, run.settings))
 
     def ask(method: str, case: Case) -> Answer:
@@ -80,10 +80,11 @@ def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answ
         try:
             if case.choice_pictures:
                 question = replace(question, choices=tuple(map(read_picture, case.choice_pictures)))
+            question.check()
         except InputError as error:
             return Answer(Status.INVALID_REQUEST, message=str(error))
-        if method == OURS:
-            return recall().ask(question, Ticket.within(timeout_s))
+        if recall and method == OURS:
+            return recall.ask(question, Ticket.within(timeout_s))
         wants_reply = run.replies and bool(case.answers)
         return baselines().ask(method, question, Ticket.within(timeout_s), wants_reply=wants_reply)
 
@@ -95,7 +96,7 @@ def _predict(run: Run, episode: Episode, method: str, ask: Callable[[str, Case],
     path = run.out / "predictions" / method / f"{episode.name}.jsonl"
     saved = {prediction["asked"]: prediction for prediction in _read(path)}
     reusable = [saved[key] for case in episode.cases if (key := _asked(case)) in saved]
-    done = {prediction["id"]: prediction for prediction in reusable if prediction["status"] in SETTLED}
+    done = {prediction["id"]: prediction for prediction in reusable if _status(prediction) in SETTLED}
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".part")
     draft.write_text("".join(json.dumps(prediction) + "\n" for prediction in done.values()))
@@ -107,6 +108,10 @@ def _predict(run: Run, episode: Episode, method: str, ask: Callable[[str, Case],
             print(line, file=file, flush=True)
             done[case.id] = json.loads(line)
     return [done[case.id] for case in episode.cases]
+
+
+def _status(prediction: Prediction) -> str:
+    return "degraded" if prediction["degraded"] else prediction["status"]
 
 
 def _read(path: Path) -> list[Prediction]:

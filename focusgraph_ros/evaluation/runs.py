@@ -53,9 +53,7 @@ def evaluate(run: Run, episodes: Sequence[Episode], scheduler: str | None = None
     except OSError as error:
         raise InputError(f"Can't write {error.filename or run.out}: {error.strerror}. Check --out.") from None
     for status, count in Counter(row.status for row in marked if row.status not in SETTLED).items():
-        log.warning(
-            "%d questions ended as %s and count as wrong; the same command asks them again.", count, status
-        )
+        log.warning("Questions that ended as %s: %d. The same command asks them again.", status, count)
     return result
 
 

@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import av
 import cv2
@@ -103,7 +104,7 @@ def test_hourvideo_cuts_only_predictions_and_groups_by_the_first_segment(tmp_pat
     write_hourvideo(tmp_path, entries)
     (episode,) = hourvideo.episodes(tmp_path)
     assert [case.question.asked_at_ns for case in episode.cases] == [None, 4 * 10**9]
-    scores = evaluate(run, [episode]).scores["focusgraph"]
+    scores = evaluate(replace(run, methods=("uniform",)), [episode]).scores["uniform"]
     right = {kind: score["choice"].value for kind, score in scores.items()}
     assert right == {"all": 0.5, "perception": 1, "reasoning": 0}
 

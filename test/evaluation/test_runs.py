@@ -93,6 +93,18 @@ def test_a_question_that_failed_is_wrong_and_is_asked_again(run, models, folder,
     assert evaluate(run, [find_episode(folder)]).scores["top-k"]["all"]["choice"].value == 1
 
 
+def test_an_answer_made_without_the_mllm_is_asked_again(run, models, folder, caplog):
+    run = replace(run, methods=("focusgraph",), captions=False)
+    for kind in ("choose", "generate"):
+        models.fail(kind, ModelError("The server is down."), times=1)
+    write_questions(folder, [{"id": "q", "question": "What is on the red box?", "answers": ["box"]}])
+    degraded = []
+    for _ in range(2):
+        evaluate(run, [find_episode(folder)])
+        degraded.append(predictions(run, "focusgraph")["q"]["degraded"])
+    assert degraded == [True, False] and "ended as degraded: 1" in caplog.text
+
+
 def test_a_folder_never_mixes_settings_or_recordings(run, folder, tmp_path):
     evaluate(run, [find_episode(folder)])
     with pytest.raises(InputError, match=r"recall\.keyframes = 8, not 4"):
