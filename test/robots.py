@@ -6,9 +6,10 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from fakes import FakeModels, paint
@@ -78,7 +79,7 @@ class Robot(ExitStack):
         self._in_thread(self._spin)
         self.states = self.listen(RecorderState, names.STATE)
         self._diagnostics = self.listen(DiagnosticArray, names.DIAGNOSTICS)
-        self._clients, self._images, self._tf, self._shown = {}, None, None, 0
+        self._clients, self._images, self._tf = {}, None, None
         self.clock_ns = time.time_ns() - 3600 * 10**9
 
     def start(self, changes=None, *, answers=True, make_models=FakeModels):
@@ -160,16 +161,17 @@ class Robot(ExitStack):
                 self.states and self._images.get_subscription_count() and self._tf.get_subscription_count()
             )
         )
+        shown = self.states[-1].frames_received
         for x, colour in enumerate(colours):
             self.clock_ns += 5 * 10**8
-            self._shown += 1
+            shown += 1
             if frame:
                 self._tf.publish(link(frame, "base_link", self.clock_ns, x))
             self._images.publish(picture_message(paint(colour), self.clock_ns))
             if x % 16 == 15 or x == len(colours) - 1:  # within the subscriber's queue
                 until(
-                    lambda: (
-                        self.states[-1].frames_received >= self._shown and not self.states[-1].frames_waiting
+                    lambda shown=shown: (
+                        self.states[-1].frames_received >= shown and not self.states[-1].frames_waiting
                     )
                 )
         heard = len(self.states)
@@ -209,12 +211,21 @@ class Robot(ExitStack):
 
 
 @contextmanager
-def command(*arguments, **options):
-    words = [FOCUSGRAPH, *map(str, arguments)]
+def command(*arguments, program=FOCUSGRAPH, **options):
+    words = [program, *map(str, arguments)]
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as child:
         try:
             yield child
         finally:
-            child.kill()
+            with suppress(psutil.NoSuchProcess):
+                for process_ in [*psutil.Process(child.pid).children(recursive=True), child]:
+                    process_.kill()
+
+
+def child_of(parent, name):
+    children = psutil.Process(parent.pid).children()
+    return next(
+        (one for one in children if one.status() != "zombie" and name in " ".join(one.cmdline())), None
+    )

@@ -44,6 +44,7 @@ class Follower:
         kind = CompressedImage if packed and topic.endswith(f"/{packed}") else kind
         self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE)
         self._packed = packed
+        self._sequence: int | None = None
         self._subscribe(self._default)
 
     @property
@@ -71,7 +72,7 @@ class Follower:
 
     def _subscribe(self, choice: tuple[Any, str, Any]) -> None:
         kind, topic, reliability = self._choice = choice
-        self._sequence: int | None = None
+        self._sequence = None
         qos = QoSProfile(depth=self._depth, reliability=reliability)
         callback: Any = self._take if HAS_MESSAGE_INFO else self._callback
         self._subscription = self._node.create_subscription(kind, topic, callback, qos)

@@ -58,7 +58,11 @@ def findings(given: Settings | None, namespace: str, listen_s: float) -> Iterato
 
 
 def downloaded(settings: ModelSettings) -> Finding:
-    if missing := downloads.missing(settings):
+    try:
+        missing = downloads.missing(settings)
+    except FocusGraphError as error:
+        return Finding("models", str(error), "Then run `focusgraph doctor` again.")
+    if missing:
         return Finding("models", f"Not downloaded: {', '.join(missing)}.", "Run `focusgraph models pull`.")
     return Finding("models", "All are on this machine.")
 

@@ -103,7 +103,7 @@ class Player:
             self._wait(self._has_room, math.inf)
         else:
             log.warning("The psfr node did not confirm frame %d.", frame.index)
-            self._state = None
+            self._await_listener()
 
     def _publish(self, frame: Frame) -> None:
         header = Header(stamp=time_message(frame.stamp_ns), frame_id=CAMERA_FRAME)

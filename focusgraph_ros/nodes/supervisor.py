@@ -76,6 +76,7 @@ def _spawn(name: str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
     prctl = ctypes.CDLL(None).prctl
     return subprocess.Popen(
         [sys.executable, "-m", f"{__package__}.{name}", *arguments],
+        env=os.environ | {"PYTHONSAFEPATH": "1"},  # a file in the working directory must not hide a library
         start_new_session=True,
         preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
     )

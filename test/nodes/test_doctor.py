@@ -143,6 +143,7 @@ def test_torch_without_cuda_beside_a_gpu(tmp_path, monkeypatch):
     assert not checkup.gpu(ModelSettings()).remedy
     driver.touch()
     assert "can't use CUDA" in checkup.gpu(ModelSettings()).observation
+    assert "needs CUDA" in checkup.downloaded(ModelSettings(profile="gpu")).observation
 
 
 def test_the_command_exits_1_and_says_what_to_start(robot):

@@ -5,10 +5,9 @@ import os
 import signal
 from pathlib import Path
 
-import psutil
 import pytest
 from focusgraph_ros.msg import Answer
-from robots import command, until
+from robots import child_of, command, until
 
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.opening import open_source
@@ -27,18 +26,12 @@ def up(robot, *arguments):
     return robot.run("up", "--memory", robot.memory, "--set", missing, *arguments)
 
 
-def child(parent, name):
-    return next(
-        (one for one in psutil.Process(parent.pid).children() if name in " ".join(one.cmdline())), None
-    )
-
-
 def test_ctrl_c_closes_the_open_clip_and_exits_cleanly(robot):
     robot.memory = robot.memory.with_name('my "robot": é #1.db')
     nodes = up(robot)
     robot.show(COLOURS)
-    assert "libtorch" not in Path(f"/proc/{child(nodes, 'psfr_process').pid}/maps").read_text()
-    assert child(nodes, "model_process").nice() > child(nodes, "psfr_process").nice()
+    assert "libtorch" not in Path(f"/proc/{child_of(nodes, 'psfr_process').pid}/maps").read_text()
+    assert child_of(nodes, "model_process").nice() > child_of(nodes, "psfr_process").nice()
     nodes.send_signal(signal.SIGINT)
     output = nodes.communicate()[0]
     assert (nodes.returncode, "Traceback" in output) == (0, False), output
@@ -54,12 +47,11 @@ def test_a_killed_process_is_started_again_and_nothing_stored_is_lost(robot):
     for kill in range(kills):
         robot.show(COLOURS)
         until(lambda kill=kill: robot.summary()["frames"] == 3 * (kill + 1))
-        victim = until(lambda kill=kill: child(nodes, ("psfr_process", "model_process")[kill % 2]))
+        victim = until(lambda kill=kill: child_of(nodes, ("psfr_process", "model_process")[kill % 2]))
         victim.kill()
         until(lambda victim=victim: not victim.is_running())
         if kill % 2 == 0:
             until(lambda: robot.states[-1].frames_received == 0)
-            until(lambda: robot.node.count_publishers(f"{robot.namespace}/memory/state") >= 1)
     assert robot.ask("").status == Answer.INVALID_REQUEST
     assert robot.summary()["frames"] == 3 * kills
 
