@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from fakes import FakeModels
 
 from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.ingest.offline import ingest
@@ -74,6 +75,12 @@ def record(store, frames, changes=None, *, name="synthetic", clock="wall", finge
 def memory_of(path, frames, changes=None, **origin):
     """A new memory that holds `frames`, neither embedded nor captioned."""
     return record(Store(path, create=True), frames, changes, **origin)
+
+
+def ingest_eventful(path):
+    """A whole ingest with fake models, for a process that is to be killed."""
+    source = Recording(eventful(), Origin("tour", "wall", "tour"))
+    ingest(source, Store(path, create=True), Settings().changed({"recording.clip_frames": 4}), FakeModels())
 
 
 def contents(store):

@@ -1,15 +1,24 @@
+import multiprocessing
 import os
 import random
 import signal
-import subprocess
-import sys
 import time
+import uuid
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from fakes import FakeModels
-from recordings import SECOND_NS, START_NS, Recording, contents, drive, eventful, memory_of, record
+from recordings import (
+    SECOND_NS,
+    START_NS,
+    Recording,
+    contents,
+    drive,
+    eventful,
+    ingest_eventful,
+    memory_of,
+    record,
+)
 
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.ingest.offline import ingest, reindex
@@ -21,16 +30,6 @@ from focusgraph_ros.store.summary import summarise
 
 SHORT_CLIPS = {"recording.clip_frames": 4}
 KILLS = int(os.environ.get("FOCUSGRAPH_KILLS", "5"))
-INGEST = """
-import sys
-from fakes import FakeModels
-from recordings import Origin, Recording, Settings, Store, eventful, ingest
-from focusgraph_ros.ingest import backlog
-models, source = FakeModels(), Recording(eventful(), Origin("tour", "wall", "tour"))
-print(flush=True)
-ingest(source, Store(sys.argv[1], create=True), Settings().changed({"recording.clip_frames": 4}), models)
-print(flush=True)
-"""
 
 
 @pytest.fixture
@@ -128,11 +127,16 @@ def test_reindexing_with_captions_gives_failed_clips_another_try(tmp_path, model
     assert summarise(store)["captioned_clips"] == 1
 
 
-def start_ingest(path):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    process = subprocess.Popen([sys.executable, "-c", INGEST, path], stdout=subprocess.PIPE, env=environment)
-    assert process.stdout.readline()
-    return process
+def run_ingest(path, kill_after_s=None):
+    """Its exit code. Forking from a server that has done the imports makes every kill hit real work."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([ingest.__module__, "focusgraph_ros.ingest.backlog", "textblob"])
+    process = context.Process(target=ingest_eventful, args=(path,))
+    process.start()
+    process.join(kill_after_s)
+    process.kill()
+    process.join()
+    return process.exitcode
 
 
 def comparable(path):
@@ -148,22 +152,16 @@ def comparable(path):
 
 @pytest.mark.soak
 def test_ingests_killed_at_any_moment_and_run_again_give_the_memory_of_one_left_alone(tmp_path):
-    with start_ingest(tmp_path / "whole.db") as process:
-        began = time.monotonic()
-        assert process.stdout.readline()
-        duration_s = time.monotonic() - began
+    assert run_ingest(tmp_path / "warming.db") == 0
+    began = time.monotonic()
+    assert run_ingest(tmp_path / "whole.db") == 0
+    duration_s = time.monotonic() - began
     expected, chance = comparable(tmp_path / "whole.db"), random.Random(0)
     assert "'captioned'" in expected["clips"][0]
-    kills = memories = 0
+    kills = 0
     while kills < KILLS:
-        path, memories = tmp_path / f"{memories}.db", memories + 1
-        is_done = False
-        while not is_done:
-            with start_ingest(path) as process:
-                if kills < KILLS:
-                    time.sleep(chance.uniform(0, 0.6 * duration_s))
-                    process.kill()
-                is_done = bool(process.stdout.readline())
-            assert process.returncode in (0, -signal.SIGKILL)
-            kills += not is_done
+        path = tmp_path / f"{uuid.uuid4()}.db"
+        while exit_code := run_ingest(path, chance.uniform(0, duration_s) if kills < KILLS else None):
+            assert exit_code == -signal.SIGKILL
+            kills += 1
         assert comparable(path) == expected
