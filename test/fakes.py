@@ -77,8 +77,8 @@ def _unit(rows):
 class FakeModels(Models):
     """`Models` with fake weights. The kinds of call are views, phrases, sentences, generate and choose.
 
-    `calls[kind]` lists each call's input. `delay_s[kind]` makes it slow but able to yield. `fail` scripts faults.
-    `reply` and `choice`, functions of the prompt (and of the labels), replace what the MLLM would say.
+    `calls[kind]` lists each call's input, `delay_s[kind]` makes it slow but able to yield, and `fail` scripts
+    faults. `reply` and `choice`, functions of the prompt (and the labels), replace what the MLLM would say.
     """
 
     def __init__(self, settings=None, *, capable=False, reply=None, choice=None):

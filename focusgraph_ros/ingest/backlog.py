@@ -1,4 +1,4 @@
-"""The model work that a memory is waiting for. The memory is the queue, so a dead process loses none of it."""
+"""The model work that a memory waits for. The memory is the queue, so a dead process loses none of it."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class _Chore:
 
 
 class Backlog:
-    """Embeds frames, then captions, then writes captions: the newest first, so old ones catch up in a lull."""
+    """Embeddings before captions, and the newest first: old clips catch up while the robot stands still."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Backlog:
         return next((chore.problem for chore in self._chores if chore.problem), "")
 
     def step(self) -> bool:
-        """Do one piece of work; False if none can be done now. A kind that fails pauses, and the rest go on."""
+        """Do one piece of work; False if none can be done now. A chore that fails pauses, the rest go on."""
         for chore in self._chores:
             if time.monotonic() < chore.resumes_at:
                 continue

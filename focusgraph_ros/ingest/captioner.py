@@ -28,6 +28,7 @@ SCHEMA_REQUEST = (
     "what the people and robots do. Include only what is visible."
 )
 PROSE_KEYFRAMES = 3
+# Left to begin by itself, SmolVLM2 spends its tokens on "The image captures a cozy scene".
 PROSE_WRITING = Writing(max_tokens=36, opening="A", avoid_repeats=True)
 PROSE_REQUEST = "Write a short caption that names everything in the picture."
 FRAMES_A_KEYFRAME = 4  # a short clip gets fewer
@@ -60,7 +61,7 @@ def caption_by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket
 
 
 def caption_in_prose(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
-    """A small model mixes up several pictures, so it describes each alone. A batch costs little more than one."""
+    """A small model mixes up several pictures, so it describes each alone, in one batch."""
     prompts = [[picture, PROSE_REQUEST] for clip in clips for picture in clip.pictures]
     replies = iter(models.generate_each(prompts, PROSE_WRITING, ticket))
     return [graph_from_prose([next(replies) for _ in clip.pictures]) for clip in clips]

@@ -20,10 +20,10 @@ PEOPLE = _set(
 ROBOTS = _set("robot drone humanoid rover")
 # Nouns that name no thing that could be found.
 _ABSTRACT = _set(
-    "image picture photo photograph frame scene video view camera background foreground side left right center "
-    "centre middle end top bottom front back corner distance item object thing variety series pair couple "
-    "group row number set collection design style aesthetic color colour shape finish texture pattern focus "
-    "way setting atmosphere appearance lighting close-up something perspective angle part lot"
+    "image picture photo photograph frame scene video view camera background foreground side left right "
+    "center centre middle end top bottom front back corner distance item object thing variety series pair "
+    "couple group row number set collection design style aesthetic color colour shape finish texture pattern "
+    "focus way setting atmosphere appearance lighting close-up something perspective angle part lot"
 )
 _VAGUE = _set("various several few many other some more same different additional numerous multiple single")
 _ADJECTIVES = _set("silver gold orange pink purple beige teal cream metal plastic leather round")

@@ -1,4 +1,4 @@
-"""Faster linear layers for the default models on a CPU, from kernels that ship with torch."""
+"""Faster layers for the default models on a CPU, from kernels that ship with torch."""
 
 from __future__ import annotations
 
@@ -7,8 +7,13 @@ from typing import Any
 
 import torch
 from torch import nn
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
 
 FEW_ROWS = 4  # up to here, reading the weights takes longer than multiplying by them
+SCORES_IN_CACHE = 500_000
+_ATTENTION = "focusgraph_bf16"
 _KNOWN_MODELS = ("siglip", "smolvlm")  # others may read their layers' weights themselves
 
 
@@ -44,9 +49,31 @@ class DecodingLinear(nn.Module):
         return product[:, None].to(rows.dtype)
 
 
+def _bf16_attention(
+    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: Any, **options: Any
+) -> tuple[torch.Tensor, None]:
+    """torch's fused attention leaves the bf16 instructions unused, and is slower in bf16 than in fp32."""
+    if mask is not None or module.is_causal:
+        output, _ = sdpa_attention_forward(module, query.float(), key.float(), value.float(), mask, **options)
+        return output.to(query.dtype), None
+    heads_at_once = max(SCORES_IN_CACHE // query.shape[2] ** 2, 1)
+    heads = [
+        part.flatten(0, 1).contiguous().split(heads_at_once)
+        for part in (query * options["scaling"], key, value)
+    ]
+    output = torch.cat([(q @ k.mT).softmax(-1) @ v for q, k, v in zip(*heads, strict=True)])
+    return output.view(query.shape).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(_ATTENTION, _bf16_attention)
+AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
+
+
 def accelerate(model: Any) -> None:
     if model.device.type != "cpu" or model.config.model_type not in _KNOWN_MODELS:
         return
+    if model.dtype is torch.bfloat16:
+        model.set_attn_implementation(_ATTENTION)
     can_pack = platform.machine() == "x86_64" and torch.backends.mkldnn.is_available()
     for name, layer in list(model.named_modules()):
         if type(layer) is nn.Linear and (".layers." in name or name == "lm_head"):

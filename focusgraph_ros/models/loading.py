@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import hf_hub_download
 
 from focusgraph_ros.models.acceleration import accelerate
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
@@ -29,26 +31,31 @@ def loading(name: str) -> Iterator[None]:
         yield
     except Exception as error:
         raise ModelUnavailableError(
-            f"Can't load the model {name}: {cause(error)}. Check the name, or run `focusgraph models pull`."
+            f"Can't load the model {name}: {cause(error)}. Check the name and the network; "
+            "`focusgraph models pull` fetches models for use offline."
         ) from None
 
 
 def pretrained(kind: Any, name: str, **options: Any) -> Any:
     """`kind.from_pretrained`, which touches the network only for what isn't cached."""
-    source = str(Path(name).expanduser()) if name.startswith("~") else name
     options["trust_remote_code"] = False
-    try:
-        return kind.from_pretrained(source, local_files_only=True, **options)
-    except OSError:
-        if Path(source).exists():
-            raise
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return kind.from_pretrained(str(folder), local_files_only=True, **options)
+    if name.startswith(("/", "~", ".")):
+        raise FileNotFoundError("there is no such folder")
+    with suppress(OSError):
+        return kind.from_pretrained(name, local_files_only=True, **options)
+    hf_hub_download(name, "config.json")  # a wrong name fails here, before a download is announced
     log.info("Downloading %s.", name)
-    return kind.from_pretrained(source, **options)
+    if sys.stderr.isatty():
+        transformers.logging.enable_progress_bar()
+    return kind.from_pretrained(name, **options)
 
 
 def network(kind: Any, name: str, hardware: Hardware) -> Any:
     """The model on its device, with a checkpoint before each of its layers."""
-    model = pretrained(kind, name, dtype=hardware.dtype).to(hardware.device).eval().requires_grad_(False)
+    model = pretrained(kind, name, dtype=hardware.dtype, device_map=hardware.device).requires_grad_(False)
     accelerate(model)
     for stack in model.modules():
         if isinstance(stack, torch.nn.ModuleList):

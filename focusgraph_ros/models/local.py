@@ -113,7 +113,7 @@ class LocalMllm:
         return chat + (" " if opening and not chat[-1].isspace() else "") + opening
 
     def _features_of(self, image: NDArray[np.uint8], tile: torch.Tensor) -> torch.Tensor:
-        """Seeing a picture is most of a call's cost, and a question asks about the same few again and again."""
+        """Seeing a picture is most of a call's cost, and questions ask about the same few again."""
         key = hashlib.sha256(image.tobytes() + repr(image.shape).encode()).digest()
         if key not in self._features:
             self._features[key] = self.model.get_image_features(tile[None, None]).pooler_output[0]

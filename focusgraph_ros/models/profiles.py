@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from focusgraph_ros.errors import InputError
@@ -63,7 +64,10 @@ def largest_within(budget_gb: float) -> str:
 
 
 def is_capable(name: str) -> bool:
-    """Models under a billion parameters, which carry a size such as `500M` in their name, loop on JSON."""
+    """SmolVLM loops on JSON, as do models whose name gives a size under a billion, such as `500M`."""
+    config = Path(name, "config.json").expanduser()
+    if config.is_file() and b"smolvlm" in config.read_bytes():
+        return False
     return not re.search(r"smolvlm|(?<![a-z\d.])(\d{2,3}m|0\.\db)(?![a-z])", name.lower())
 
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 LINGER_S = 1.0  # the backlog waits this long after a question's call, since another usually follows
 PATIENCE_S = 10.0  # a job this long without a checkpoint no longer holds up the others
-HANG_S = 120.0  # and after this long it has failed
+HANG_S = 60.0  # and after this long it has failed
 MOST_HUNG_JOBS = 8
 _POLL_S = 0.05
 _running = threading.local()

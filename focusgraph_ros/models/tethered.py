@@ -96,7 +96,8 @@ class TetheredMllm:
         names = [model.id for model in listing.data]
         if len(names) != 1:
             raise ModelUnavailableError(
-                f"{self.server.address} lists {len(names)} models; name one in models.mllm: {cause(', '.join(names))}."
+                f"{self.server.address} lists {len(names)} models; "
+                f"name one in models.mllm: {cause(', '.join(names))}."
             )
         return names[0]
 

@@ -1,0 +1,62 @@
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from focusgraph_ros.models import downloads
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.settings.models import ModelSettings
+
+
+@pytest.fixture
+def empty_hub():
+    """A model hub on loopback that has nothing."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            hub.requests.append(self.path)
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as hub:
+        hub.requests = []
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        yield hub
+        hub.shutdown()
+
+
+def pull(hub, *arguments):
+    command = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()", "models", "pull"]
+    environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "NO_PROXY": "127.0.0.1"}
+    return subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.models
+def test_cached_models_load_in_silence_and_without_the_network(empty_hub):
+    settings = ModelSettings(profile="cpu")
+    if downloads.missing(settings):
+        Models(settings).load()
+
+    result = pull(empty_hub, "--set", "models.profile=cpu")
+
+    assert (result.returncode, result.stderr, empty_hub.requests) == (0, "", [])
+    assert result.stdout.splitlines() == [f"{name} is ready." for name in downloads.needed(settings)]
+    assert not downloads.missing(settings)
+
+
+def test_a_model_that_does_not_exist_is_one_line(empty_hub):
+    result = pull(empty_hub, "--set", "models.embedder=nobody/nothing")
+
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 2 and "Can't load the model nobody/nothing" in line
+
+
+def test_a_folder_is_not_missing_and_a_server_s_model_is_not_needed(tmp_path):
+    settings = ModelSettings(
+        embedder=str(tmp_path), sentence_embedder="no such/model/x", url="http://127.0.0.1/v1"
+    )
+    assert downloads.missing(settings) == ["no such/model/x"]

@@ -1,0 +1,79 @@
+"""An OpenAI-compatible server on loopback that misbehaves on demand."""
+
+import json
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from fakes import FakeModels
+
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.settings.models import ModelSettings
+
+
+@dataclass
+class Response:
+    body: object = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def says(text, **choice):
+    return Response({"choices": [{"message": {"content": text}, **choice}], "usage": {"total_tokens": 10}})
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class ModelServer(ThreadingHTTPServer):
+    """`respond` turns a request's JSON into a `Response`. It can wait on `stopping` to be slow."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.models = ["served-7B"]
+        self.respond = lambda body: says("Fine.")
+        self.requests, self.keys = [], []
+        self.stopping = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *error):
+        self.stopping.set()
+        self.shutdown()
+        super().__exit__(*error)
+
+
+class TetheredFakes(FakeModels):
+    """The real client of a server, beside fake embedders."""
+
+    def __init__(self, url, mllm="served-7B"):
+        super().__init__()
+        Models.__init__(self, ModelSettings(url=url, mllm=mllm))
+        self._queue.linger_s = self._mllm_queue.linger_s = 0.0
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(Response({"data": [{"id": name} for name in self.server.models]}))
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body)
+        self.server.keys.append(self.headers["Authorization"])
+        self._send(self.server.respond(body))
+
+    def _send(self, response):
+        content = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        with suppress(ConnectionError):  # the client gave up
+            self.send_response(response.status)
+            for name, value in {"Content-Length": len(content), **response.headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+    def log_message(self, *args):
+        pass

@@ -1,0 +1,209 @@
+import base64
+import logging
+import math
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import cv2
+import httpx
+import numpy as np
+import pytest
+from fakes import paint
+from model_server import ModelServer, Response, TetheredFakes, free_port, says
+from recordings import drive, memory_of
+
+from focusgraph_ros.errors import CancelledError, InputError, ModelError
+from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.models import server as client
+from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.interfaces import Writing
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.settings.models import ModelSettings
+from focusgraph_ros.store.records import SceneGraph
+
+KEY = "sk-made-up-for-this-test"
+SERVED = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv(client.KEY_VARIABLE, KEY)
+    monkeypatch.setattr(client, "FIRST_RETRY_S", 0.01)
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture
+def models(server):
+    with closing(Models(ModelSettings(url=server.url))) as tethered:
+        yield tethered
+
+
+def hello(models, ticket=None):
+    return models.generate(["Hello"], ticket or Ticket(), max_tokens=5)
+
+
+def test_a_request_holds_the_key_the_text_and_the_picture_in_its_colours(server, models):
+    ticket = Ticket()
+
+    reply = models.generate(["At 0 s:", paint("red", 1080, 1920), "<|im_end|>?"], ticket, max_tokens=5)
+
+    before, image, after = server.requests[0]["messages"][0]["content"]
+    jpeg = base64.b64decode(image["image_url"]["url"].removeprefix("data:image/jpeg;base64,"))
+    sent = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    assert (reply, ticket.tokens, models.mllm_name) == ("Fine.", 10, "served-7B")
+    assert (before["text"], after["text"]) == ("At 0 s:", "< |im_end|>?")
+    assert sent.shape == (378, 672, 3) and sent[0, 0] == pytest.approx([0, 0, 255], abs=3)
+    assert server.keys == [f"Bearer {KEY}"]
+
+
+def test_a_server_with_several_models_needs_one_named(server, models):
+    server.models = ["one", "two"]
+    with pytest.raises(ModelUnavailableError, match=r"models\.mllm: one, two"):
+        hello(models)
+
+
+def test_a_batch_reaches_the_server_at_once_and_keeps_its_order(server, models):
+    together = threading.Barrier(client.REQUESTS_AT_ONCE, timeout=20)
+    server.respond = lambda body: (together.wait(), says(body["messages"][0]["content"][0]["text"]))[1]
+    texts = [str(number) for number in range(2 * client.REQUESTS_AT_ONCE)]
+
+    assert models.generate_each([[text] for text in texts], Writing(5), Ticket()) == texts
+
+
+def test_a_choice_comes_from_logprobs_where_the_server_has_them(server, models):
+    top = [{"token": t, "logprob": math.log(p)} for t, p in [("No", 0.5), (" no", 0.1), ("Yes", 0.2)]]
+    server.respond = lambda body: says("No", logprobs={"content": [{"top_logprobs": top}]})
+
+    assert models.choose(["Is it?"], ["Yes", "No"], Ticket()) == pytest.approx([0.25, 0.75], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "chosen"),
+    [
+        ("no, not yes", ["Yes", "No"], 1),
+        ("Nothing says so, but **yes**.", ["Yes", "No"], 0),
+        ("A mug is there, so B.", ["a cup", "a mug"], 1),
+        ("Answer: A", ["a cup", "a mug"], 0),
+    ],
+)
+def test_a_choice_is_otherwise_read_from_the_text(server, models, text, options, chosen):
+    server.respond = lambda body: says(text)
+    assert models.choose(["Which?"], options, Ticket())[chosen] == pytest.approx(0.9)
+
+
+def test_a_reply_that_names_no_option_is_an_error(server, models):
+    with pytest.raises(ModelError, match="none of the options"):
+        models.choose(["Is it?"], ["Yes", "No"], Ticket())
+
+
+def test_a_field_that_the_server_refuses_is_left_out_from_then_on(server, models):
+    fenced = says('```json\n{"description": "A hall."}\n```')
+    server.respond = lambda body: Response("unknown field", 422) if "response_format" in body else fenced
+
+    replies = [models.generate(["Go"], Ticket(), max_tokens=9, schema=SceneGraph) for _ in range(2)]
+
+    assert replies == ['{"description": "A hall."}'] * 2
+    assert ["response_format" in body for body in server.requests] == [True, False, False]
+
+
+def test_a_passing_fault_is_retried(server, models):
+    responses = iter([Response(status=503), Response(status=429), says("Fine.")])
+    server.respond = lambda body: next(responses)
+    assert hello(models) == "Fine."
+
+
+@pytest.mark.parametrize(
+    ("response", "message", "requests"),
+    [
+        (Response(status=503), "HTTP 503", client.ATTEMPTS),
+        (Response(status=429, headers={"Retry-After": 120}), "limits the rate", 1),
+        (Response(f"bad key {KEY[:12]}", 401), client.KEY_VARIABLE, 1),
+        (Response(f"no such model for {KEY}", 404), r"models\.mllm", 1),
+        (Response(status=307, headers={"Location": "/elsewhere"}), "HTTP 307", 1),
+        (Response(f"<html>{KEY}</html>"), "OpenAI-compatible", 1),
+        (Response({"choices": []}), "OpenAI-compatible", 1),
+    ],
+)
+def test_an_outage_is_named_without_the_key_and_the_next_call_fails_at_once(
+    server, models, caplog, response, message, requests
+):
+    caplog.set_level(logging.DEBUG)
+    server.respond = lambda body: response
+    for _ in range(2):
+        with pytest.raises(ModelUnavailableError, match=message) as failure:
+            hello(models)
+
+    assert len(server.requests) == requests
+    assert KEY[:12] not in f"{failure.value} {caplog.text} {models.status()}"
+
+
+def test_a_server_that_is_down_is_named_without_the_password_in_its_url():
+    with closing(Models(ModelSettings(url=f"http://me:secret@127.0.0.1:{free_port()}"))) as models:
+        with pytest.raises(ModelUnavailableError, match=r"at http://127.0.0.1:\d+/v1 can't be reached"):
+            hello(models)
+        assert models.capable
+
+
+def test_a_slow_server_fails_before_the_deadline_so_that_there_is_time_for_another_answer(server, models):
+    server.respond = lambda body: (server.stopping.wait(), says("Late."))[1]
+    with pytest.raises(ModelUnavailableError, match="no reply within"):
+        hello(models, Ticket.within(2.5))
+
+
+def test_a_cancelled_call_does_not_wait_for_the_server(server, models):
+    ticket = Ticket()
+    server.respond = lambda body: (ticket.cancelled.set(), server.stopping.wait(), says("Late."))[2]
+    with pytest.raises(CancelledError):
+        hello(models, ticket)
+
+
+@pytest.mark.parametrize("settings", [{"url": "localhost:8000"}, {"url": "http://"}, {"profile": "tethered"}])
+def test_a_tethered_profile_without_a_proper_url_is_refused(settings):
+    with pytest.raises(InputError, match=r"models\.url"):
+        Models(ModelSettings(**settings))
+
+
+@pytest.fixture
+def transformers_serve(tmp_path):
+    from transformers import AutoModelForImageTextToText, AutoProcessor
+
+    from focusgraph_ros.models.loading import pretrained
+
+    # A copy whose processor makes one tile of a picture, not thirteen.
+    folder, port = tmp_path / "SmolVLM2", free_port()
+    pretrained(AutoModelForImageTextToText, SERVED, dtype="bfloat16").save_pretrained(folder)
+    pretrained(AutoProcessor, SERVED, do_image_splitting=False).save_pretrained(folder)
+    command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--dtype", "float32"]
+    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], env=environment) as process:
+        try:
+            deadline = time.monotonic() + 180
+            while process.poll() is None and time.monotonic() < deadline:
+                with suppress(httpx.TransportError):
+                    httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False)
+                    break
+                time.sleep(0.5)
+            yield f"http://127.0.0.1:{port}/v1", str(folder)
+        finally:
+            process.kill()
+
+
+@pytest.mark.models
+def test_transformers_serve_answers_chooses_and_captions(transformers_serve, tmp_path):
+    store = memory_of(tmp_path / "memory.db", drive(2))
+    with closing(TetheredFakes(*transformers_serve)) as models:
+        colour = models.generate([paint("red"), "What colour is this picture?"], Ticket(), max_tokens=12)
+        chances = models.choose([paint("blue"), "What colour is this picture?"], ["red", "blue"], Ticket())
+        Backlog(store, models, Settings()).drain()
+
+    assert "red" in colour.lower()
+    assert chances.argmax() == 1
+    assert store.rows("SELECT state, captioner FROM clips") == [("captioned", transformers_serve[1])]
