@@ -10,6 +10,7 @@ WHEEL_FILES := $(wildcard $(addprefix wheel_interfaces/,*.py *.toml *.cmake *_ms
 # Either way the choice stays with .venv, so that wheels never land on top of a stock ROS.
 ifneq ($(wildcard .venv/.wheels),)
   ROS := wheels
+  $(if $(ROS_DISTRO),$(warning .venv holds ROS from wheels; delete it to build against the sourced $(ROS_DISTRO)))
 else ifneq ($(AMENT_PREFIX_PATH)$(wildcard .venv/.colcon),)
   ROS := colcon
   RUN := source install/setup.bash &&
@@ -51,7 +52,9 @@ reference: setup
 	$(PYTHON) -m venv $(if $(filter colcon,$(ROS))$(HAS_TORCH),--system-site-packages) .venv
 
 .venv/.python: pyproject.toml | .venv/pyvenv.cfg
-	$(BIN)/python -c 'from importlib.metadata import distributions as all; \
+	@echo "Installing the package and its libraries into .venv."
+	@$(BIN)/python -m pip install --quiet 'pip>=23'
+	@$(BIN)/python -c 'from importlib.metadata import distributions as all; \
 	  print(*(f"{name}=={d.version}" for name in ("torch", "torchvision") for d in all(name=name)), sep="\n")' \
 	  | sort -u -s -t= -k1,1 > .venv/keep.txt
 	$(BIN)/python -m pip install --quiet --constraint .venv/keep.txt --editable '.[dev]'

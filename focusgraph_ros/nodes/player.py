@@ -106,7 +106,7 @@ class Player:
             self._await_listener()
 
     def _publish(self, frame: Frame) -> None:
-        header = Header(stamp=time_message(frame.stamp_ns), frame_id=CAMERA_FRAME)
+        header = Header(stamp=time_message(frame.stamp_ns or 1), frame_id=CAMERA_FRAME)  # 0 means no stamp
         if self._clock:
             self._clock.publish(Clock(clock=header.stamp))
         if frame.pose:

@@ -28,6 +28,7 @@ SILENT_AFTER_S = 3.0
 class PsfrNode(ManagedNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("psfr", **options)
+        self._replayed_sessions: set[int] = set()  # their poses stay old, even if a camera continues them
         self._state = self.create_publisher(msg.RecorderState, names.STATE, 10)
         self._retention = self.create_publisher(msg.Retention, names.RETENTION, 100)
         self.create_service(Trigger, names.PAUSE, lambda _, response: self._set_paused(True, response))
@@ -92,11 +93,14 @@ class PsfrNode(ManagedNode):
 
     def _publish_state(self) -> None:
         feed, recorder, now = self._feed, self._recorder, self.get_clock().now().to_msg()
+        session_id = recorder.recorder.session_id
+        if feed.is_replay and session_id:
+            self._replayed_sessions.add(session_id)
         state = msg.RecorderState(
             header=Header(stamp=now),
             paused=recorder.is_paused,
-            is_replay=feed.is_replay,
-            session_id=recorder.recorder.session_id or 0,
+            is_replay=feed.is_replay or session_id in self._replayed_sessions,
+            session_id=session_id or 0,
             map_id=feed.stream.map_id or "",
             newest_stamp=time_message(feed.newest_stamp_ns),
             stamp_lag_s=feed.stamp_lag_s,

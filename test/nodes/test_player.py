@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from dataclasses import astuple, replace
 
 import pytest
@@ -60,6 +61,18 @@ def test_no_frame_is_lost_however_fast_the_replay(robot, tmp_path):
     assert robot.run("play", folder, "--rate", "inf").communicate()[0].endswith("Played 150 frames.\n")
     robot.stop()
     assert (robot.summary()["frames_read"], robot.summary()["frames"]) == (150, 150)
+
+
+def test_a_session_stays_a_replay_when_a_camera_continues_it(robot, tmp_path):
+    robot.start(answers=False)
+    assert robot.run("play", write_folder(tmp_path / "frames", [scene(0), scene(1)])).wait() == 0
+    until(lambda: robot.states[-1].session_id and not robot.node.count_publishers(f"{robot.namespace}/image"))
+    robot.clock_ns = time.time_ns()
+    state = robot.show(["red"] * 4).states[-1]
+    assert (state.session_id, state.is_replay) == (1, True)
+    robot.clock_ns += 3600 * 10**9
+    robot.show(["red"] * 4)
+    until(lambda: (robot.states[-1].session_id, robot.states[-1].is_replay) == (2, False))
 
 
 def test_any_subscriber_will_do_and_ctrl_c_is_clean(robot, tmp_path):
