@@ -8,23 +8,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.ingest.embedding import embedder_of
-from focusgraph_ros.recall import sightings as sight
-from focusgraph_ros.recall.plan import FIRST, HERE, LAST, UNSAID, Anchor, Target, Thing
+from focusgraph_ros.recall.plan import FIRST, LAST, Anchor, Target, Thing
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.scope import Scope
+from focusgraph_ros.recall.scope import Scope, around, order
 from focusgraph_ros.recall.search import Search
-from focusgraph_ros.recall.sightings import Sighting
+from focusgraph_ros.recall.sightings import SEEN, SPREAD, Sighting, chances, sightings
 from focusgraph_ros.recall.trace import Trace
 from focusgraph_ros.selectors.probes import Probe, phrase_probe, picture_probe
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import places, reads
 
-NEAR_M = 4.0
 MOMENT_S = 2.0  # "just before" and "just after"
-ALTERNATIVE_STEP = 1.0  # the evidence by which a thing that serves less well must lead
-CERTAIN = sight.SEEN + 3 * sight.SPREAD
+ALTERNATIVE_STEP = 0.5  # the evidence by which a thing that serves less well must lead
+SURE_SHARE = 0.8  # unless a first or last is asked for, a sighting much less sure than another gives way
+CERTAIN = SEEN + 3 * SPREAD
 
 
 @dataclass(frozen=True)
@@ -33,9 +30,12 @@ class Finding:
     sighting: Sighting | None = None  # the one asked for
     confidence: float = 0.0  # that there is such a sighting
     trace: Trace | None = None
-    sightings: list[Sighting] = field(default_factory=list)  # all that were found; else the nearest miss
-    is_whereabouts: bool = False  # of the robot itself, and not of a thing
+    sightings: list[Sighting] = field(default_factory=list)  # all that the operators chose among
     place: places.Place | None = None  # a taught place needs no sighting
+
+    @property
+    def is_found(self) -> bool:
+        return bool(self.sighting or self.place)
 
 
 @dataclass
@@ -46,102 +46,103 @@ class Finder:
     findings: list[Finding] = field(default_factory=list)  # anchors' too
 
     def find(self, target: Target, scope: Scope) -> Finding:
-        place = self._place(target.name)
-        if place and not (target.anchors or target.occurrence):
+        store = self.search.store
+        if (place := places.place(store, target.name)) and not (target.anchors or target.occurrence):
             return Finding(place.name, confidence=1.0, place=place)
-        scope = self.around(target.near, scope) if target.near else scope
-        certainty, occurrence = 1.0, target.occurrence
+        bounded = around(store, target.near, scope, self.present) if target.near else scope
+        certainty, occurrence = 1.0, target.occurrence or target.usual_occurrence
         for anchor in target.anchors:
-            found = self._find(anchor, scope, anchor.occurrence or None)
+            found = self._find(anchor, scope, scope, anchor.occurrence or FIRST)
             if found.sighting is None:
                 return found
             certainty = min(certainty, found.confidence)
-            scope = _bounded(scope, anchor, found.sighting)
-            occurrence = occurrence or (FIRST if anchor.relation == "after" else LAST)
+            bounded = _bounded(bounded, anchor, found.sighting)
         if target.label or self.example is not None:
-            found = self._find(target, scope, occurrence or LAST)
+            found = self._find(target, scope, bounded, occurrence)
         else:
-            found = self._whereabouts(scope, occurrence or LAST)
+            found = self._whereabouts(bounded, occurrence)
+        if target.nearest and found.sighting:
+            found = self._nearest(found)
         return replace(found, confidence=min(certainty, found.confidence))
 
-    def around(self, name: str, scope: Scope) -> Scope:
-        """The frames taken near here or near a taught place, on the map that the robot is on."""
-        if place := self._place(name):
-            if doubt := self.present.doubt(place.session_id, place.map_id, place.is_odometry):
-                raise InputError(f"{place.name} can't be located. {doubt}")
-        elif name != HERE:
-            return scope
-        if (pose := place.pose if place else self.present.here.pose) is None:
-            raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
-        near = [
-            (frame_id, clip_id)
-            for frame_id, clip_id, session_id, is_odometry in places.frames_near(
-                self.search.store, pose, NEAR_M
-            )
-            if not self.present.doubt_in(session_id, is_odometry)
-        ]
-        clip_ids = frozenset(clip_id for _, clip_id in near)
-        clip_ids = clip_ids if scope.clip_ids is None else clip_ids & scope.clip_ids
-        return replace(scope, clip_ids=clip_ids, frame_ids=frozenset(frame_id for frame_id, _ in near))
-
-    def _place(self, name: str) -> places.Place | None:
-        return next(
-            (p for p in places.places(self.search.store) if p.name.casefold() == name.casefold()), None
-        )
-
-    def _find(self, thing: Thing, scope: Scope, occurrence: int | None) -> Finding:
-        """With no `occurrence`, the surest sighting."""
-        label = (thing.label if isinstance(thing, Target) else thing.phrase) or "thing in the picture"
-        enough = CERTAIN if occurrence == LAST else math.inf
-        trace = self.search.trace(self._probe(thing), scope, (occurrence or LAST) > 0, enough)
-        candidates = self._with_notes(sight.sightings(trace), thing.name, scope)
-        seen = [sighting for sighting in candidates if sighting.evidence >= sight.SEEN]
-        if occurrence is None:
-            chosen = max(seen, key=lambda sighting: sighting.evidence, default=None)
-        else:
-            chosen = seen[occurrence - (occurrence > 0)] if abs(occurrence) <= len(seen) else None
-        surest = chosen or (None if seen else next(iter(candidates), None))
-        self.findings.append(Finding(label, chosen, surest.confidence if surest else 0.0, trace, candidates))
+    def _find(self, thing: Thing, scope: Scope, bounded: Scope, occurrence: int) -> Finding:
+        """A short memory is traced over all of `scope`, so that good views elsewhere help within `bounded`."""
+        is_short = scope.admitted(self.search.clips).sum() <= self.search.settings.recall.clips
+        enough = CERTAIN if occurrence == LAST and bounded is scope else math.inf
+        trace = self.search.trace(self._probe(thing), scope if is_short else bounded, occurrence > 0, enough)
+        seen = _within(bounded, sightings(trace)) + self._noted(thing.name, bounded)
+        seen.sort(key=lambda sighting: order(sighting.best))
+        if not thing.occurrence:
+            surest = max((sighting.confidence for sighting in seen), default=0)
+            seen = [sighting for sighting in seen if sighting.confidence >= SURE_SHARE * surest]
+        chosen = seen[occurrence - (occurrence > 0)] if abs(occurrence) <= len(seen) else None
+        confidence = chosen.confidence if chosen else _doubt(trace, bounded, seen)
+        self.findings.append(Finding(thing.label or "thing in the picture", chosen, confidence, trace, seen))
         return self.findings[-1]
 
     def _probe(self, thing: Thing) -> Probe:
-        embedder, ticket = embedder_of(self.search.store, self.search.models), self.search.ticket
+        embedder, ticket = self.search.embedder, self.search.ticket
         if isinstance(thing, Target) and self.example is not None:
             return picture_probe(embedder, self.example, ticket)
-        if isinstance(thing, Target) and not thing.name:
-            names = list(dict.fromkeys(thing.alternatives)) or [thing.label]
-            return phrase_probe(embedder, [[name] for name in names], ticket, ALTERNATIVE_STEP)
-        return phrase_probe(embedder, [list(dict.fromkeys([thing.name, thing.phrase]))], ticket)
+        if isinstance(thing, Target) and thing.alternatives and not thing.name:
+            return phrase_probe(embedder, thing.alternatives, ticket, ALTERNATIVE_STEP)
+        return phrase_probe(embedder, [thing.label], ticket)
 
-    def _with_notes(self, found: list[Sighting], name: str, scope: Scope) -> list[Sighting]:
+    def _noted(self, name: str, scope: Scope) -> list[Sighting]:
         """A user's note that names the thing is a sighting of it."""
-        store, wanted = self.search.store, _stems(name)
+        store, clips, wanted = self.search.store, self.search.clips, _stems(name)
         noted = [frame_id for frame_id, text in places.notes(store) if wanted and wanted <= _stems(text)]
-        clip_ids = self.search.clips["id"][scope.admitted(self.search.clips)] if noted else []
-        frames = [f for f in reads.frames_by_id(store, noted) if f.clip_id in clip_ids and scope.admits(f)]
-        found = found + [Sighting([frame], np.array([CERTAIN])) for frame in frames]
-        return sorted(found, key=lambda sighting: (sighting.best.session_id, sighting.best.id))
+        return [
+            Sighting([frame], np.array([CERTAIN]), 1.0)
+            for frame in reads.frames_by_id(store, noted)
+            if scope.admits(frame) and frame.clip_id in clips["id"][scope.admitted(clips)]
+        ]
+
+    def _nearest(self, found: Finding) -> Finding:
+        """Of the sightings whose poses hold now. Failing any, the one that was found."""
+        distances_m = [self.present.distance_m(sighting.best) for sighting in found.sightings]
+        if min(distances_m) == math.inf:
+            return found
+        sighting = found.sightings[int(np.argmin(distances_m))]
+        return replace(found, sighting=sighting, confidence=sighting.confidence)
 
     def _whereabouts(self, scope: Scope, occurrence: int) -> Finding:
         """Where the robot was at the start or the end of the scope, a moment away from any anchor."""
         clip_ids = self.search.clips["id"][scope.admitted(self.search.clips)]
-        nearest = clip_ids[:2] if occurrence > UNSAID else clip_ids[-2:]
-        frames = [frame for frame in reads.frames_of(self.search.store, nearest) if scope.admits(frame)]
+        frames = self.search.frames_in(scope, clip_ids[:2] if occurrence > 0 else clip_ids[-2:])
         if not frames:
-            return Finding("place at that time")
-        edge = frames[0] if occurrence > UNSAID else frames[-1]
-        anchor = scope.after if occurrence > UNSAID else scope.before
+            return Finding("")
+        edge, anchor = (frames[0], scope.after) if occurrence > 0 else (frames[-1], scope.before)
         wanted_ns = anchor.stamp_ns + math.copysign(MOMENT_S * 1e9, occurrence) if anchor else edge.stamp_ns
         frame = min(frames, key=lambda f: (f.session_id != edge.session_id, abs(f.stamp_ns - wanted_ns)))
-        moment = Sighting([frame], np.array([CERTAIN]))
-        self.findings.append(Finding("place at that time", moment, 1.0, None, [moment], is_whereabouts=True))
-        return self.findings[-1]
+        return Finding("", Sighting([frame], np.array([CERTAIN]), 1.0), 1.0)
 
 
 def _bounded(scope: Scope, anchor: Anchor, sighting: Sighting) -> Scope:
     if anchor.relation == "after":
         return replace(scope, after=sighting.frames[-1])
     return replace(scope, before=sighting.frames[0])
+
+
+def _within(scope: Scope, seen: list[Sighting]) -> list[Sighting]:
+    """Those whose best view is in scope; failing any, the parts that are."""
+    if whole := [sighting for sighting in seen if scope.admits(sighting.best)]:
+        return whole
+    parts = [
+        (sighting, np.flatnonzero([scope.admits(frame) for frame in sighting.frames])) for sighting in seen
+    ]
+    return [
+        replace(s, frames=[s.frames[i] for i in kept], scores=s.scores[kept])
+        for s, kept in parts
+        if len(kept)
+    ]
+
+
+def _doubt(trace: Trace, scope: Scope, seen: list[Sighting]) -> float:
+    """The probability that there is one more sighting than was found."""
+    counted = {frame.id for sighting in seen for frame in sighting.frames}
+    others = [scope.admits(frame) and frame.id not in counted for frame in trace.frames]
+    return float(min(chances(trace)[np.array(others, bool)].max(initial=0), 0.5))
 
 
 def _stems(text: str) -> set[str]:

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from focusgraph_ros.answers import Goal, Point
-from focusgraph_ros.ingest.embedding import embedder_of
-from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import positions
 from focusgraph_ros.recall.present import Present, on_the_ground
+from focusgraph_ros.recall.search import Search
 from focusgraph_ros.recall.sightings import Sighting
-from focusgraph_ros.selectors.probes import Probe
+from focusgraph_ros.recall.trace import Trace
 from focusgraph_ros.settings.recall import RecallSettings
-from focusgraph_ros.store import reads, vectors
+from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.places import Place
 from focusgraph_ros.store.records import StoredFrame
 
 JUMP_HORIZON_S = 10.0  # a correction this soon after a frame shows that its pose was off
 JUMP_SLACK_M = 0.25
-LOCATING_FRAMES = 3
+WEIGHED_FRAMES, LOCATING_FRAMES = 16, 3  # of a sighting's best
 
 
 def goal_at(
@@ -47,29 +46,20 @@ def goal_of(place: Place, present: Present) -> Goal:
     return Goal(place.name, 0, place.session_id or 0, 0, 0, place.pose, not doubt, 1.0, message=doubt)
 
 
-def with_position(
-    goal: Goal,
-    sighting: Sighting,
-    probe: Probe,
-    store: Store,
-    models: Models,
-    present: Present,
-    settings: RecallSettings,
-) -> Goal:
-    """Where there is depth: the thing's position, as its best few views agree on it, and a pose that faces it."""
+def with_position(goal: Goal, sighting: Sighting, trace: Trace, search: Search, present: Present) -> Goal:
+    """Where there is depth: the position that the best few views agree on, and a pose that faces it."""
     if goal.pose is None:
         return goal
-    ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)]
+    store, settings = search.store, search.settings.recall
+    ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)[:WEIGHED_FRAMES]]
     ranked = [frame for frame in ranked if frame.pose and frame.pose.frame == goal.pose.frame]
-    embedder = embedder_of(store, models)
-    estimates = []
-    for frame in ranked[: 3 * LOCATING_FRAMES]:
-        depth, views = reads.depth(store, frame.id), vectors.frame_views(store, embedder.name, [frame.id])
-        if depth and views and len(estimates) < LOCATING_FRAMES:
-            estimates.append(
-                positions.locate(frame, depth, embedder.windows, probe.score_views(views[frame.id]))
-            )
-    points = np.array([point for point in estimates if point is not None])
+    view_scores = dict(zip((frame.id for frame in trace.frames), trace.view_scores, strict=True))
+    estimates = (
+        positions.locate(frame, depth, search.embedder.windows, view_scores[frame.id])
+        for frame in ranked
+        if frame.id in view_scores and (depth := reads.depth(store, frame.id))
+    )
+    points = np.array(list(islice((point for point in estimates if point is not None), LOCATING_FRAMES)))
     if not len(points):
         return goal
     spread = np.linalg.norm(points[:, None] - points, axis=-1).sum(axis=1)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from focusgraph_ros.answers import Evidence
 from focusgraph_ros.forte import selection
 from focusgraph_ros.forte.acquisition import normalise
 from focusgraph_ros.recall.finder import Finding
 from focusgraph_ros.recall.scope import order
-from focusgraph_ros.recall.sightings import confidence, joined
+from focusgraph_ros.recall.sightings import chances
 from focusgraph_ros.recall.trace import end_to_end_s
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.records import StoredFrame
@@ -26,11 +24,12 @@ def keyframes(asked: Sequence[Finding], everything: Sequence[Finding], settings:
     count = settings.recall.keyframes
     chosen = {f.sighting.best.id: evidence_at(f.sighting.best, f.confidence) for f in asked if f.sighting}
     relevant: dict[int, tuple[float, float, StoredFrame]] = {}
-    for trace in (f.trace for f in everything if f.trace and not np.isnan(f.trace.scores).all()):
-        scores = joined(trace)
-        for frame, relevance, score in zip(trace.frames, normalise(scores), scores, strict=True):
+    for trace in (finding.trace for finding in everything if finding.trace and finding.trace.frames):
+        for frame, relevance, chance in zip(
+            trace.frames, normalise(trace.scores), chances(trace), strict=True
+        ):
             if frame.id not in chosen and relevance >= relevant.get(frame.id, (0,))[0]:
-                relevant[frame.id] = (relevance, score, frame)
+                relevant[frame.id] = (relevance, chance, frame)
     if relevant and len(chosen) < count:
         pool = sorted(relevant.values(), key=lambda entry: order(entry[2]))
         times_s = end_to_end_s([frame for *_, frame in pool])
@@ -41,6 +40,6 @@ def keyframes(asked: Sequence[Finding], everything: Sequence[Finding], settings:
             times_s[-1],
             settings.forte.coverage_weight,
         )
-        for _, score, frame in sorted((pool[index] for index in picks), key=lambda entry: -entry[0]):
-            chosen[frame.id] = evidence_at(frame, confidence(score))
+        for _, chance, frame in sorted((pool[index] for index in picks), key=lambda entry: -entry[0]):
+            chosen[frame.id] = evidence_at(frame, float(chance))
     return list(chosen.values())[:count]

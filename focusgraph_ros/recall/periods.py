@@ -105,7 +105,7 @@ def _around(match: re.Match[str], _: datetime, day: datetime) -> Period:
 
 _RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, datetime], Period]], ...] = (
     (
-        rf"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) {_LENGTH}\b",
+        rf"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) (?!second\b){_LENGTH}\b",
         _within,
     ),
     (

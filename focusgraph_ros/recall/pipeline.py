@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from focusgraph_ros import errors
 from focusgraph_ros.answers import Answer, Question, Status
 from focusgraph_ros.models.hub import Models
@@ -21,7 +19,7 @@ from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.responder import Responder
 from focusgraph_ros.recall.scope import Scope, scope_of
 from focusgraph_ros.recall.search import Search
-from focusgraph_ros.recall.sightings import confidence, joined
+from focusgraph_ros.recall.sightings import chances
 from focusgraph_ros.selectors.choice import make_selector
 from focusgraph_ros.selectors.retrieval import RetrievalSelector
 from focusgraph_ros.settings import Settings
@@ -60,13 +58,11 @@ class Recall:
         """The answer, and for each thing looked for, how likely each searched frame is to show it."""
         answer, findings = self._ask(question, Effort(ticket))
         return answer, {
-            finding.label: {
-                frame.id: confidence(score)
-                for frame, score in zip(finding.trace.frames, joined(finding.trace), strict=True)
-                if not np.isnan(score)
-            }
+            finding.label: dict(
+                zip((frame.id for frame in trace.frames), chances(trace).tolist(), strict=True)
+            )
             for finding in findings
-            if finding.trace
+            if (trace := finding.trace)
         }
 
     def _ask(self, question: Question, effort: Effort) -> tuple[Answer, list[Finding]]:
@@ -120,7 +116,7 @@ class Recall:
         return search.qualified(answer), finder.findings
 
     def _narrowed(self, scope: Scope, question: Question, search: Search) -> Scope:
-        """A selector that reads captions decides among the clips that have one. Retrieval does so for each thing."""
+        """A selector that reads captions decides among the clips that have one."""
         if self._selector is self._retrieval:
             return scope
         chosen = self._selector.select(

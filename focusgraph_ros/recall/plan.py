@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
-MAX_TARGETS = 26
+MAX_TARGETS, MAX_ANCHORS = 26, 4
 
-Intent = Literal["goal", "when", "times", "exists", "order", "describe", "nearby", "summary"]
+Intent = Literal["goal", "when", "times", "exists", "which", "which_not", "describe", "nearby", "summary"]
 
 
 class Part(BaseModel):
@@ -29,6 +29,10 @@ class Thing(Part):
     def phrase(self) -> str:
         return f"{self.name} {self.setting}".strip()
 
+    @property
+    def label(self) -> str:
+        return self.phrase
+
 
 class Anchor(Thing):
     relation: Literal["before", "after"]
@@ -40,20 +44,28 @@ class Target(Thing):
     """What the thing is wanted for, if the request names a need in place of a thing."""
     alternatives: list[str] = Field([], max_length=8)
     """For a purpose: the things that would serve it, best first."""
-    anchors: list[Anchor] = Field([], max_length=4)
+    anchors: list[Anchor] = Field([], max_length=MAX_ANCHORS)
     near: str = ""
     """The name of a known place that it is near, or "here"."""
+    nearest: bool = False
+    """Whether the one nearest to the robot is wanted."""
 
     @property
     def label(self) -> str:
         return self.phrase or next(iter(self.alternatives), "") or self.purpose
 
+    @property
+    def usual_occurrence(self) -> int:
+        """Where none is said: the latest, but "after the door" means next after it."""
+        return FIRST if any(anchor.relation == "after" for anchor in self.anchors) else LAST
+
 
 class Plan(Part):
     intent: Intent
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
-    exists: whether it was seen. order: which of the targets was seen first or last. describe: any other
-    question about what things look like. nearby: what is around a place. summary: what was seen overall."""
+    exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
+    which was not seen. describe: any other question about a thing. nearby: what is around a place.
+    summary: what was seen overall."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
     """The things to look for, in the order asked."""
 

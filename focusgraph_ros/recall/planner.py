@@ -58,7 +58,7 @@ def make_plan(question: Question, places: Sequence[str], models: Models, effort:
 def _by_example(plan: Plan) -> Plan:
     """The picture says what to look for, and the words only which sighting and what to tell of it."""
     target = plan.targets[0] if plan.targets else Target()
-    intent = "goal" if plan.intent in ("summary", "nearby", "order") else plan.intent
+    intent = "goal" if plan.intent in ("summary", "nearby", "which", "which_not") else plan.intent
     return Plan(intent=intent, targets=[Target(occurrence=target.occurrence, anchors=target.anchors)])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
@@ -58,6 +59,17 @@ class Present:
         if not shares_clock or frame.stamp_ns > self.now_ns:
             return None
         return max(self.now_ns - frame.until_ns, 0) / 1e9
+
+    def distance_m(self, frame: StoredFrame) -> float:
+        """From here to where the frame was taken. Infinite if they are not known to share a map."""
+        here, there = self.here.pose, frame.pose
+        if (
+            not (here and there)
+            or here.frame != there.frame
+            or self.doubt_in(frame.session_id, there.is_odometry)
+        ):
+            return math.inf
+        return math.hypot(there.frame_from_base.x - here.x, there.frame_from_base.y - here.y)
 
     def doubt(self, session_id: int | None, map_id: str | None, is_odometry: bool) -> str:
         """Why coordinates recorded in that session may not hold now. Empty if they do."""

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import humanize
 import numpy as np
 from scipy.special import softmax
 
 from focusgraph_ros.answers import Answer, Goal, Question, Status
 from focusgraph_ros.ingest.embedding import embedder_of, frame_views
-from focusgraph_ros.recall import goals, replies, sightings, summaries
+from focusgraph_ros.recall import goals, replies, summaries, wording
 from focusgraph_ros.recall.effort import Effort
 from focusgraph_ros.recall.finder import Finder, Finding
 from focusgraph_ros.recall.keyframes import evidence_at
 from focusgraph_ros.recall.plan import HERE, Plan
-from focusgraph_ros.recall.scope import Scope, order
+from focusgraph_ros.recall.scope import Scope, around, order
 from focusgraph_ros.selectors.probes import phrase_vectors
 from focusgraph_ros.store import graphs, places, reads
 from focusgraph_ros.store.records import StoredFrame
@@ -50,7 +49,7 @@ class Responder:
         found = [self._goal_for(finding) for finding in self.findings]
         return Answer(
             Status.ANSWERED,
-            " ".join(self._told(goal, finding) for goal, finding in zip(found, self.findings, strict=True)),
+            " ".join(wording.where(goal, places.notes(self.store)) for goal in found),
             " ".join(dict.fromkeys(goal.message for goal in found if goal.message)),
             min(goal.confidence for goal in found),
             tuple(found),
@@ -60,17 +59,14 @@ class Responder:
         if missing := self._missing():
             return missing
         answer = self._goal()
-        times = [
-            f"At {self.present.local(goal.stamp_ns, goal.session_id):%H:%M:%S on %Y-%m-%d}{_ago(goal, ',')}."
-            for goal in answer.goals
-        ]
+        times = [wording.when(goal, self.present) for goal in answer.goals]
         return replace(answer, answer=" ".join(times))
 
     def _times(self) -> Answer:
         if missing := self._missing():
             return missing
         [finding, *_] = self.findings
-        count = sum(sighting.evidence >= sightings.SEEN for sighting in finding.sightings)
+        count = len(finding.sightings)
         bound = "At least " if finding.trace and not finding.trace.is_complete else ""
         return Answer(
             Status.ANSWERED, f"{bound}{count} {'time' if count == 1 else 'times'}.", "", finding.confidence
@@ -82,24 +78,27 @@ class Responder:
         answer = self._goal()
         return replace(answer, answer=f"Yes. {answer.answer}")
 
-    def _order(self) -> Answer:
-        """An option that was not quite seen stands by its nearest miss only if none was."""
-        options = replies.options_of(self.question)
-        names = (
-            options if len(options) == len(self.findings) else [finding.label for finding in self.findings]
+    def _which(self) -> Answer:
+        seen = [(finding.sighting, name) for finding, name in self._options() if finding.sighting]
+        occurrence = self.plan.targets[0].occurrence
+        if not (seen and occurrence):
+            finding, name = max(self._options(), key=lambda option: option[0].confidence)
+            return Answer(Status.ANSWERED if seen else Status.NOT_SEEN, name, confidence=finding.confidence)
+        seen.sort(
+            key=lambda option: order(option[0].frames[0 if occurrence > 0 else -1]), reverse=occurrence < 0
         )
-        seen = [(f.sighting, name) for f, name in zip(self.findings, names, strict=True) if f.sighting]
-        if not seen:
-            likeliest = max(zip(self.findings, names, strict=True), key=lambda pair: pair[0].confidence)
-            return Answer(
-                Status.NOT_SEEN, likeliest[1], "None of these was clearly seen.", likeliest[0].confidence
-            )
-        if self.plan.targets[0].occurrence < 0:
-            ranked = sorted(seen, key=lambda pair: order(pair[0].frames[-1]), reverse=True)
-        else:
-            ranked = sorted(seen, key=lambda pair: order(pair[0].frames[0]))
-        sighting, name = ranked[min(max(abs(self.plan.targets[0].occurrence), 1), len(ranked)) - 1]
+        sighting, name = seen[min(abs(occurrence), len(seen)) - 1]
         return Answer(Status.ANSWERED, name, confidence=sighting.confidence)
+
+    def _which_not(self) -> Answer:
+        finding, name = min(self._options(), key=lambda option: option[0].confidence)
+        return Answer(Status.ANSWERED, name, confidence=1 - finding.confidence)
+
+    def _options(self) -> list[tuple[Finding, str]]:
+        names = replies.options_of(self.question) if self.question.choices else []
+        if len(names) != len(self.findings):
+            names = [finding.label for finding in self.findings]
+        return list(zip(self.findings, names, strict=True))
 
     def _describe(self) -> Answer:
         frames = self._frames_to_show()
@@ -113,7 +112,7 @@ class Responder:
 
     def _nearby(self) -> Answer:
         near = next((target.near or target.name for target in self.plan.targets), "") or HERE
-        return self._summary(self.finder.around(near, self.scope))
+        return self._summary(around(self.store, near, self.scope, self.present))
 
     def _summary(self, scope: Scope | None = None) -> Answer:
         scope, clips = scope or self.scope, self.finder.search.clips
@@ -139,43 +138,20 @@ class Responder:
 
     def _missing(self) -> Answer | None:
         """A tour with a stop missing gives no goals at all."""
-        missing = [finding for finding in self.findings if not finding.sighting and not finding.place]
-        if not missing:
+        if not (missing := [finding for finding in self.findings if not finding.is_found]):
             return None
-        names = " or the ".join(dict.fromkeys(finding.label for finding in missing))
-        often = (
-            " that often" if any(s.evidence >= sightings.SEEN for f in missing for s in f.sightings) else ""
-        )
         confidence = 1 - min(finding.confidence for finding in missing)
-        return Answer(Status.NOT_SEEN, f"I have not seen the {names}{often}.", confidence=confidence)
+        return Answer(Status.NOT_SEEN, wording.not_seen(missing), confidence=confidence)
 
     def _goal_for(self, finding: Finding) -> Goal:
         if finding.place:
             return goals.goal_of(finding.place, self.present)
-        assert finding.sighting
+        sighting, trace = finding.sighting, finding.trace
+        assert sighting
         goal = goals.goal_at(
-            self.store, finding.sighting.best, finding.label, finding.confidence, self.present, self.settings
+            self.store, sighting.best, finding.label, finding.confidence, self.present, self.settings
         )
-        if finding.trace is None:
-            return goal
-        return goals.with_position(
-            goal, finding.sighting, finding.trace.probe, self.store, self.models, self.present, self.settings
-        )
-
-    def _told(self, goal: Goal, finding: Finding) -> str:
-        pose = goal.position or goal.pose
-        where = (
-            f" {'at' if goal.position or not finding.trace else 'from'} ({pose.x:.1f}, {pose.y:.1f}) in {pose.frame}"
-            if pose
-            else ""
-        )
-        if finding.place:
-            return f"The {goal.target} is{where}."
-        what = "I was there" if finding.is_whereabouts else f"I saw the {goal.target}"
-        notes = [
-            f' Note: "{text}"' for frame_id, text in places.notes(self.store) if frame_id == goal.image_id
-        ]
-        return f"{what}{_ago(goal)}{where}.{''.join(notes)}"
+        return goals.with_position(goal, sighting, trace, self.finder.search, self.present) if trace else goal
 
     def _frames_to_show(self) -> list[StoredFrame]:
         """A small model does best with the few best views; a capable one reads all the keyframes in order."""
@@ -199,12 +175,6 @@ class Responder:
             else "I can't say; see the evidence.",
             0.0,
         )
-
-
-def _ago(goal: Goal, lead: str = "") -> str:
-    if goal.age_s is None:
-        return ""
-    return f"{lead} {humanize.naturaldelta(goal.age_s)} ago"
 
 
 def _nothing_recorded() -> Answer:

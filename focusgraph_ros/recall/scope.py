@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.answers import Question
+from focusgraph_ros.errors import InputError
 from focusgraph_ros.recall.periods import find_period
+from focusgraph_ros.recall.plan import HERE
 from focusgraph_ros.recall.present import Present
+from focusgraph_ros.store import places
+from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store.records import StoredFrame
+
+NEAR_M = 4.0
 
 
 def order(frame: StoredFrame) -> tuple[int, int]:
@@ -60,7 +66,7 @@ class Scope:
 
 def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
     """The time that a question is about, and its text without the words that say so."""
-    period, text = find_period(question.text, present.local(present.now_ns))
+    period, text = find_period(" ".join(question.text.split()), present.local(present.now_ns))
     since_ns, until_ns = (moment and round(moment.timestamp() * 1e9) for moment in period)
     starts = [bound for bound in (EARLIEST_NS, question.since_ns, since_ns) if bound is not None]
     ends = [bound for bound in (present.horizon_ns, question.until_ns, until_ns) if bound is not None]
@@ -68,3 +74,21 @@ def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
     return Scope(
         max(starts), max(min(ends), EARLIEST_NS), present.session.id if is_on_own_clock else None
     ), text
+
+
+def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
+    """The frames taken near here or near a taught place, on the map that the robot is on."""
+    if place := places.place(store, name):
+        if doubt := present.doubt(place.session_id, place.map_id, place.is_odometry):
+            raise InputError(f"{place.name} can't be located. {doubt}")
+    elif name != HERE:
+        return scope
+    if (pose := place.pose if place else present.here.pose) is None:
+        raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
+    near = {
+        frame_id: clip_id
+        for frame_id, clip_id, session_id, is_odometry in places.frames_near(store, pose, NEAR_M)
+        if not present.doubt_in(session_id, is_odometry)
+    }
+    clip_ids = frozenset(near.values())
+    return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))

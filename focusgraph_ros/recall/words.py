@@ -7,6 +7,7 @@ verb), so phrases are bounded by the closed classes, which it gets right and whi
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 
@@ -19,9 +20,7 @@ ORDINALS = {
     for number, word in enumerate(("first", "second", "third", "fourth", "fifth", "sixth", "seventh"), 1)
 } | {"earliest": 1, "initially": 1, "originally": 1, "next": 1, "penultimate": -2}
 ORDINALS |= dict.fromkeys(listed("last latest final recent recently previous"), -1)
-DETERMINERS = listed(
-    "the a an my your our his her their its some any another each every that this these those"
-)
+DETERMINERS = listed("the a an my your our his her their its some any another each that this these those")
 AUXILIARIES = listed("am is are was were be been being do does did have has had")
 INDEFINITES = listed("something anything somewhere anywhere someplace everything")
 PEOPLE = listed("someone somebody anyone anybody")
@@ -29,19 +28,20 @@ _CLOSED_WORDS = (
     AUXILIARIES
     | INDEFINITES
     | listed(
-        "please again here there then now ever earlier prior following followed afterwards near nearby beside "
-        "inside outside underneath atop next close across past around most thanks not"
+        "please again here there then now ever earlier prior following followed afterwards near nearby "
+        "beside inside outside underneath atop next close across past around most thanks not"
     )
 )
 _CLOSED_TAGS = listed('IN TO CC PRP PRP$ WDT WP WP$ WRB MD DT PDT EX UH . , : ( ) "')
 _CONTRACTIONS = {"n't": " not", "'m": " am", "'re": " are", "'ve": " have", "'d": " would", "'ll": " will"}
+_VERBS_OF_PLACE = listed("go goes stands sits lies hangs appear appears come end right")
 # Nouns that speak of the request and not of what the camera saw.
 _ABSTRACT = listed(
-    "place places spot location position area point site whereabouts way route direction directions idea clue "
-    "time times moment occasion sighting glimpse sight view look thing things object objects item items one "
-    "ones colour color colours kind type sort number shape size material name top front back side left right "
-    "middle end start beginning rest help favour favor chance trip tour walk round lap visit stop summary "
-    "overview recap order memory goal step day"
+    "place places spot location position area point site whereabouts way route direction directions idea "
+    "time times moment occasion sighting glimpse sight view look thing things object objects item items "
+    "one ones colour color colours kind type sort number shape size material name top front back side "
+    "left right middle end start beginning rest help favour favor chance trip tour walk lap visit stop "
+    "clue summary overview recap order memory goal step day"
 )
 
 
@@ -63,10 +63,18 @@ class NounPhrase:
     occurrence: int
 
 
-def tagged(text: str) -> list[Word]:
+Words = list[Word]
+
+
+def text_of(words: Words) -> str:
+    return " ".join(word.text for word in words)
+
+
+def tagged(text: str) -> Words:
     from textblob.en import parser  # slow to import
 
-    text = text.lower().replace("’", "'").replace("can't", "can not").replace("let's", "let us")
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    text = text.replace("can't", "can not").replace("let's", "let us")
     text = re.sub(r"\b(where|what|who|it|that|there|when|how)'s\b", r"\1 is", text)
     text = re.sub("|".join(_CONTRACTIONS), lambda match: _CONTRACTIONS[match[0]], text)
     text = re.sub(r"\b(?:second|next)[- ](?:to[- ])?last\b", "penultimate", text)
@@ -74,7 +82,7 @@ def tagged(text: str) -> list[Word]:
     return [Word(token.lower(), tag) for token, tag in parser.find_tags(tokens)]
 
 
-def ordinal(words: list[Word], at: int) -> int:
+def ordinal(words: Words, at: int) -> int:
     """The occurrence that a word names, or 0."""
     text, following = words[at].text, _at(words, at + 1).text
     if (text, following) in (("first", "aid"), ("next", "to")):
@@ -83,7 +91,7 @@ def ordinal(words: list[Word], at: int) -> int:
     return int(numbered[1]) if numbered else ORDINALS.get(text, 0)
 
 
-def noun_phrases(words: list[Word]) -> list[NounPhrase]:
+def noun_phrases(words: Words) -> list[NounPhrase]:
     phrases, at = [], 0
     while at < len(words):
         first = at + (words[at].text in DETERMINERS)
@@ -100,7 +108,7 @@ def noun_phrases(words: list[Word]) -> list[NounPhrase]:
     return phrases
 
 
-def _at(words: list[Word], index: int) -> Word:
+def _at(words: Words, index: int) -> Word:
     return words[index] if 0 <= index < len(words) else Word("", ".")
 
 
@@ -108,11 +116,11 @@ def _is_filler(word: Word) -> bool:
     return word.text in ("very", "most", "nearest", "closest", "same", "exact")
 
 
-def _starts_bare_phrase(words: list[Word], at: int) -> bool:
-    """Whether a phrase with no determiner starts here, as in "find keys", and not a verb, as in "head left"."""
+def _starts_bare_phrase(words: Words, at: int) -> bool:
+    """Whether a phrase with no determiner starts here, as in "find keys", and not a verb."""
     word, before = words[at], _at(words, at - 1)
     if word.text in PEOPLE:
-        return True
+        return at > 0  # "someone left a box" is about the box
     if not word.is_open or ordinal(words, at) or word.text in ("many", "much", "long", "often"):
         return False
     if before.text in ("i", "you", "we") or before.tag == "MD" or (at and ordinal(words, at - 1)):
@@ -132,14 +140,14 @@ def _starts_bare_phrase(words: list[Word], at: int) -> bool:
     return word.tag.startswith("NN")
 
 
-def _end_of_phrase(words: list[Word], first: int) -> int:
+def _end_of_phrase(words: Words, first: int) -> int:
     at = first
     while at < len(words) and _continues(words, first, at):
         at += 1
     return at
 
 
-def _continues(words: list[Word], first: int, at: int) -> bool:
+def _continues(words: Words, first: int, at: int) -> bool:
     word, before, after = words[at], _at(words, at - 1), _at(words, at + 1)
     if word.text == "can":  # a trash can
         return after.text not in ("be", "i", "we") and (after.text != "you" or _at(words, at + 2).tag != "VB")
@@ -155,7 +163,4 @@ def _continues(words: list[Word], first: int, at: int) -> bool:
         return word.text != "right" or at == first
     # The last word is the head, unless it says what the noun before it is or does: "the door open".
     is_predicate = word.tag in ("VBG", "VBN", "VBD", "JJ") or word.text in _VERBS_OF_PLACE
-    return not (is_predicate and before.tag.startswith("NN"))
-
-
-_VERBS_OF_PLACE = listed("go goes stands sits lies hangs appear appears come right")
+    return not (is_predicate and before.tag != "JJ" and at > first)

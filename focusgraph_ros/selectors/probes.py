@@ -1,4 +1,4 @@
-"""What is looked for, as vectors whose product with a view is evidence in the embedder's logits."""
+"""What is looked for, as vectors whose product with a view is evidence, in the embedder's logits."""
 
 from __future__ import annotations
 
@@ -19,55 +19,43 @@ BACKGROUND = (
     *("book", "tape", "jacket", "bucket", "kettle", "bottle", "cutting board", "toothbrush", "broom"),
     *("rope", "trolley", "ball", "bicycle", "tree", "sign"),
 )
+SPECIFICITY_POWER = 0.5  # a phrase far from those is seldom matched by chance, so its matches count for more
 # Two pictures' cosine, mapped so that the same thing seen again scores as a phrase that matches does.
 PICTURE_SCALE, PICTURE_OFFSET = 60.0, -36.0
 
 
 @dataclass(frozen=True)
 class Probe:
-    """Any one of several alternatives will do; each is judged by the mean of its wordings."""
+    """Any one of its alternatives will do."""
 
-    vectors: Vectors  # alternatives × wordings × dimensions
-    offsets: Vectors  # one for each alternative
+    vectors: Vectors  # alternatives × dimensions
+    offsets: Vectors
     text: str  # to look for in captions
 
-    @property
-    def queries(self) -> Vectors:
-        return self.vectors.reshape(-1, self.vectors.shape[-1])
-
-    def combine(self, matches: Vectors) -> Vectors:
-        """Evidence from the matches, along the last axis, with each of `queries`."""
-        by_alternative = matches.reshape(*matches.shape[:-1], *self.vectors.shape[:2]).mean(axis=-1)
-        return (by_alternative + self.offsets).max(axis=-1)
+    def score_views(self, views: Vectors) -> Vectors:
+        return (views @ self.vectors.T + self.offsets).max(axis=-1)
 
     def score(self, views: Vectors) -> Vectors:
-        """Evidence for each frame. Each wording finds its own best view."""
-        return self.combine((views @ self.queries.T).max(axis=-2))
-
-    def score_views(self, views: Vectors) -> Vectors:
-        return self.combine(views @ self.queries.T)
+        """Each frame's evidence is that of its best view."""
+        return self.score_views(views).max(axis=-1)
 
 
 def phrase_vectors(embedder: Embedder, phrases: Sequence[str], ticket: Ticket) -> Vectors:
     texts = [template.format(phrase) for phrase in (*phrases, *BACKGROUND) for template in TEMPLATES]
-    vectors = unit(
-        embedder.phrases(texts, ticket).reshape(len(texts) // len(TEMPLATES), len(TEMPLATES), -1).sum(1)
-    )
-    return embedder.logit_scale * (vectors[: len(phrases)] - vectors[len(phrases) :].mean(axis=0))
+    embedded = embedder.phrases(texts, ticket)
+    vectors = unit(embedded.reshape(-1, len(TEMPLATES), embedded.shape[1]).sum(axis=1))
+    vectors -= vectors[len(phrases) :].mean(axis=0)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    specificity = lengths / lengths[len(phrases) :].mean()
+    return (embedder.logit_scale * vectors * specificity**SPECIFICITY_POWER)[: len(phrases)]
 
 
-def phrase_probe(
-    embedder: Embedder, alternatives: Sequence[Sequence[str]], ticket: Ticket, step: float = 0.0
-) -> Probe:
-    """Each alternative has as many wordings as the others, and needs `step` more evidence than the last."""
-    vectors = phrase_vectors(embedder, [wording for wordings in alternatives for wording in wordings], ticket)
-    return Probe(
-        vectors.reshape(len(alternatives), len(alternatives[0]), -1),
-        -step * np.arange(len(alternatives), dtype=np.float32),
-        " ".join(wordings[0] for wordings in alternatives),
-    )
+def phrase_probe(embedder: Embedder, phrases: Sequence[str], ticket: Ticket, step: float = 0.0) -> Probe:
+    """Each phrase needs `step` more evidence than the one before it."""
+    offsets = -step * np.arange(len(phrases), dtype=np.float32)
+    return Probe(phrase_vectors(embedder, phrases, ticket), offsets, " ".join(phrases))
 
 
 def picture_probe(embedder: Embedder, picture: Picture, ticket: Ticket) -> Probe:
-    whole = embedder.views([picture], ticket)[:, :1]
+    whole = embedder.views([picture], ticket)[:, 0]
     return Probe(PICTURE_SCALE * whole, np.array([PICTURE_OFFSET], np.float32), "")

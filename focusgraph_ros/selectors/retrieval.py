@@ -1,4 +1,4 @@
-"""The selector that needs no training: clips ranked by their frames, their captions' meaning and their words."""
+"""The selector that needs no training: it ranks clips by their frames and their captions."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class RetrievalSelector:
     ) -> list[int]:
         """The best clips first. Those not yet embedded come last, newest first."""
         clips = self.clips()
-        probe = phrase_probe(embedder_of(self._store, self._models), [[question]], ticket)
+        probe = phrase_probe(embedder_of(self._store, self._models), [question], ticket)
         scores = np.nan_to_num(self.score(clips, probe, ticket), nan=-np.inf)
         ranked = clips[np.argsort(scores, kind="stable")[::-1]]
         return ranked["id"][(ranked["end_ns"] >= since_ns) & (ranked["start_ns"] <= until_ns)][
@@ -56,7 +56,7 @@ class RetrievalSelector:
 
     def score(self, clips: NDArray[np.void], probe: Probe, ticket: Ticket) -> Vectors:
         """A score for each of `clips()`, or NaN where a clip has no sketch yet."""
-        scores = probe.combine(self._sketches.best_matches(clips["sketch_id"], probe.queries))
+        scores = (self._sketches.best_matches(clips["sketch_id"], probe.vectors) + probe.offsets).max(axis=1)
         if probe.text and clips["vector_id"].any():
             meaning = self._captions.best_matches(
                 clips["vector_id"], self._models.sentences([probe.text], ticket)

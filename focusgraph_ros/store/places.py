@@ -30,7 +30,8 @@ def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
         raise InputError(f"The robot's pose is unknown, so {name!r} can't be placed; check tf or odometry.")
     with store.write() as db:
         db.execute(
-            "INSERT OR REPLACE INTO places VALUES (?, (SELECT id FROM sessions WHERE id = ?), ?, ?, ?, ?, ?, ?)",
+            """INSERT OR REPLACE INTO places
+            VALUES (?, (SELECT id FROM sessions WHERE id = ?), ?, ?, ?, ?, ?, ?)""",
             [name, here.session_id, here.map_id, pose.frame, is_odometry, pose.x, pose.y, pose.yaw],
         )
 
@@ -40,6 +41,10 @@ def places(store: Store) -> list[Place]:
     return [
         Place(name, session, map_id, Pose(*pose), bool(odom)) for name, session, map_id, odom, *pose in rows
     ]
+
+
+def place(store: Store, name: str) -> Place | None:
+    return next((place for place in places(store) if place.name.casefold() == name.casefold()), None)
 
 
 def add_note(store: Store, text: str) -> int:

@@ -1,0 +1,96 @@
+"""Questions to a memory of the footage, with the models loaded. Each names a thing not asked about before."""
+
+from __future__ import annotations
+
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import cv2
+
+from benchmarks.harness import Row, footage
+from focusgraph_ros.answers import Question, Status
+from focusgraph_ros.ingest import offline
+from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.summaries import spread
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.opening import open_source
+from focusgraph_ros.store import graphs, reads
+from focusgraph_ros.store.database import Store
+
+FRAMES = 192
+IDLE = ("sofa", "sink", "poster", "window", "backpack", "kettle", "desk", "mirror", "stairs")
+BUSY = ("table", "door", "lamp", "radiator", "suitcase", "microwave", "bench", "curtain", "ladder")
+
+
+def measure() -> list[Row]:
+    settings = Settings()
+    with tempfile.TemporaryDirectory() as folder, closing(Models(settings.models)) as models:
+        store = _memory(Path(folder), models, settings)
+        recall = Recall(store, models, settings)
+
+        def find(thing: str) -> None:
+            answer = recall.ask(Question(f"Where did you see the {thing}?"), Ticket())
+            if answer.status not in (Status.ANSWERED, Status.NOT_SEEN):
+                raise RuntimeError(answer.message)
+
+        def show_uniform_frames(shift: int) -> None:
+            frame_ids = [
+                frame.id for frame in reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+            ]
+            pictures = [reads.picture(store, id_) for id_ in spread(frame_ids[shift * 3 :], 8)]
+            models.choose([*pictures, "Which picture shows the sofa?"], "ABCDEFGH", Ticket())
+
+        models.load()
+        find("cup")
+        idle_s = statistics.median(_seconds(find, thing) for thing in IDLE)
+        uniform_s = statistics.median(_seconds(show_uniform_frames, shift) for shift in range(3))
+        with _captioning(store, models, settings):
+            busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in BUSY)
+    return [
+        Row("A goal", idle_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=3),
+        Row("A goal while captions run", busy_s, "s"),
+        Row("The same, over the time when idle", busy_s / idle_s, "×", at_most=1.5),
+    ]
+
+
+def _memory(folder: Path, models: Models, settings: Settings) -> Store:
+    for index, picture in enumerate(footage(FRAMES)):
+        cv2.imwrite(str(folder / f"frame_{index}.jpg"), picture)
+    source = open_source(folder, settings.camera, fps=2)
+    store = Store(folder / "memory.db", create=True)
+    offline.ingest(source, store, settings, models, captions=False)
+    return store
+
+
+def _seconds(work: Callable[..., None], argument: object, pause_s: float = 0.0) -> float:
+    time.sleep(pause_s)
+    started = time.monotonic()
+    work(argument)
+    return time.monotonic() - started
+
+
+@contextmanager
+def _captioning(store: Store, models: Models, settings: Settings) -> Iterator[None]:
+    backlog, is_over = Backlog(store, models, settings), threading.Event()
+
+    def caption() -> None:
+        while not is_over.is_set() and backlog.step():
+            pass
+
+    thread = threading.Thread(target=caption)
+    thread.start()
+    try:
+        yield
+        if not graphs.count_waiting(store):
+            raise RuntimeError("The captions were done before the questions; give longer footage.")
+    finally:
+        is_over.set()
+        thread.join()

@@ -1,0 +1,139 @@
+import pytest
+from fakes import paint
+from recordings import SECOND_NS, START_NS, record
+from tours import EVERY_FRAME, Robot, stretches_of, tour
+
+from focusgraph_ros import Status
+from focusgraph_ros.answers import Here
+from focusgraph_ros.store import forgetting, places
+
+COLOURS = ("red", "grey", "green", "red", "grey", "blue", "red", "grey", "green", "grey")
+
+
+@pytest.fixture(scope="module")
+def robot(tmp_path_factory):
+    return Robot(tmp_path_factory.mktemp("tour"), tour(*COLOURS))
+
+
+@pytest.mark.parametrize(
+    ("question", "stretches"),
+    [
+        ("Where is the red box?", [6]),
+        ("Where did you first see the red box?", [0]),
+        ("Go to the second red box you passed.", [3]),
+        ("Go to the second to last red box.", [3]),
+        ("Where did you last see the red box before the blue door?", [3]),
+        ("Go to the green plant you saw after the blue door.", [8]),
+        ("Where was the red box after you first saw the green plant?", [3]),
+        ("Where were you just before you saw the blue door?", [4]),
+        ("Where did you go right after the first green plant?", [3]),
+        ("Go to the green plant, then the blue door, then the red box.", [8, 5, 6]),
+        ("Where was the red box thirty-two seconds ago?", [3]),
+    ],
+)
+def test_operators_choose_the_sighting(robot, question, stretches):
+    answer = robot.ask(question)
+    assert (answer.status, stretches_of(answer)) == (Status.ANSWERED, stretches)
+    assert [e.image_id for e in answer.evidence[: len(stretches)]] == [goal.image_id for goal in answer.goals]
+    assert len(answer.evidence) == 8
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Where is the yellow ladder?",
+        "Go to the red box, then the yellow ladder.",
+        "Where was the red box after the yellow ladder?",
+        "Go to the fourth red box.",
+        "Where was the blue door before you first saw the green plant?",
+        "Where was the blue door in the last ten seconds?",
+    ],
+)
+def test_what_was_not_seen_gives_no_goal(robot, question):
+    answer = robot.ask(question)
+    assert (answer.status, answer.goals) == (Status.NOT_SEEN, ())
+    assert answer.confidence > 0.9
+
+
+def test_the_answer_shows_its_plan_and_the_sighting_s_age(robot):
+    answer = robot.ask("Where did you first see the blue door?")
+    assert answer.plan == {"intent": "goal", "targets": [{"name": "blue door", "occurrence": 1}]}
+    assert answer.goals[0].age_s == pytest.approx((79 - answer.goals[0].source_index) / 2)
+
+
+def test_asked_at_hides_what_came_later_except_on_a_live_robot(robot):
+    then_ns = START_NS + 19 * SECOND_NS
+    answer = robot.ask("Where is the red box?", asked_at_ns=then_ns)
+    assert stretches_of(answer) == [3]
+    assert max(frame.stamp_ns for frame in answer.evidence) <= then_ns
+    assert stretches_of(
+        robot.ask("Where is the red box?", asked_at_ns=then_ns, here=Here(1, None, None))
+    ) == [6]
+
+
+def test_since_and_until_bound_the_search(robot):
+    bounds = {"since_ns": START_NS + 5 * SECOND_NS, "until_ns": START_NS + 20 * SECOND_NS}
+    assert stretches_of(robot.ask("Where did you first see the red box?", **bounds)) == [3]
+
+
+def test_an_example_picture_is_found(robot):
+    assert stretches_of(robot.ask("", picture=paint("green"))) == [8]
+    assert stretches_of(robot.ask("Where did you first see this?", picture=paint("green"))) == [2]
+    assert robot.ask("", picture=paint("yellow")).status is Status.NOT_SEEN
+
+
+def test_the_latest_session_wins_though_its_clock_restarted(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey"))
+    record(robot.store, tour("grey", "red", start_ns=SECOND_NS), EVERY_FRAME)
+    robot.work_off()
+    assert robot.ask("Where is the red box?").goals[0].session_id == 2
+    first = robot.ask("Where did you first see the red box?").goals[0]
+    assert (first.session_id, first.age_s) == (1, None)
+
+
+def test_a_long_memory_is_shortlisted_without_losing_its_ends(tmp_path):
+    robot = Robot(tmp_path, tour(*["grey", "red"] * 20, "blue"), {"recall.clips": 8})
+    assert stretches_of(robot.ask("Where did you first see the red box?")) == [1]
+    assert stretches_of(robot.ask("Where is the red box?")) == [39]
+    assert robot.ask("How many times did you see the red box?").answer.startswith("At least")
+
+
+def test_what_is_forgotten_leaves_the_index(tmp_path):
+    robot = Robot(tmp_path, tour(*["grey", "red"] * 5), {"recall.clips": 4})
+    assert stretches_of(robot.ask("Where is the red box?")) == [9]
+    forgetting.forget(robot.store, since_ns=START_NS + 30 * SECOND_NS)
+    assert stretches_of(robot.ask("Where is the red box?")) == [7]
+
+
+def test_taught_places_are_goals_and_narrow_a_search(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey", "green", "grey", "red"))
+    dock = robot.ask("Where did you first see the red box?").goals[0].pose
+    places.name_place(robot.store, "the Loading Dock", Here(1, None, dock), is_odometry=False)
+    [goal] = robot.ask("Take me to the loading dock").goals
+    assert (goal.pose, goal.drivable, goal.target) == (dock, True, "Loading Dock")
+    assert stretches_of(robot.ask("Where is the red box near the loading dock?")) == [0]
+    assert robot.ask("Was there a green plant at the loading dock?").answer.startswith("No")
+    around = robot.ask("What is near the loading dock?")
+    assert around.plan["intent"] == "nearby"
+    assert max(frame.source_index for frame in around.evidence) < 16
+    assert min(frame.source_index for frame in robot.ask("What is near here?").evidence) > 24
+
+
+def test_a_note_is_a_sighting(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey"))
+    frame_id = places.add_note(robot.store, "Spare keys are in this drawer")
+    answer = robot.ask("Where is the spare key?")
+    assert [goal.image_id for goal in answer.goals] == [frame_id]
+    assert "in this drawer" in answer.answer
+
+
+def test_frames_that_lag_are_embedded_newest_first_and_the_rest_is_reported(tmp_path):
+    robot = Robot(tmp_path, tour("red", *["grey"] * 20, "red", "grey"), worked_off=False)
+    answer = robot.ask("Where is the red box?")
+    assert stretches_of(answer) == [21]
+    assert sum(map(len, robot.models.calls["views"])) == 32
+    assert answer.unsearched[0].start_ns == START_NS
+
+    answer = robot.ask("Where did you first see the red box?")
+    assert (stretches_of(answer), answer.unsearched) == ([0], ())
+    assert sum(map(len, robot.models.calls["views"])) == 23 * 8  # none twice
