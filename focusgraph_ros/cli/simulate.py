@@ -14,7 +14,7 @@ app = typer.Typer()
 def simulate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the bag and its questions.")],
     seed: Annotated[int, typer.Option(help="The same seed gives the same episode.")] = 0,
-    tours: Annotated[int, typer.Option(min=1, max=1000, help="Rounds of the house, 40 s each.")] = 2,
+    tours: Annotated[int, typer.Option(min=1, max=50, help="Rounds of the house, 40 s each.")] = 2,
     sessions: Annotated[int, typer.Option(min=1, max=9, help="Bags, each of another house and map.")] = 1,
     fps: Annotated[float, typer.Option(help="The camera's rate, from 2 to 60.")] = 2.0,
 ) -> None:

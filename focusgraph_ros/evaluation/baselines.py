@@ -127,7 +127,7 @@ class Baselines:
         if not captioned:
             raise InputError(f"Caption search needs captions, and {self._store.path} has none: ingest them.")
         if self._captions is None:
-            self._captions = self._models.sentences([str(clip.description) for clip in captioned], ticket)
+            self._captions = self._models.sentences([str(clip.description) for clip in captioned], Ticket())
         likeness = self._captions @ self._models.sentences([question.text], ticket)[0]
         members = {
             clip_id: list(positions)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from natsort import natsorted
 
@@ -38,7 +39,8 @@ class Episode:
     cases: tuple[Case, ...]
     sources: tuple[Path, ...] = ()  # in the order recorded; none if the memory is made already
     memory: Path | None = None  # else <name>.db in the run's folder of memories
-    open: Callable[[Path, CameraSettings], Source] = open_recording
+    options: dict[str, Any] = field(default_factory=dict)  # for `open`
+    open: Callable[..., Source] = open_recording
     is_benchmark: bool = False  # scored by its official rule, with no frame of slack
 
 
@@ -64,7 +66,11 @@ def find_episode(
         cases,
         tuple(source.expanduser().resolve() for source in sources),
         memory and memory.expanduser().resolve(),
-        partial(open_recording, fps=fps, topic=topic, poses=poses),
+        {
+            name: value
+            for name, value in (("fps", fps), ("topic", topic), ("poses", poses))
+            if value is not None
+        },
     )
 
 

@@ -92,7 +92,7 @@ def _read(path: Path) -> list[dict[str, Any]]:
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise InputError("FindingDory needs pyarrow: pip install 'focusgraph_ros[datasets]'.") from None
+        raise InputError("FindingDory needs pyarrow: pip install pyarrow.") from None
     try:
         return parquet.ParquetFile(path).read().to_pylist()
     except (OSError, ArrowException):

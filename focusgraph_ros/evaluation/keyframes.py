@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from scipy.linalg import qr
 
 from focusgraph_ros.forte.acquisition import normalise
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
 
 AKS_PEAK = 0.8
 MAXVOL_GAIN = 1.01  # a swap must grow the volume by this factor

@@ -51,7 +51,7 @@ class Run:
 
 def run_episode(run: Run, episode: Episode) -> list[Marked]:
     models, path = run.models(run.settings.models), run.memory_of(episode)
-    sources = [episode.open(source, run.settings.camera) for source in episode.sources]
+    sources = [episode.open(source, run.settings.camera, **episode.options) for source in episode.sources]
     if not sources and not path.exists():
         raise InputError(
             f"There is no recording beside the questions, and no {path}: give --source or --memory."

@@ -53,7 +53,9 @@ def evaluate(run: Run, episodes: Sequence[Episode], scheduler: str | None = None
     except OSError as error:
         raise InputError(f"Can't write {error.filename or run.out}: {error.strerror}. Check --out.") from None
     for status, count in Counter(row.status for row in marked if row.status not in SETTLED).items():
-        log.warning("Questions that ended as %s: %d. The same command asks them again.", status, count)
+        log.warning(
+            "Questions that ended as %s: %d. See their messages; a rerun asks them again.", status, count
+        )
     return result
 
 
@@ -76,8 +78,9 @@ def _save_settings(run: Run, episodes: Sequence[Episode]) -> None:
     now = {"captions": run.captions, "replies": run.replies} | flatten(run.settings.model_dump())
     now = {name: value for name, value in now.items() if name not in FREE_TO_CHANGE}
     for episode in episodes:
-        inputs = (*episode.sources, run.memory_of(episode))
-        now[f"episode {episode.name}"] = [str(path).removeprefix(f"{run.out}/") for path in inputs]
+        options = (f"{name}={value}" for name, value in episode.options.items())
+        inputs = (*episode.sources, *options, run.memory_of(episode))
+        now[f"episode {episode.name}"] = [str(part).removeprefix(f"{run.out}/") for part in inputs]
     try:
         before = dict(json.loads(path.read_bytes())) if path.exists() else {}
     except (ValueError, TypeError):

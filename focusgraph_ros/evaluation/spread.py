@@ -70,7 +70,7 @@ def _on_cluster(
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'focusgraph_ros[cluster]'.") from None
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError):

@@ -109,6 +109,8 @@ def test_a_folder_never_mixes_settings_or_recordings(run, folder, tmp_path):
     evaluate(run, [find_episode(folder)])
     with pytest.raises(InputError, match=r"recall\.keyframes = 8, not 4"):
         evaluate(replace(run, settings=SETTINGS.changed({"recall.keyframes": 4})), [find_episode(folder)])
+    with pytest.raises(InputError, match="fps=5"):
+        evaluate(run, [find_episode(folder, fps=5)])
     with pytest.raises(InputError, match="episode hall way"):
         evaluate(run, [find_episode(write_episode(tmp_path / "other" / "hall way"))])
 

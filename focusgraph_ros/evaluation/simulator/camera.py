@@ -56,14 +56,14 @@ class Camera:
             self._place(placement, placement.room.parts)
         for placement in world.things:
             self._place(placement, THINGS[placement.name])
+        self._arrange(0)
 
     def close(self) -> None:
         self._call("disconnect")
 
     def shoot(self, view: View) -> Shot:
-        for body, (placement, pose) in self._bodies.items():
-            position = pose.translation if view.tour in placement.tours else OUT_OF_SIGHT
-            self._call("resetBasePositionAndOrientation", body, position, pose.rotation.as_quat())
+        if view.tour != self._tour:
+            self._arrange(view.tour)
         eye = Transform.planar(*view.pose) @ BASE_FROM_CAMERA
         vertical_deg = math.degrees(2 * math.atan(HEIGHT / 2 / FOCAL_PX))
         *_, rgba, buffer, bodies = self._call(
@@ -86,6 +86,12 @@ class Camera:
     def mask(self, shot: Shot, placement: Placement) -> NDArray[np.bool_]:
         """The pixels that show a thing."""
         return np.isin(shot.bodies, [body for body, (of, _) in self._bodies.items() if of is placement])
+
+    def _arrange(self, tour: int) -> None:
+        self._tour = tour
+        for body, (placement, pose) in self._bodies.items():
+            position = pose.translation if tour in placement.tours else OUT_OF_SIGHT
+            self._call("resetBasePositionAndOrientation", body, position, pose.rotation.as_quat())
 
     def _build_room(self, world: World, quarter: int) -> None:
         room, size, thick = world.rooms[quarter], world.room_m, WALL_THICKNESS_M

@@ -17,7 +17,7 @@ def simulate(seed: int, out: Path, *, tours: int = 2, sessions: int = 1, fps: fl
     """Write `bag` (then `bag_2`, ...) and `questions.jsonl` into `out`, and return the bags."""
     if not find_spec("pybullet"):
         raise InputError(
-            "The simulator needs PyBullet: pip install 'focusgraph_ros[sim]'. "
+            "The simulator needs PyBullet: pip install pybullet. "
             "On ARM and on Python 3.12 or later, that compiles it, so install g++ first."
         )
     from focusgraph_ros.evaluation.simulator.bag import write_bag
