@@ -11,7 +11,7 @@ from focusgraph_ros.selectors.learned.config import CONFIGS
 from focusgraph_ros.store import graphs, reads
 from focusgraph_ros.store.records import Entity, SceneGraph
 
-CPU = Hardware("cpu", torch.float32, int8=False)
+CPU = Hardware("cpu", torch.float32)
 WIDTH = 32
 
 

@@ -64,7 +64,7 @@ def test_training_teaches_the_decoder_its_answers_and_the_llm_its_captions(tmp_p
         clips=[Caption(text=thing) for thing in things],
         questions=[Example(text=thing, relevance={place: 1}) for place, thing in enumerate(things)],
     )
-    rates = {"llm_learning_rate": 1e-2, "adapter_learning_rate": 5e-3, "activation_checkpointing": False}
+    rates = {"llm_learning_rate": 1e-2, "adapter_learning_rate": 5e-3, "gradient_checkpointing": False}
     config = tiny_config(tmp_path, base, question_prefix="?", save_every=1000, caption_weight=1.0, **rates)
     loop.train([history], [history], config, CPU, tmp_path / "out", 160)
     untrained, early, *_, late, trained = logged(tmp_path / "out")

@@ -37,7 +37,7 @@ class SelectorConfig(Group):
     captions_per_pass: int = Field(8, ge=0)
     """Captions to reconstruct in each pass."""
     caption_weight: float = Field(1.0, ge=0)
-    activation_checkpointing: bool = True
+    gradient_checkpointing: bool = True
     save_every: int = Field(100, ge=1)
     """Steps between checkpoints."""
     seed: int = Field(0, ge=0, lt=2**32)
@@ -69,7 +69,7 @@ CONFIGS = {
         questions_per_pass=24,
         captions_per_pass=1,
         caption_weight=0.1,
-        activation_checkpointing=False,
+        gradient_checkpointing=False,
     ),
 }
 

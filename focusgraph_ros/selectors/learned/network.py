@@ -62,17 +62,15 @@ class Network(nn.Module):
         self, tokens: Tensor, positions: Tensor | None = None, sees: Tensor | None = None, cache: Any = None
     ) -> Tensor:
         """The LLM's last states. Token i attends to token j where `sees[i, j]`; by default, if j ≤ i."""
-        return (
-            self.llm.base_model(
-                inputs_embeds=tokens[None].to(self.llm.dtype),
-                position_ids=None if positions is None else positions[None],
-                attention_mask=None if sees is None else sees[None, None],
-                cache=cache,
-                use_cache=cache is not None,
-            )
-            .last_hidden_state[0]
-            .float()
+        output = self.llm.base_model(
+            None,
+            None if sees is None else sees[None, None],
+            None if positions is None else positions[None],
+            cache,  # by position: its keyword differs between versions of transformers
+            inputs_embeds=tokens[None].to(self.llm.dtype),
+            use_cache=cache is not None,
         )
+        return output.last_hidden_state[0].float()
 
     def id_logits(self, states: Tensor, asked: Tensor | None, clips: Clips, clip_states: Tensor) -> Tensor:
         """For each state, a logit for each id of this history and a last one for the end: no others exist."""

@@ -97,8 +97,8 @@ def _untrained(
     objective = Objective(network, embed)
     network.adapter.fit(objective.vectors(captions), objective.vectors(questions or captions))
     network.llm.get_input_embeddings().requires_grad_(not config.pointer)
-    if config.activation_checkpointing:
-        network.llm.activation_checkpointing_enable({"use_reentrant": False})
+    if config.gradient_checkpointing:
+        network.llm.gradient_checkpointing_enable({"use_reentrant": False})
     return objective
 
 
