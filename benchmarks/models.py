@@ -16,12 +16,12 @@ from benchmarks.harness import Row, cpu_seconds, footage
 from focusgraph_ros.ingest.captioner import PROSE_KEYFRAMES, PROSE_REQUEST, PROSE_WRITING
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.interfaces import Vectors
+from focusgraph_ros.models.interfaces import Prompt, Vectors
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.settings.models import ModelSettings
+from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.frames import Picture
 
-SETTINGS = ModelSettings(profile="cpu")
+SETTINGS = Settings().changed({"models.profile": "cpu"}).models
 PLAIN = "plain fp32 transformers"
 FRAMES, BATCH, CLIPS = 24, 4, 4
 THINGS = (
@@ -78,7 +78,7 @@ def _captioning(models: Models, plain: _Plain, pictures: list[Picture]) -> list[
     theirs: list[str] = []
 
     def caption() -> None:
-        prompts = [[picture, PROSE_REQUEST] for picture in shown[len(ours) :][:PROSE_KEYFRAMES]]
+        prompts: list[Prompt] = [[picture, PROSE_REQUEST] for picture in shown[len(ours) :][:PROSE_KEYFRAMES]]
         ours.extend(models.generate_each(prompts, PROSE_WRITING, Ticket()))
 
     def caption_plainly() -> None:

@@ -79,7 +79,7 @@ class Backlog:
         return False
 
     def drain(self, captions: bool = True) -> None:
-        """Do all the work. If a model is out of reach, this raises and the rest waits in the memory."""
+        """Do all the work. If a model is out of reach or always fails, this raises and the rest waits."""
         _until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
         if captions:
             self._revive()
@@ -141,8 +141,9 @@ class Backlog:
         return len(clip_ids)
 
     def _blame(self, clip_ids: list[int], failure: str) -> None:
-        """Count an attempt against each clip, unless it is the server that is unwell."""
-        if self._models.is_tethered and not captioner.can_see(self._models, Ticket(Priority.CAPTION)):
+        """Count an attempt against each clip, unless the model fails on a plain picture too."""
+        can_see = captioner.can_see(self._models, Ticket(Priority.CAPTION))
+        if self._models.is_tethered and not can_see:  # a server may be mended while we run
             raise ModelUnavailableError(
                 f"The server's model {self._models.mllm_name} talks nonsense; check that it takes pictures."
             )

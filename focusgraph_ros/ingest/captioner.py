@@ -29,7 +29,7 @@ SCHEMA_REQUEST = (
 )
 PROSE_KEYFRAMES = 3
 # Left to begin by itself, SmolVLM2 spends its tokens on "The image captures a cozy scene".
-PROSE_WRITING = Writing(max_tokens=36, opening="A", avoid_repeats=True)
+PROSE_WRITING = Writing(max_tokens=36, opening="A")
 PROSE_REQUEST = "Write a short caption that names everything in the picture."
 FRAMES_A_KEYFRAME = 4  # a short clip gets fewer
 

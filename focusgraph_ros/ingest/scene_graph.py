@@ -24,8 +24,9 @@ _HAVING = frozenset({"with", "has", "have", "contains", "containing", "features"
 
 
 def graph_from_prose(replies: Sequence[str]) -> SceneGraph | None:
-    """One graph from the replies about a clip's frames. None if they hold no sentence that names a thing."""
+    """One graph from the replies about a clip's frames. None if they hold no sentence."""
     sentences = list(dict.fromkeys(sentence for reply in replies for sentence in _sentences(reply)))
+    sentences = [s for s in sentences if any(mention.entity for mention in mentions(s)[0])] or sentences
     graph = SceneGraph(description=" ".join(sentences))
     for sentence in sentences:
         _add_sentence(graph, sentence)
@@ -55,15 +56,14 @@ def tidied(graph: SceneGraph) -> SceneGraph:
 
 
 def _sentences(reply: str) -> list[str]:
-    """The sentences that name a thing. One that the token limit cut short ends at its last noun."""
+    """Those that don't loop. One that the token limit cut short ends at its last noun."""
     kept = []
     for sentence in re.split(r"(?<=[.!?])\s+", _line(reply)[:LONGEST_DESCRIPTION]):
         sentence = _PREAMBLE.sub("", sentence)
         if not sentence.endswith((".", "!", "?", '."')):
             sentence = _up_to_last_noun(sentence)
         words = re.findall(r"[^\W\d_]+", sentence.lower())
-        is_prose = len(set(words)) >= max(FEWEST_WORDS, len(words) / 3) and not re.search(r"[{}]", sentence)
-        if is_prose and any(mention.entity for mention in mentions(sentence)[0]):
+        if len(set(words)) >= max(FEWEST_WORDS, len(words) / 3) and not re.search(r"[{}]", sentence):
             kept.append(sentence[0].upper() + sentence[1:])
     return kept
 

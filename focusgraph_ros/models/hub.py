@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from focusgraph_ros.errors import DeadlineError, InputError, ModelError
+from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Vectors, Writing
-from focusgraph_ros.models.scheduler import Scheduler, checkpoint
+from focusgraph_ros.models.scheduler import Scheduler
 from focusgraph_ros.models.server import Server
 from focusgraph_ros.models.tethered import TetheredMllm
 from focusgraph_ros.models.ticket import Priority, Ticket
@@ -30,8 +30,8 @@ from focusgraph_ros.sources.frames import Picture
 T = TypeVar("T")
 
 AT_ONCE = 4  # clips in a batch on CUDA or a server, and calls that wait on a server
-NAMING_TIMEOUT_S = 5.0
 RELOAD_AFTER_S = 60.0  # until then, a model that failed to load fails again at once
+_OWN_LABELS = frozenset({"yes", "no", *string.ascii_lowercase})
 _MLLM = ("mllm", "")
 _LOADING = threading.Lock()  # transformers changes process-wide state while it loads
 
@@ -58,15 +58,10 @@ class Models:
 
     @property
     def mllm_name(self) -> str:
-        """Empty while a server that is to name its model can't be reached."""
+        """Empty for a server that is to name its own model, until it has been reached."""
         if mllm := self._loaded.get(_MLLM):
             return mllm.name
-        if self.is_tethered and not self.settings.mllm:
-            try:
-                return self._mllm(Ticket.within(NAMING_TIMEOUT_S)).name
-            except (ModelError, DeadlineError):
-                return ""
-        return profiles.mllm_name(self.settings)
+        return self.settings.mllm if self.is_tethered else profiles.mllm_name(self.settings)
 
     @property
     def clips_at_once(self) -> int:
@@ -107,11 +102,11 @@ class Models:
         return [_without_fence(reply) for reply in replies] if writing.schema else replies
 
     def choose(self, prompt: Prompt, options: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
-        """Each option's probability. Options other than yes, no or single characters are listed by letter."""
+        """Each option's probability. Options other than yes, no or single letters are listed by letter."""
         if not 1 <= len(options) <= len(string.ascii_uppercase):
             raise InputError(f"A model can choose among 1 to 26 options, not {len(options)}.")
         labels = list(options)
-        if not all(len(option) == 1 or option.lower() in ("yes", "no") for option in options):
+        if not _OWN_LABELS.issuperset(option.lower() for option in options):
             labels = list(string.ascii_uppercase[: len(options)])
             listing = "".join(f"{label}. {option}\n" for label, option in zip(labels, options, strict=True))
             prompt = [*prompt, f"\nChoices:\n{listing}Answer with the letter."]
@@ -169,7 +164,6 @@ class Models:
                 failed_at, message = self._load_failures.get(key, (-math.inf, ""))
                 if time.monotonic() - failed_at < RELOAD_AFTER_S:
                     raise ModelUnavailableError(message)
-                checkpoint()
                 try:
                     self._loaded[key] = load()
                 except ModelUnavailableError as error:

@@ -24,7 +24,6 @@ class Writing:
     max_tokens: int
     schema: type[BaseModel] | None = None  # enforced where the model's server can
     opening: str = ""  # words that a local model's reply is made to start with
-    avoid_repeats: bool = False  # for a small local model, which would loop
 
 
 class Mllm(Protocol):

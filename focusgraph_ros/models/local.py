@@ -22,7 +22,6 @@ from focusgraph_ros.models.prompts import as_text, fitted
 from focusgraph_ros.models.ticket import Ticket
 
 REMEMBERED_PICTURES = 256  # at about 120 kB each
-REPEATED_WORDS = 4  # no run of this many tokens comes twice, where repeats are to be avoided
 
 
 class LocalMllm:
@@ -47,7 +46,6 @@ class LocalMllm:
             **inputs,
             max_new_tokens=writing.max_tokens,
             do_sample=False,
-            no_repeat_ngram_size=REPEATED_WORDS if writing.avoid_repeats else 0,
             pad_token_id=self.tokenizer.pad_token_id,
         )
         written = output[:, inputs["input_ids"].shape[1] :]
@@ -84,10 +82,8 @@ class LocalMllm:
             add_special_tokens=False,
             return_tensors="pt",
         )
-        length, limit = (
-            batch["input_ids"].shape[1],
-            self.model.config.get_text_config().max_position_embeddings,
-        )
+        length = batch["input_ids"].shape[1]
+        limit = self.model.config.get_text_config().max_position_embeddings
         if length > limit:
             raise ModelError(f"The prompt has {length} tokens and {self.name} reads {limit}; shorten it.")
         ticket.tokens += int(batch["attention_mask"].sum())

@@ -7,6 +7,7 @@ that hangs can't keep a caller past its deadline.
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -31,6 +32,7 @@ _running = threading.local()
 @dataclass(eq=False)
 class _Job:
     ticket: Ticket
+    hang_s: float
     result: Future[Any] = field(default_factory=Future)
     progressed_at: float | None = None  # None while it waits for a turn
     is_abandoned: bool = False
@@ -39,6 +41,10 @@ class _Job:
     def silent_s(self) -> float:
         progressed_at = self.progressed_at
         return 0.0 if progressed_at is None else time.monotonic() - progressed_at
+
+    @property
+    def is_hung(self) -> bool:
+        return self.silent_s > self.hang_s
 
 
 def checkpoint() -> None:
@@ -62,12 +68,13 @@ class Scheduler:
         """The result of `work`. Whatever it raises comes out as one of the package's errors."""
         if hasattr(_running, "job"):
             return work()
-        job = self._admit(ticket)
+        job = _Job(ticket, math.inf if may_be_silent else self.hang_s)
+        self._admit(job)
         threading.Thread(target=self._work, args=(job, work), name="model job", daemon=True).start()
         try:
             while not wait([job.result], _POLL_S).done:
                 self._check(job)
-                if job.silent_s > self.hang_s and not may_be_silent:
+                if job.is_hung:
                     raise ModelError(f"The model made no progress for {self.hang_s:.0f} s.")
             return job.result.result()
         finally:
@@ -95,14 +102,14 @@ class Scheduler:
             self._is_closed = True
             self._changed.wait_for(lambda: not self._live_jobs(), self.patience_s)
 
-    def _admit(self, ticket: Ticket) -> _Job:
-        job = _Job(ticket)
+    def _admit(self, job: _Job) -> None:
+        """A hung job's thread can't be ended, so the backlog stops making more. Questions may still try."""
         with self._changed:
             self._check(job)
-            if sum(other.silent_s > self.hang_s for other in self._jobs) >= MOST_HUNG_JOBS:
+            hung = sum(other.is_hung and other.ticket.priority is job.ticket.priority for other in self._jobs)
+            if hung >= MOST_HUNG_JOBS and job.ticket.priority is not Priority.QUESTION:
                 raise ModelUnavailableError("The models hang again and again; restart this process.")
             self._jobs.append(job)
-        return job
 
     def _work(self, job: _Job, work: Callable[[], Any]) -> None:
         _running.scheduler, _running.job = self, job

@@ -27,7 +27,7 @@ FIRST_RETRY_S = 0.25
 CONNECT_TIMEOUT_S = 3.0
 QUESTION_TIMEOUT_S = 60.0
 BACKLOG_TIMEOUT_S = 300.0
-SHARE_OF_DEADLINE = 0.6  # the rest is left for an answer without the server
+SHARE_OF_DEADLINE = 0.8  # the rest is left for an answer without the server
 REST_S = 5.0  # after an outage, calls fail at once for this long
 LONGEST_REST_S = 300.0
 

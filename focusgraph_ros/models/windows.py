@@ -23,7 +23,7 @@ class WindowedHead:
         starts = np.linspace(0, patches_a_side - size, WINDOWS_A_SIDE).round().astype(int)
         boxes = [(0, 0, patches_a_side, patches_a_side)]
         boxes += [(left, top, left + size, top + size) for top, left in product(starts, starts)]
-        self.windows = np.array(boxes, np.float32) / patches_a_side
+        self.windows = (np.array(boxes) / patches_a_side).astype(np.float32)
         hidden = torch.ones(len(boxes), patches_a_side, patches_a_side, dtype=torch.bool)
         for mask, (left, top, right, bottom) in zip(hidden, boxes, strict=True):
             mask[top:bottom, left:right] = False

@@ -6,6 +6,7 @@ from fakes import HANG, FakeModels, colours_in, paint
 from model_server import ModelServer, Response, TetheredFakes, free_port, says
 from recordings import START_NS, frames_from, memory_of
 
+from focusgraph_ros.errors import ModelError
 from focusgraph_ros.ingest import backlog as backlogs
 from focusgraph_ros.ingest.backlog import MOST_ATTEMPTS, Backlog
 from focusgraph_ros.models import server as client
@@ -100,6 +101,15 @@ def test_a_clip_that_fails_every_time_is_marked_and_stops_no_other(store, models
 
     assert states(store) == [("captioned", 0), ("failed", MOST_ATTEMPTS), ("captioned", 0)]
     assert message in store.rows("SELECT error FROM clips WHERE id = 2")[0][0]
+
+
+def test_a_model_that_fails_on_everything_costs_no_clip_an_attempt(store, models):
+    models.fail("generate", MemoryError())
+
+    with pytest.raises(ModelError, match="out of memory"):
+        Backlog(store, models, SETTINGS).drain()
+
+    assert states(store) == [("closed", 0)] * 3
 
 
 def test_a_failed_clip_gets_one_more_attempt_at_each_start(store, models):

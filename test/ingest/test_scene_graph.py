@@ -68,6 +68,10 @@ def test_a_description_has_no_preamble_repeat_or_loose_end():
     assert graph_from_prose(replies).description == "A tidy garage. A bicycle leans on a wall."
 
 
+def test_a_clip_in_the_dark_is_described_though_it_has_no_object():
+    assert graph_from_prose(["A black background."]) == SceneGraph(description="A black background.")
+
+
 @pytest.mark.parametrize("reply", ["", "A", "!!! ???", "a box, " * 12, '{"objects": ["a red box", "a cup"'])
 def test_a_reply_that_is_no_sentence_gives_no_graph(reply):
     assert graph_from_prose([reply]) is None

@@ -15,7 +15,7 @@ PRECISIONS = [torch.float32] + [torch.bfloat16] * torch.ops.mkldnn._is_mkldnn_bf
 def plain():
     torch.manual_seed(0)
     config = SmolVLMConfig(
-        vision_config={**LAYERS, "image_size": 32, "patch_size": 8, "initializer_range": 0.1},
+        vision_config={**LAYERS, "image_size": 16, "patch_size": 4, "initializer_range": 0.1},
         text_config={**LAYERS, "num_key_value_heads": 2, "vocab_size": 96, "initializer_range": 0.1},
         image_token_id=IMAGE,
         pad_token_id=0,
@@ -31,7 +31,7 @@ def test_an_accelerated_model_writes_with_the_logits_of_the_plain_one(plain, dty
     ids = torch.tensor(
         [[9, 8, 7, *[IMAGE] * 4, 11], [0] * padding + [6] * (3 - padding) + [IMAGE] * 4 + [12]]
     )
-    pixels = torch.randn(2, 1, 3, 32, 32)
+    pixels = torch.randn(2, 1, 3, 16, 16)
 
     written = fast.generate(
         input_ids=ids,

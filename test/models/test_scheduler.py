@@ -129,7 +129,9 @@ def test_hung_jobs_without_a_deadline_fail_and_do_not_pile_up(queue, gate):
         with pytest.raises(ModelError, match="no progress"):
             queue.run(gate.wait, Ticket(Priority.CAPTION))
     with pytest.raises(ModelUnavailableError, match="restart"):
-        queue.run(gate.wait, Ticket())
+        queue.run(gate.wait, Ticket(Priority.CAPTION))
+    queue.hang_s = 20
+    assert queue.run(lambda: "answered", Ticket()) == "answered"
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,7 @@ def test_a_server_that_is_down_is_named_without_the_password_in_its_url():
 def test_a_slow_server_fails_before_the_deadline_so_that_there_is_time_for_another_answer(server, models):
     server.respond = lambda body: (server.stopping.wait(), says("Late."))[1]
     with pytest.raises(ModelUnavailableError, match="no reply within"):
-        hello(models, Ticket.within(2.5))
+        hello(models, Ticket.within(4))
 
 
 def test_a_cancelled_call_does_not_wait_for_the_server(server, models):
