@@ -1,4 +1,5 @@
-// The data of contents.py, and what every view asks of it. A "position" is a frame's place in the order recorded.
+// The data of contents.py, and what every view asks of it.
+// A "position" is a frame's place in the order recorded.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const { clips, runs, questions } = data;

@@ -1,6 +1,5 @@
 // The frames from left to right. Pauses, and the time between sessions, take no room.
 
-const PATCHES = 13;
 const [BARS_TOP, BARS_BOTTOM, TICK_PX, FEWEST_FRAMES] = [4, 54, 170, 32];
 const timeline = { canvas: byId("timeline"), first: 0, count: frameCount };
 const timelineX = (position) => ((position - timeline.first) / timeline.count) * timeline.canvas.clientWidth;
@@ -40,7 +39,7 @@ function drawTimeline() {
   drawTimes(pen, width);
 }
 
-/** A bar a frame. Where frames are too many, a bar gives their mean, and its coloured part their share of events. */
+/** A bar a frame. Where they are too many, a bar is their mean, coloured by their share of events. */
 function drawRetention(pen, width) {
   const step = Math.ceil((3 * timeline.count) / width);
   const [quiet, event] = [colour("quiet"), colour("event")];
@@ -49,8 +48,13 @@ function drawRetention(pen, width) {
     return values.reduce((sum, value) => sum + value, 0) / values.length;
   };
   const end = Math.min(timeline.first + timeline.count, frameCount);
+  const bars = [];
   for (let first = Math.floor(timeline.first / step) * step; first < end; first += step) {
-    const height = 3 + ((BARS_BOTTOM - BARS_TOP - 3) * mean(frames.lostPatches, first)) / PATCHES;
+    bars.push({ first, lost: mean(frames.lostPatches, first) });
+  }
+  const most = Math.max(1, ...bars.map((bar) => bar.lost));
+  for (const { first, lost } of bars) {
+    const height = 3 + ((BARS_BOTTOM - BARS_TOP - 3) * lost) / most;
     const [x, barWidth] = [timelineX(first), timelineX(first + step) - timelineX(first) - 1];
     pen.fillStyle = quiet;
     pen.fillRect(x, BARS_BOTTOM, barWidth, -height);
@@ -60,8 +64,12 @@ function drawRetention(pen, width) {
 }
 
 function drawTimes(pen, width) {
+  let lastDate;
   for (let x = 0; x < width - TICK_PX / 2; x += TICK_PX) {
-    const time = timeAt(Math.floor(timelinePosition(x)), { withDate: x === 0 });
+    const position = Math.floor(timelinePosition(x));
+    const [date] = timeAt(position, { withDate: true }).split(" ");
+    const time = timeAt(position, { withDate: date !== lastDate });
+    lastDate = date;
     pen.fillStyle = colour("quiet");
     pen.fillRect(x, BARS_BOTTOM + 16, 1, 15);
     label(pen, time, x + 5, BARS_BOTTOM + 29);

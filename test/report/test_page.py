@@ -1,6 +1,9 @@
 """The report, in Chromium."""
 
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +23,7 @@ expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
+FOOTAGE = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitchen"
 SHORT_CLIPS = {"recording.clip_frames": 4}
 MARKUP = "</script><!--<script>document.title='ran'</script><img src=x> &amp; $data 梯子"
 ACCENT, MATCH, GOAL = (0x25, 0x63, 0xEB), (0x0D, 0x94, 0x67), (0xD9, 0x26, 0x62)
@@ -41,8 +45,9 @@ def show(browser, tmp_path):
     page.on("pageerror", complaints.append)
     page.on("request", lambda sent: sent.url == path.as_uri() or complaints.append(sent.url))
 
-    def show(store, questions=()):
-        path.write_text(render(contents(store, questions)), encoding="utf-8")
+    def show(store=None, questions=()):
+        if store:
+            path.write_text(render(contents(store, questions)), encoding="utf-8")
         page.goto(path.as_uri())
         return page
 
@@ -201,3 +206,15 @@ def test_a_long_memory_has_few_rows_and_bounded_pictures_and_can_be_zoomed(show,
     page.mouse.wheel(0, -3000)
     click(page, "#timeline", 0.99)
     expect(page.locator("h3")).to_have_text("Clip 16")
+
+
+@pytest.mark.skipif(not FOOTAGE.exists(), reason="needs the footage in ../shared")
+def test_the_command_reports_on_real_footage(show, tmp_path):
+    command, memory = Path(sys.executable).with_name("focusgraph"), ["--memory", tmp_path / "real.db"]
+    source = [FOOTAGE / "frames", "--fps", "2", "--poses", FOOTAGE / "poses.csv", "--no-models"]
+    subprocess.run([command, "ingest", *source, *memory], check=True)
+    subprocess.run([command, "report", *memory, "--out", tmp_path / "report.html"], check=True)
+    page = show()
+    click(page, "#timeline", 0.5)
+    expect(page.locator("#details img")).to_have_count(4)
+    assert painted(page, "#map", ACCENT)
