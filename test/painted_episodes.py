@@ -39,7 +39,7 @@ def write_episode(folder, colours=("grey", "red", "green", "blue")):
     questions.append(
         {
             "id": "choice",
-            "question": f"Was it {colours[1]}, or not?",
+            "question": f"Was the box magenta or {colours[1]}?",
             "choices": choices,
             "answers": choices[1:],
         }

@@ -50,6 +50,8 @@ class Baselines:
         frame_ids = [frame.id for frame in self._frames]
         self._vectors = frame_vectors(store, models, frame_ids, Ticket()) if frame_ids else np.zeros((0, 0))
         self._captions: Floats | None = None
+        self._phrases: dict[str, tuple[Floats, float]] = {}  # a question's vector, and the seconds it took
+        self._most_informative: dict[tuple[int, ...], list[int]] = {}
 
     def ask(self, method: str, question: Question, ticket: Ticket, *, wants_reply: bool) -> Answer:
         try:
@@ -59,8 +61,11 @@ class Baselines:
             return Answer(status, message=str(error))
 
     def _ask(self, method: str, question: Question, ticket: Ticket, wants_reply: bool) -> Answer:
-        started = time.perf_counter()
-        candidates = self._candidates(question, ticket)
+        if not self._frames:
+            return Answer(Status.EMPTY_MEMORY)
+        phrase, embedding_s = self._embedded(question.text, ticket)
+        started = time.perf_counter() - embedding_s
+        candidates = self._candidates(question, phrase)
         if candidates is None:
             return Answer(Status.EMPTY_MEMORY)
         scored = time.perf_counter()
@@ -84,7 +89,15 @@ class Baselines:
         timings_s = dict(zip(STAGES, seconds, strict=True))
         return replace(answer, timings_s=timings_s, tokens=answer.tokens | {"answer": ticket.tokens})
 
-    def _candidates(self, question: Question, ticket: Ticket) -> _Candidates | None:
+    def _embedded(self, text: str, ticket: Ticket) -> tuple[Floats, float]:
+        """Every baseline is charged for the question's vector, though only the first computes it."""
+        if text not in self._phrases:
+            started = time.perf_counter()
+            phrase = embedder_of(self._store, self._models).phrases([text], ticket)[0]
+            self._phrases[text] = phrase, time.perf_counter() - started
+        return self._phrases[text]
+
+    def _candidates(self, question: Question, phrase: Floats) -> _Candidates | None:
         since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
         ends_ns = (question.until_ns, question.asked_at_ns, reads.LATEST_NS)
         until_ns = min(end_ns for end_ns in ends_ns if end_ns is not None)
@@ -96,11 +109,11 @@ class Baselines:
         if not kept:
             return None
         vectors = self._vectors[kept]
-        phrase = embedder_of(self._store, self._models).phrases([question.text], ticket)[0]
         return _Candidates([self._frames[n] for n in kept], vectors, vectors @ phrase, until_ns)
 
     def _keyframes(self, method: str, question: Question, among: _Candidates, ticket: Ticket) -> list[int]:
-        length, count = len(among.frames), self._count
+        frame_ids = tuple(frame.id for frame in among.frames)
+        length, count = len(frame_ids), self._count
         match method:
             case "uniform":
                 return keyframes.uniform(length, count)
@@ -108,12 +121,13 @@ class Baselines:
                 return keyframes.top_k(among.scores, count)
             case "aks":
                 return keyframes.aks(among.scores, count)
-            case "maxinfo":
-                return keyframes.max_info(among.vectors, count)
+            case "maxinfo":  # dear, and the same for every question
+                if frame_ids not in self._most_informative:
+                    self._most_informative[frame_ids] = keyframes.max_info(among.vectors, count)
+                return self._most_informative[frame_ids]
             case "captions":
                 return self._by_captions(question, among, ticket)
             case "psfr":
-                frame_ids = [frame.id for frame in among.frames]
                 return sorted(map(frame_ids.index, keyframes_of(self._store, frame_ids, count)))
             case "forte":
                 times_s = np.arange(length) / self._settings.recording.fps  # laid end to end
