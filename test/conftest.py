@@ -2,10 +2,9 @@
 
 import os
 
-from focusgraph_ros.nodes.environment import has_ros, stay_on_localhost, use_large_segment
+from focusgraph_ros.nodes.environment import has_ros, stay_on_localhost
 
 stay_on_localhost()
-use_large_segment()
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)  # away from a robot that runs here on domain 0
 
 HAS_ROS = has_ros()

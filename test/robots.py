@@ -108,10 +108,10 @@ class Robot(ExitStack):
         for stop in self._stoppers:
             stop()
 
-    def run(self, *arguments, ros_arguments=(), **options):
+    def run(self, *arguments, **options):
         """Start a `focusgraph` command in this namespace."""
         return self.enter_context(
-            command(*arguments, "--ros-args", "-r", f"__ns:={self.namespace}", *ros_arguments, **options)
+            command(*arguments, "--ros-args", "-r", f"__ns:={self.namespace}", **options)
         )
 
     def do(self, work):
@@ -211,11 +211,9 @@ class Robot(ExitStack):
 
 
 @contextmanager
-def command(*arguments, program=FOCUSGRAPH, **options):
+def command(*arguments, program=FOCUSGRAPH, stdout=subprocess.PIPE):
     words = [program, *map(str, arguments)]
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
-    ) as child:
+    with subprocess.Popen(words, stdout=stdout, stderr=subprocess.STDOUT, text=True) as child:
         try:
             yield child
         finally:

@@ -32,6 +32,6 @@ def stay_on_localhost() -> None:
 
 
 def use_large_segment() -> None:
-    """Give Fast DDS room for pictures, unless the user has a profile of their own."""
+    """Give Fast DDS room to send pictures, unless the user has a profile of their own."""
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(FASTDDS_PROFILE))

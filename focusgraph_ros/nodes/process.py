@@ -12,7 +12,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from focusgraph_ros.errors import FocusGraphError, InputError
-from focusgraph_ros.nodes.environment import use_large_segment
 
 if TYPE_CHECKING:
     from rclpy.executors import Executor
@@ -27,7 +26,6 @@ def main_of(make_nodes: Callable[[], Sequence[ManagedNode]]) -> NoReturn:
     stopping = stop_on_signals()
     status = 0
     try:
-        use_large_segment()
         start_ros(sys.argv)
         nodes = make_nodes()
         logging.getLogger().addHandler(RosLog(nodes[0].get_logger()))

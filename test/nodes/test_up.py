@@ -20,10 +20,10 @@ FOOTAGE = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitch
 COLOURS = ["red", "green", "blue"]
 
 
-def up(robot, *arguments):
+def up(robot, **options):
     """With an embedder that isn't there, so that no weights are loaded."""
     missing = f"models.embedder={robot.memory.parent}"
-    return robot.run("up", "--memory", robot.memory, "--set", missing, *arguments)
+    return robot.run("up", "--memory", robot.memory, "--set", missing, **options)
 
 
 def test_ctrl_c_closes_the_open_clip_and_exits_cleanly(robot):
@@ -42,7 +42,7 @@ def test_ctrl_c_closes_the_open_clip_and_exits_cleanly(robot):
 
 @pytest.mark.soak
 def test_a_killed_process_is_started_again_and_nothing_stored_is_lost(robot):
-    nodes = up(robot)
+    nodes = up(robot, stdout=None)  # its log would fill a pipe
     kills = int(os.environ.get("FOCUSGRAPH_KILLS", 5))
     for kill in range(kills):
         robot.show(COLOURS)
