@@ -108,36 +108,26 @@ class Backlog:
             self._has_revived = True
 
     def _caption(self) -> int:
+        """New clips go in a batch. One that has failed is tried alone."""
         self._revive()
-        if not (first := graphs.waiting(self._store, 1)):
+        waiting = graphs.waiting(self._store, self._models.clips_at_once)
+        if not waiting:
             return 0
-        clip_id, attempts = first[0]
-        # A clip that has failed is tried alone, in plain words and at last with a single picture.
-        untried = [
-            id_ for id_, failed in graphs.waiting(self._store, self._models.clips_at_once) if not failed
-        ]
-        clip_ids = untried or [clip_id]
-        by_schema = bool(untried) and self._models.capable
-        most = captioner.SCHEMA_KEYFRAMES if by_schema else captioner.PROSE_KEYFRAMES if attempts < 2 else 1
-        clips = [captioner.keyframes_of(self._store, id_, most) for id_ in clip_ids]
-        caption = captioner.caption_by_schema if by_schema else captioner.caption_in_prose
+        first_id, attempts = waiting[0]
+        clip_ids = [first_id] if attempts else [id_ for id_, failed in waiting if not failed]
         try:
-            results, failure = (
-                caption(self._models, clips, Ticket(Priority.CAPTION)),
-                "Its caption made no sense.",
-            )
+            captions = captioner.caption(self._store, self._models, clip_ids, attempts)
+            failure = "The model's reply made no sense."
         except ModelUnavailableError:
             raise
         except ModelError as error:
-            results, failure = [None] * len(clips), str(error)
-        for id_, clip, graph in zip(clip_ids, clips, results, strict=True):
-            is_stored = graph and graphs.add_graph(
-                self._store, id_, graph, self._models.mllm_name, clip.frame_ids
-            )
-            if graph and is_stored and self._on_caption:
-                self._on_caption(id_, graph)
-        if failed := [id_ for id_, graph in zip(clip_ids, results, strict=True) if not graph]:
-            self._blame(failed, failure)
+            captions, failure = {}, str(error)
+        for clip_id, (graph, shown_ids) in captions.items():
+            is_stored = graphs.add_graph(self._store, clip_id, graph, self._models.mllm_name, shown_ids)
+            if is_stored and self._on_caption:
+                self._on_caption(clip_id, graph)
+        if failed_ids := [id_ for id_ in clip_ids if id_ not in captions]:
+            self._blame(failed_ids, failure)
         return len(clip_ids)
 
     def _blame(self, clip_ids: list[int], failure: str) -> None:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from focusgraph_ros.ingest.scene_graph import graph_from_prose, tidied
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Prompt, Writing
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import keyframes, reads
 from focusgraph_ros.store.database import Store
@@ -41,7 +41,23 @@ class Keyframes:
     pictures: list[Picture]
 
 
-def keyframes_of(store: Store, clip_id: int, most: int) -> Keyframes:
+def caption(
+    store: Store, models: Models, clip_ids: Sequence[int], attempts: int
+) -> dict[int, tuple[SceneGraph, list[int]]]:
+    """Each clip's graph and the frames it was made from. A clip whose reply can't be used is left out.
+
+    After a failed attempt the model is asked in plain words, and after two it is shown a single picture.
+    """
+    if models.capable and not attempts:
+        write, most = _by_schema, SCHEMA_KEYFRAMES
+    else:
+        write, most = _in_prose, PROSE_KEYFRAMES if attempts < 2 else 1
+    clips = [_keyframes(store, clip_id, most) for clip_id in clip_ids]
+    results = zip(clip_ids, clips, write(models, clips, Ticket(Priority.CAPTION)), strict=True)
+    return {clip_id: (graph, clip.frame_ids) for clip_id, clip, graph in results if graph}
+
+
+def _keyframes(store: Store, clip_id: int, most: int) -> Keyframes:
     """The frames that PSFR finds the most informative and the least alike."""
     with store.read():
         frames = reads.frames_of(store, [clip_id])
@@ -54,13 +70,13 @@ def keyframes_of(store: Store, clip_id: int, most: int) -> Keyframes:
         )
 
 
-def caption_by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
+def _by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
     """A capable model sees a clip's frames together. None stands for a reply that can't be used."""
     replies = models.generate_each([_timed(clip) for clip in clips], SCHEMA_WRITING, ticket)
     return [_graph_from_json(reply) for reply in replies]
 
 
-def caption_in_prose(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
+def _in_prose(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
     """A small model mixes up several pictures, so it describes each alone, in one batch."""
     prompts = [[picture, PROSE_REQUEST] for clip in clips for picture in clip.pictures]
     replies = iter(models.generate_each(prompts, PROSE_WRITING, ticket))

@@ -149,7 +149,9 @@ def test_a_prompt_past_the_context_is_refused(models):
 def test_clips_are_captioned_in_batches_by_schema_and_noise_makes_no_graph(models, tmp_path, monkeypatch):
     monkeypatch.setattr(captioner, "SCHEMA_WRITING", Writing(8, captioner.SceneGraph))
     store = memory_of(tmp_path / "memory.db", drive(10), {"recording.clip_frames": 8})
-    clips = [captioner.keyframes_of(store, clip_id, captioner.SCHEMA_KEYFRAMES) for clip_id in (1, 2)]
+    passes = []
+    before_each_token(models, lambda: passes.append(1))
 
     assert models.capable and models.clips_at_once > 1
-    assert captioner.caption_by_schema(models, clips, Ticket()) == [None, None]
+    assert captioner.caption(store, models, [1, 2], attempts=0) == {}
+    assert len(passes) == 8
