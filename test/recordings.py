@@ -1,10 +1,12 @@
 """Synthetic frames, recordings and memories."""
 
+import threading
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 from fakes import FakeModels
+from tqdm import tqdm
 
 from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.ingest.offline import ingest
@@ -79,6 +81,7 @@ def memory_of(path, frames, changes=None, **origin):
 
 def ingest_eventful(path):
     """A whole ingest with fake models, for a process that is to be killed."""
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a kill would leak
     source = Recording(eventful(), Origin("tour", "wall", "tour"))
     ingest(source, Store(path, create=True), Settings().changed({"recording.clip_frames": 4}), FakeModels())
 

@@ -1,4 +1,4 @@
-"""Everything that deletes frames. It counts in `properties['deletions']`, so that readers notice."""
+"""Everything that deletes frames."""
 
 from __future__ import annotations
 
@@ -39,7 +39,6 @@ def forget(
             for clip_id, its_session_id in clips[start : start + CLIPS_AT_ONCE]:
                 erased += _erase(db, clip_id, span)
                 _drop_if_empty(db, its_session_id)
-            _count_deletion(db)
     with store.write() as db:
         _drop_if_empty(db, session_id)
     scrub(store)
@@ -55,13 +54,11 @@ def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
             [clip_id, id_list(kept_ids)],
         )
         db.execute("UPDATE clips SET thinned = 1 WHERE id = ?", [clip_id])
-        _count_deletion(db)
 
 
 def delete_clip(store: Store, clip_id: int) -> None:
     with store.write() as db:
         db.execute("DELETE FROM clips WHERE id = ?", [clip_id])
-        _count_deletion(db)
 
 
 def _last_session_id(store: Store) -> int:
@@ -97,9 +94,3 @@ def _drop_if_empty(db: Database, session_id: int | None) -> None:
     sql = """DELETE FROM sessions WHERE id = ?
         AND NOT EXISTS (SELECT 1 FROM clips WHERE session_id = sessions.id)"""
     db.execute(sql, [session_id])
-
-
-def _count_deletion(db: Database) -> None:
-    db.execute(
-        "INSERT INTO properties VALUES ('deletions', 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
-    )

@@ -49,7 +49,6 @@ def test_a_memory_past_its_size_thins_its_oldest_clips_to_their_keyframes_and_sh
     assert reads.clips(store) == clips
     chosen = keyframes.select(cues.scale(raw), histograms, range(16), 4)
     assert [frame.source_index for frame in reads.frames_of(store, [1])] == chosen
-    assert store.rows("SELECT value FROM properties WHERE name = 'deletions'") == [(str(kept.count(4)),)]
 
 
 def test_clips_are_deleted_oldest_first_and_only_when_thinning_is_not_enough(store):
