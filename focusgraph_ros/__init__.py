@@ -30,7 +30,7 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 
 
 def __getattr__(name: str) -> Any:
-    """ROS clients import `focusgraph_ros.srv` under a Python that lacks our dependencies, so these load late."""
+    """These load late: ROS clients import `focusgraph_ros.srv` under a Python without our dependencies."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{'memory' if name == 'Memory' else 'answers'}"), name)

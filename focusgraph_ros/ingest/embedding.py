@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from focusgraph_ros.errors import MemoryFileError
 from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.vectors import Vectors
@@ -29,7 +30,11 @@ def frame_views(store: Store, models: Models, frame_ids: Sequence[int], ticket: 
     for start in range(0, len(missing), BATCH):
         batch = missing[start : start + BATCH]
         views = embedder.views([reads.picture(store, id_) for id_ in batch], ticket)
-        vectors.add_frame_views(store, embedder.name, batch, views)
+        try:
+            vectors.add_frame_views(store, embedder.name, batch, views)
+        except MemoryFileError:
+            if ticket.priority is not Priority.QUESTION:  # on a full disk, a question does without
+                raise
         known.update(zip(batch, views, strict=True))
     return np.array([known[id_] for id_ in frame_ids], np.float32)
 

@@ -66,7 +66,7 @@ class Finder:
         return replace(found, confidence=min(certainty, found.confidence))
 
     def _find(self, thing: Thing, scope: Scope, bounded: Scope, occurrence: int) -> Finding:
-        """A short memory is traced over all of `scope`, so that good views elsewhere help within `bounded`."""
+        """A short memory is traced over all of `scope`, so that good views outside `bounded` help too."""
         is_short = scope.admitted(self.search.clips).sum() <= self.search.settings.recall.clips
         enough = CERTAIN if occurrence == LAST and bounded is scope else math.inf
         trace = self.search.trace(self._probe(thing), scope if is_short else bounded, occurrence > 0, enough)
@@ -108,7 +108,7 @@ class Finder:
 
     def _whereabouts(self, scope: Scope, occurrence: int) -> Finding:
         """Where the robot was at the start or the end of the scope, a moment away from any anchor."""
-        clip_ids = self.search.clips["id"][scope.admitted(self.search.clips)]
+        clip_ids = self.search.clips["id"][scope.admitted(self.search.clips)].tolist()
         frames = self.search.frames_in(scope, clip_ids[:2] if occurrence > 0 else clip_ids[-2:])
         if not frames:
             return Finding("")

@@ -105,7 +105,8 @@ def _around(match: re.Match[str], _: datetime, day: datetime) -> Period:
 
 _RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, datetime], Period]], ...] = (
     (
-        rf"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) (?!second\b){_LENGTH}\b",
+        r"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) (?!second\b)"
+        rf"{_LENGTH}\b",
         _within,
     ),
     (

@@ -45,8 +45,11 @@ class Recall:
     def __init__(self, store: Store, models: Models, settings: Settings) -> None:
         self._store, self._models, self._settings = store, models, settings
         self._selector = make_selector(store, models, settings)
-        is_retrieval = isinstance(self._selector, RetrievalSelector)
-        self._retrieval = self._selector if is_retrieval else RetrievalSelector(store, models)
+        self._retrieval = (
+            self._selector
+            if isinstance(self._selector, RetrievalSelector)
+            else RetrievalSelector(store, models)
+        )
         self._places_in_line = threading.Semaphore(QUESTIONS_AT_ONCE)
 
     def ask(

@@ -87,4 +87,4 @@ class Present:
 
     def doubt_in(self, session_id: int, is_odometry: bool) -> str:
         session = self.sessions.get(session_id)
-        return self.doubt(session_id, session and session.map_id, is_odometry)
+        return self.doubt(session_id, session.map_id if session else None, is_odometry)

@@ -1,4 +1,4 @@
-"""The MLLM's answer to a question about some frames."""
+"""The MLLM's answer to a question about some pictures."""
 
 from __future__ import annotations
 
@@ -19,18 +19,32 @@ from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.records import StoredFrame
 
-YES_OR_NO = ("Yes", "No")
+Shown = list[str | Picture]
 FREE_ANSWER_CONFIDENCE = 0.7  # text comes with no probability of its own
 
 
 def reply(
     store: Store, models: Models, question: Question, frames: Sequence[StoredFrame], ticket: Ticket
 ) -> tuple[str, float]:
-    """One answer, and the model's confidence in it."""
+    """The answer from all of `frames`, and the model's confidence in it."""
+    return say(models, question, pictures_of(store, models, frames), ticket)
+
+
+def pictures_of(store: Store, models: Models, frames: Sequence[StoredFrame]) -> Shown:
+    """Each after its time, for a model that can use one."""
+    shown: Shown = []
+    for frame in frames:
+        if models.capable:
+            shown.append(f"Session {frame.session_id}, {(frame.stamp_ns - frames[0].stamp_ns) / 1e9:.1f} s:")
+        shown.append(reads.picture(store, frame.id))
+    return shown
+
+
+def say(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tuple[str, float]:
     if options := options_of(question):
-        chances = weigh(store, models, question, frames, ticket)
+        chances = weigh(models, question, shown, ticket)
         return options[int(chances.argmax())], float(chances.max())
-    prompt = [*_shown(store, models, question, frames), f"{question.text}\nAnswer in a few words."]
+    prompt = [*_asked(question, shown), "\nAnswer in a few words."]
     text = models.generate(prompt, ticket, max_tokens=64 if models.capable else 20).strip()
     if not re.search(r"\w", text):
         raise ModelError("The MLLM gave an empty answer.")
@@ -43,31 +57,18 @@ def options_of(question: Question) -> list[str]:
         lettered = zip(string.ascii_uppercase, question.choices, strict=False)
         return [choice if isinstance(choice, str) else letter for letter, choice in lettered]
     words = question.text.lower().split()
-    return list(YES_OR_NO) if words and words[0] in AUXILIARIES and "or" not in words else []
+    return ["Yes", "No"] if words and words[0] in AUXILIARIES and "or" not in words else []
 
 
-def weigh(
-    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame], ticket: Ticket
-) -> NDArray[np.float64]:
+def weigh(models: Models, question: Question, shown: Shown, ticket: Ticket) -> NDArray[np.float64]:
     """The probability of each of `options_of(question)`."""
-    prompt, options = [*_shown(store, models, question, frames), question.text], options_of(question)
+    prompt, options = _asked(question, shown), options_of(question)
     for option, choice in zip(options, question.choices, strict=False):
         if not isinstance(choice, str):
             prompt += [f"\nChoice {option}:", choice]
     return models.choose(prompt if question.choices else [*prompt, "\nAnswer yes or no."], options, ticket)
 
 
-def _shown(
-    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame]
-) -> list[str | Picture]:
-    """Each frame, after its time for a model that can use one."""
-    parts: list[str | Picture] = []
-    for frame in frames:
-        if models.capable:
-            parts.append(f"Seen at {(frame.stamp_ns - frames[0].stamp_ns) / 1e9:.1f} s:")
-        parts.append(reads.picture(store, frame.id))
-    return (
-        parts
-        if question.picture is None
-        else [*parts, "The question comes with this picture:", question.picture]
-    )
+def _asked(question: Question, shown: Shown) -> Shown:
+    example: Shown = [] if question.picture is None else ["It is about this thing:", question.picture]
+    return [*shown, question.text, *example]

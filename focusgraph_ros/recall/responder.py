@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-from scipy.special import softmax
-
 from focusgraph_ros.answers import Answer, Goal, Question, Status
-from focusgraph_ros.ingest.embedding import embedder_of, frame_views
-from focusgraph_ros.recall import goals, replies, summaries, wording
+from focusgraph_ros.recall import goals, replies, wording
+from focusgraph_ros.recall.describing import describe
 from focusgraph_ros.recall.effort import Effort
 from focusgraph_ros.recall.finder import Finder, Finding
-from focusgraph_ros.recall.keyframes import evidence_at
 from focusgraph_ros.recall.plan import HERE, Plan
 from focusgraph_ros.recall.scope import Scope, around, order
-from focusgraph_ros.selectors.probes import phrase_vectors
-from focusgraph_ros.store import graphs, places, reads
+from focusgraph_ros.recall.summaries import summarise
+from focusgraph_ros.store import places
 from focusgraph_ros.store.records import StoredFrame
 
-REPLY_SHARE = 0.9  # of the time left, so that a slow MLLM still leaves time for an answer without it
-SMALL_MODEL_FRAMES = 2
-SUMMARISED_CLIPS = 500
+PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 
 
 @dataclass
@@ -36,9 +29,7 @@ class Responder:
     effort: Effort
 
     def __post_init__(self) -> None:
-        search = self.finder.search
-        self.store, self.models, self.settings = search.store, search.models, search.settings.recall
-        self.present = self.finder.present
+        self.store, self.present = self.finder.search.store, self.finder.present
 
     def respond(self) -> Answer:
         return getattr(self, f"_{self.plan.intent}")()
@@ -101,40 +92,26 @@ class Responder:
         return list(zip(self.findings, names, strict=True))
 
     def _describe(self) -> Answer:
-        frames = self._frames_to_show()
-        if not frames or (not self.question.choices and any(f.confidence < 0.1 for f in self.findings)):
-            return self._missing() or _nothing_recorded()
-        replied = self.effort.attempt(
-            lambda ticket: replies.reply(self.store, self.models, self.question, frames, ticket), REPLY_SHARE
-        )
-        text, confidence = replied or self._without_mllm(frames)
+        """A thing that is only doubtful is still described, since the question takes it for granted."""
+        finding = next(iter(self.findings), None)
+        is_absent = finding and finding.confidence < PRESUMED and not self.question.choices
+        if is_absent or not self.keyframes:
+            missing = self._missing() or Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
+            return replace(missing, answer=f"No. {missing.answer}") if self._is_yes_or_no else missing
+        text, confidence = describe(self.question, self.keyframes, finding, self.finder.search, self.effort)
         return Answer(Status.ANSWERED, text, confidence=confidence)
+
+    @property
+    def _is_yes_or_no(self) -> bool:
+        return not self.question.choices and bool(replies.options_of(self.question))
 
     def _nearby(self) -> Answer:
         near = next((target.near or target.name for target in self.plan.targets), "") or HERE
         return self._summary(around(self.store, near, self.scope, self.present))
 
     def _summary(self, scope: Scope | None = None) -> Answer:
-        scope, clips = scope or self.scope, self.finder.search.clips
-        clips = clips[scope.admitted(clips)]
-        shown = reads.frames_of(self.store, summaries.spread(clips["id"], self.settings.keyframes))
-        shown = [frame for frame in shown if scope.admits(frame)]
-        if not shown:
-            return _nothing_recorded()
-        evidence = tuple(
-            evidence_at(shown[i], 0.0) for i in summaries.spread(range(len(shown)), self.settings.keyframes)
-        )
-        ended = clips["id"][clips["end_ns"] <= self.present.horizon_ns]
-        found = graphs.graphs(self.store, summaries.spread(ended, SUMMARISED_CLIPS))
-        told = [found[clip_id] for clip_id in ended.tolist() if clip_id in found]
-        if not told:
-            self.keyframes = reads.frames_by_id(self.store, [frame.image_id for frame in evidence])
-            return replace(self._describe(), evidence=evidence, message="No clip of these is captioned yet.")
-        text = self.models.capable and self.effort.attempt(
-            lambda ticket: summaries.told(told, self.question.text, self.models, ticket), REPLY_SHARE
-        )
-        share = len(told) / min(len(clips), SUMMARISED_CLIPS)
-        return Answer(Status.ANSWERED, text or summaries.listing(told), confidence=share, evidence=evidence)
+        scope, horizon_ns = scope or self.scope, self.present.horizon_ns
+        return summarise(self.question, scope, horizon_ns, self.finder.search, self.effort)
 
     def _missing(self) -> Answer | None:
         """A tour with a stop missing gives no goals at all."""
@@ -146,36 +123,9 @@ class Responder:
     def _goal_for(self, finding: Finding) -> Goal:
         if finding.place:
             return goals.goal_of(finding.place, self.present)
-        sighting, trace = finding.sighting, finding.trace
+        sighting, trace, search = finding.sighting, finding.trace, self.finder.search
         assert sighting
         goal = goals.goal_at(
-            self.store, sighting.best, finding.label, finding.confidence, self.present, self.settings
+            self.store, sighting.best, finding.label, finding.confidence, self.present, search.settings.recall
         )
-        return goals.with_position(goal, sighting, trace, self.finder.search, self.present) if trace else goal
-
-    def _frames_to_show(self) -> list[StoredFrame]:
-        """A small model does best with the few best views; a capable one reads all the keyframes in order."""
-        if self.models.capable or not self.findings:
-            return sorted(self.keyframes, key=order)
-        return self.keyframes[:SMALL_MODEL_FRAMES]
-
-    def _without_mllm(self, frames: Sequence[StoredFrame]) -> tuple[str, float]:
-        ticket = self.effort.ticket
-        if self.question.choices:
-            options = replies.options_of(self.question)
-            views = frame_views(self.store, self.models, [frame.id for frame in frames], ticket)
-            scores = (views @ phrase_vectors(embedder_of(self.store, self.models), options, ticket).T).max(
-                axis=(0, 1)
-            )
-            return options[int(np.argmax(scores))], float(softmax(scores / 4).max())
-        graph = graphs.graphs(self.store, [frames[0].clip_id]).get(frames[0].clip_id)
-        return (
-            f"I can't say. What I noted there: {graph.description}"
-            if graph
-            else "I can't say; see the evidence.",
-            0.0,
-        )
-
-
-def _nothing_recorded() -> Answer:
-    return Answer(Status.NOT_SEEN, "I recorded nothing then or there.", confidence=1.0)
+        return goals.with_position(goal, sighting, trace, search, self.present) if trace else goal

@@ -67,7 +67,7 @@ class Scope:
 def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
     """The time that a question is about, and its text without the words that say so."""
     period, text = find_period(" ".join(question.text.split()), present.local(present.now_ns))
-    since_ns, until_ns = (moment and round(moment.timestamp() * 1e9) for moment in period)
+    since_ns, until_ns = (round(moment.timestamp() * 1e9) if moment else None for moment in period)
     starts = [bound for bound in (EARLIEST_NS, question.since_ns, since_ns) if bound is not None]
     ends = [bound for bound in (present.horizon_ns, question.until_ns, until_ns) if bound is not None]
     is_on_own_clock = any(period) and not present.has_calendar

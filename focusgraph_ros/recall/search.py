@@ -14,6 +14,7 @@ from focusgraph_ros.forte.acquisition import score_adaptively
 from focusgraph_ros.ingest.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.closer_look import CloserLook
 from focusgraph_ros.recall.scope import Scope
 from focusgraph_ros.recall.trace import Trace, end_to_end_s, trace_of
 from focusgraph_ros.selectors.probes import Probe
@@ -42,6 +43,7 @@ class Search:
     def __post_init__(self) -> None:
         self.clips = self.retrieval.clips()
         self.embedder = embedder_of(self.store, self.models)
+        self.closer_look = CloserLook(self.store, self.embedder, self.settings.forte, self.ticket)
         self._unsearched: set[int] = set()
         self._embedding_left_s = EMBEDDING_SHARE * self.ticket.remaining_s
 
@@ -58,7 +60,8 @@ class Search:
         self.ticket.check()
         self._unsearched |= {frame.clip_id for frame in frames if frame.id not in views}
         frames = [frame for frame in frames if frame.id in views]
-        return trace_of(probe, frames, np.array([views.pop(frame.id) for frame in frames]), is_complete)
+        trace = trace_of(probe, frames, np.array([views.pop(frame.id) for frame in frames]), is_complete)
+        return self.closer_look.settled(trace, probe)
 
     def shortlist(self, probe: Probe, scope: Scope, from_start: bool) -> tuple[list[int], bool]:
         """The best clips, and the earliest or latest likely ones; and whether that is every likely clip."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +33,9 @@ class Trace:
     @property
     def best(self) -> float:
         return float(self.scores.max(initial=-np.inf))
+
+    def scaled_to(self, best: float) -> Trace:
+        return replace(self, scores=self.scores * best / self.best)
 
 
 def trace_of(probe: Probe, frames: list[StoredFrame], views: Vectors, is_complete: bool) -> Trace:

@@ -10,6 +10,8 @@ from focusgraph_ros.answers import Goal, Point, Pose
 from focusgraph_ros.recall.finder import Finding
 from focusgraph_ros.recall.present import Present
 
+NOTHING_RECORDED = "I recorded nothing then or there."
+
 
 def where(goal: Goal, notes: Sequence[tuple[int, str]]) -> str:
     if not goal.image_id:
@@ -28,7 +30,7 @@ def when(goal: Goal, present: Present) -> str:
 
 def not_seen(missing: Sequence[Finding]) -> str:
     if not (names := list(dict.fromkeys(finding.label for finding in missing if finding.label))):
-        return "I recorded nothing then."
+        return NOTHING_RECORDED
     often = " that often" if any(finding.sightings for finding in missing) else ""
     return f"I have not seen the {' or the '.join(names)}{often}."
 

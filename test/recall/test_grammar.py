@@ -1,0 +1,94 @@
+import pytest
+
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.recall.grammar import parse
+from focusgraph_ros.recall.planner import things_for
+from focusgraph_ros.settings import Settings
+
+
+def brief(target):
+    """`name #occurrence`, and the same for each anchor after its relation."""
+
+    def thing(part):
+        return part.phrase + (f" #{part.occurrence}" if part.occurrence else "")
+
+    return " ".join(
+        [thing(target), *(f"{anchor.relation} {thing(anchor)}" for anchor in target.anchors)]
+    ).strip()
+
+
+@pytest.mark.parametrize(
+    ("question", "targets"),
+    [
+        ("Head over to the potted plant please", ["potted plant"]),
+        ("WHERE’S MY CHARGING CABLE", ["charging cable"]),
+        ("fire hose", ["fire hose"]),
+        ("find keys", ["keys"]),
+        ("Any idea where the teddy bear ended up?", ["teddy bear"]),
+        ("Could you show me the way to the elevator?", ["elevator"]),
+        ("Which room has the washing machine in it?", ["washing machine"]),
+        ("Do you know where I put my glasses?", ["glasses"]),
+        ("Where can I find the scissors?", ["scissors"]),
+        ("I need the first aid kit.", ["first aid kit"]),
+        ("I forgot where I parked the scooter. Take me there.", ["scooter"]),
+        ("My phone is dead. Where is the charger?", ["charger"]),
+        ("Someone left a pizza box somewhere, can you find it?", ["pizza box"]),
+        ("Return to the drill that was lying on the bench", ["drill lying on the bench"]),
+        ("Guide me to the light switch next to the stairs", ["light switch next to the stairs"]),
+        ("Navigate to the spot where the red mug was most recently.", ["red mug #-1"]),
+        ("What was the last place you noticed the broom?", ["broom #-1"]),
+        ("Take me to the earliest sighting of the vase.", ["vase #1"]),
+        ("Drive to the 3rd trash can you came across", ["trash can #3"]),
+        ("Where was the TV the second time you saw it?", ["tv #2"]),
+        ("Where did you go right after seeing the piano?", ["after piano"]),
+        ("Where did you start?", ["#1"]),
+        ("Before you got to the oven, where did you last see a chair?", ["chair #-1 before oven"]),
+        ("Where has the lamp been since you last saw the cat?", ["lamp after cat #-1"]),
+        ("Stop by the sofa, the sink and the oven, in that order.", ["sofa", "sink", "oven"]),
+        ("Go to the bed first and the desk second.", ["bed", "desk"]),
+        ("Go to the bed. Then go to where you first saw the desk.", ["bed", "desk #1"]),
+        ("Bring me to the black and white photo, followed by the clock.", ["black and white photo", "clock"]),
+        ("Go to the sink before going to the sofa.", ["sink", "sofa"]),
+        ("Visit the shed after you visit the gate.", ["gate", "shed"]),
+    ],
+)
+def test_a_request_gives_its_goals_in_order(question, targets):
+    plan = parse(question)
+    assert (plan.intent, [brief(target) for target in plan.targets]) == ("goal", targets)
+
+
+@pytest.mark.parametrize(
+    ("question", "intent", "targets"),
+    [
+        ("How often did you pass the printer?", "times", ["printer"]),
+        ("When did you last see the watering can?", "when", ["watering can #-1"]),
+        ("Have you seen my phone?", "exists", ["phone"]),
+        ("Can you tell me if there was a cat?", "exists", ["cat"]),
+        ("Was the door open?", "describe", ["door"]),
+        ("What's the colour of the umbrella?", "describe", ["umbrella"]),
+        ("How many chairs are around the table?", "describe", ["chairs around the table"]),
+        ("Which came first, the sofa or the sink?", "which", ["sofa #1", "sink #1"]),
+        ("What's around you?", "nearby", [""]),
+        ("What have you seen so far?", "summary", []),
+    ],
+)
+def test_a_question_gives_its_intent(question, intent, targets):
+    plan = parse(question)
+    assert (plan.intent, [brief(target) for target in plan.targets]) == (intent, targets)
+
+
+@pytest.mark.models
+def test_a_need_becomes_the_things_that_serve_it():
+    models = Models(Settings().models)
+    served = {
+        "Bring me somewhere to sit": "chair",
+        "Where do I get rid of this wrapping?": "trash can",
+        "My laptop is dying, where can I plug it in?": "power outlet",
+        "Where's the thing that brews coffee?": "coffee machine",
+        "I'm exhausted and want to sleep.": "bed",
+    }
+    for request, thing in served.items():
+        [target] = parse(request).targets
+        assert thing in things_for(target.purpose, models, Ticket()), request
+    models.close()

@@ -1,0 +1,72 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from fakes import FakeModels, paint
+from recordings import write_folder
+from typer.testing import CliRunner
+
+import focusgraph_ros
+from focusgraph_ros import InputError, Memory, Status
+from focusgraph_ros.cli.main import app
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    for module in ("focusgraph_ros.memory", "focusgraph_ros.models.hub"):
+        monkeypatch.setattr(f"{module}.Models", FakeModels)
+    folder = write_folder(tmp_path / "frames", [paint(colour) for colour in ("red", "grey", "blue")])
+    with Memory(tmp_path / "memory.db") as memory:
+        memory.ingest(folder, fps=0.2)
+    return tmp_path / "memory.db"
+
+
+def ask(path, *arguments):
+    return CliRunner().invoke(app, ["ask", "--memory", str(path), *arguments])
+
+
+def test_a_program_can_ask_and_fetch_the_picture(path):
+    with Memory(path) as memory:
+        answer = memory.ask("Where is the blue door?")
+        assert (answer.status, answer.goals[0].source_index) == (Status.ANSWERED, 2)
+        assert memory.frame(answer.goals[0].image_id).startswith(b"\xff\xd8")
+        assert memory.ask("", picture=path.parent / "frames/frame_0.png").goals[0].source_index == 0
+        assert memory.info()["captioned_clips"] == memory.info()["clips"] > 0
+
+
+def test_an_unknown_setting_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"recall\.keyframe'"):
+        Memory(tmp_path / "memory.db", {"recall.keyframe": 4})
+
+
+def test_every_export_is_there_and_importing_the_package_needs_no_dependency():
+    assert all(getattr(focusgraph_ros, name).__name__ == name for name in focusgraph_ros.__all__)
+    code = "import sys, focusgraph_ros; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_command_prints_the_contract_s_json(path):
+    printed = json.loads(ask(path, "Where is the red box?", "--json").stdout)
+    assert printed["status"] == "answered"
+    assert {"image_id": 1, "session_id": 1, "source_index": 0, "pose": None}.items() <= printed["goals"][
+        0
+    ].items()
+    assert {"image_id", "session_id", "source_index", "stamp_ns", "score"} == printed["evidence"][0].keys()
+    assert {"select", "keyframes", "answer"} <= printed["timings_s"].keys()
+
+
+def test_a_bad_question_in_a_file_costs_only_its_own_line(path):
+    questions = path.parent / "questions.jsonl"
+    lines = [{"id": "a", "question": "x" * 3000}, {"id": "b", "question": "Where is the green cup?"}]
+    questions.write_text("\n".join(map(json.dumps, lines)))
+    result = ask(path, "--questions", str(questions), "--json")
+    statuses = [(line["id"], line["status"]) for line in map(json.loads, result.stdout.splitlines())]
+    assert (statuses, result.exit_code) == ([("a", "invalid_request"), ("b", "not_seen")], 2)
+
+
+def test_an_empty_question_exits_2_with_one_line(path):
+    command = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()"]
+    result = subprocess.run([*command, "ask", " ", "--memory", path], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert "empty" in result.stderr
