@@ -26,7 +26,7 @@ from focusgraph_ros.store.keyframes import keyframes_of
 class Explained:
     question: str
     answer: Answer
-    relevance: Mapping[str, Mapping[int, float]]  # for each target, by frame id
+    relevance: Mapping[str, Mapping[int, float]]  # from 0 to 1: for each target, by frame id
 
 
 def contents(store: Store, questions: Sequence[Explained]) -> dict[str, Any]:

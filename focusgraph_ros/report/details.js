@@ -105,14 +105,15 @@ function planText(value) {
   if (value === null || value === false || typeof value !== "object")
     return String(value === 0 ? 0 : value || "");
   const entries = Object.entries(value).filter(([, inner]) => planText(inner));
-  return entries.map(([name, inner]) => `${name.replaceAll("_", " ")}: ${planText(inner)}`).join(", ");
+  const said = (inner) => (typeof inner === "object" ? ` (${planText(inner)})` : `: ${inner}`);
+  return entries.map(([name, inner]) => name.replaceAll("_", " ") + said(inner)).join(", ");
 }
 
 function goalDetails({ target, image_id, pose, position, drivable, message }, index) {
   const where = ({ x, y }) => `x ${x.toFixed(2)} m, y ${y.toFixed(2)} m`;
   const text = element(
     "div",
-    element("p", element("b", `${index + 1}. `), target),
+    element("p", element("b", `${index + 1}. `), target || "Where the robot was"),
     element("p.hint", pose ? `${where(pose)}, yaw ${pose.yaw.toFixed(2)} in ${pose.frame}` : "No pose"),
     position && element("p.hint", `The object: ${where(position)}`),
     element("p.hint", drivable ? "Drivable" : message || "Not drivable"),
@@ -120,7 +121,7 @@ function goalDetails({ target, image_id, pose, position, drivable, message }, in
   return element("div.goal", figure(image_id), text);
 }
 
-/** The scored frames of one target. The axis is the timeline's, less the long stretches that were not scored. */
+/** How likely each frame is to show a target. Long stretches that were not scored are closed up. */
 function curve(question, scores) {
   const points = scores
     .filter(([id]) => positionOf.has(id))
@@ -128,14 +129,13 @@ function curve(question, scores) {
   points.sort((one, other) => one.position - other.position);
   const canvas = element("canvas.curve");
   if (!points.length) return element("p.hint", "No frame was scored.");
-  let [length, low, high] = [0, Infinity, -Infinity];
+  let length = 0;
   points.forEach((point, index) => {
     const step = point.position - (points[index - 1] ?? point).position;
     Object.assign(point, { isAfterGap: step > LONGEST_GAP, along: (length += Math.min(step, LONGEST_GAP)) });
-    [low, high] = [Math.min(low, point.score), Math.max(high, point.score)];
   });
   const x = ({ along }) => 40 + ((canvas.clientWidth - 50) * along) / (length || 1);
-  const y = ({ score }) => 74 - (64 * (score - low)) / (high - low || 1);
+  const y = ({ score }) => 74 - 64 * score;
 
   canvas.draw = () => {
     const { pen, width } = surface(canvas);
@@ -144,7 +144,7 @@ function curve(question, scores) {
       pen.lineTo(x(point), y(point));
     }
     Object.assign(pen, { strokeStyle: colour("accent"), lineWidth: 1.25 }).stroke();
-    for (const score of [low, high]) label(pen, score.toFixed(2), 35, y({ score }) + 4, "faint", "right");
+    for (const score of [0, 0.5, 1]) label(pen, score, 32, y({ score }) + 4, "faint", "right");
     label(pen, timeAt(points[0].position), 40, 90);
     label(pen, timeAt(points.at(-1).position), width - 8, 90, "faint", "right");
     for (const [cited, name] of [

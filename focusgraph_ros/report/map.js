@@ -110,7 +110,7 @@ function drawGoal(pen, pixel, { pose, position, target }, number) {
     Object.assign(pen, { strokeStyle: colour("goal"), lineWidth: 1 });
     pen.stroke(new Path2D(`M${x} ${y}L${objectX} ${objectY}`));
     dot(pen, objectX, objectY, 4, "goal");
-    label(pen, target.slice(0, 30), objectX, objectY - 9, "goal", "center");
+    label(pen, target, objectX, objectY - 9, "goal", objectX > map.canvas.clientWidth / 2 ? "right" : "left");
   }
   pen.save();
   pen.translate(x, y);
