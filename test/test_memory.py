@@ -65,8 +65,9 @@ def test_a_bad_question_in_a_file_costs_only_its_own_line(path):
     assert (statuses, result.exit_code) == ([("a", "invalid_request"), ("b", "not_seen")], 2)
 
 
-def test_an_empty_question_exits_2_with_one_line(path):
+@pytest.mark.parametrize(("arguments", "cause"), [([" "], "empty"), (["Why?", "--tmieout=3"], "--tmieout")])
+def test_a_mistake_exits_2_with_one_line(path, arguments, cause):
     command = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()"]
-    result = subprocess.run([*command, "ask", " ", "--memory", path], capture_output=True, text=True)
+    result = subprocess.run([*command, "ask", *arguments, "--memory", path], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
-    assert "empty" in result.stderr
+    assert cause in result.stderr

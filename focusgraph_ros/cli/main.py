@@ -1,19 +1,38 @@
 """The entry point. Progress goes to stderr, results to stdout, and a user's mistake exits 2 with one line."""
 
-import importlib
 import logging
-import pkgutil
 import sys
 
 import typer
 
-from focusgraph_ros import cli
+from focusgraph_ros.cli import (
+    ask,
+    contents,
+    demo,
+    evaluate,
+    evolve,
+    ingest,
+    models,
+    robot,
+    selector,
+    simulate,
+    tools,
+    upkeep,
+)
 from focusgraph_ros.errors import FocusGraphError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(cli.__path__):
-    if module.name not in ("main", "options"):
-        app.add_typer(importlib.import_module(f"{cli.__name__}.{module.name}").app)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+PANELS = {
+    "Record and ask": (ingest, ask, contents),
+    "On a robot": (demo, robot, models),
+    "Keep and share": (upkeep, tools),
+    "Evaluate and train": (evaluate, simulate, selector, evolve),
+}
+for panel, modules in PANELS.items():
+    for module in modules:
+        for entry in (*module.app.registered_commands, *module.app.registered_groups):
+            entry.rich_help_panel = panel
+        app.add_typer(module.app)
 
 
 @app.callback()
@@ -25,7 +44,13 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("focusgraph_ros").setLevel(logging.INFO)
     try:
-        app()
-    except FocusGraphError as error:
-        print(f"focusgraph: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        _refuse(f"{error.format_message()} (see --help)")  # type: ignore[attr-defined]
+    except (FocusGraphError, OSError) as error:
+        _refuse(str(error))
+
+
+def _refuse(message: str) -> None:
+    print(f"focusgraph: {message}", file=sys.stderr)
+    sys.exit(2)
