@@ -104,7 +104,7 @@ def _goal_frames(
     odds = models.choose(
         [*prompt, "Which frame best shows the place? Answer with its letter."], [*lettered], ticket
     )
-    return [(frames[odds.argmax()], float(odds.max()))]
+    return [(frames[int(odds.argmax())], float(odds.max()))]
 
 
 def _uncaptioned(store: Store, since_ns: int, until_ns: int) -> tuple[Span, ...]:

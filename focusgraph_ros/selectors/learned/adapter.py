@@ -19,6 +19,9 @@ class Adapter(nn.Module):
     All that it gives has about unit length.
     """
 
+    means: Tensor
+    whitening: Tensor
+
     def __init__(self, encoder_width: int, width: int) -> None:
         super().__init__()
         self.register_buffer("means", torch.zeros(2, encoder_width))
@@ -52,7 +55,7 @@ class Adapter(nn.Module):
 
 
 class Pointer(nn.Module):
-    """Scores ids by their clips, which a small LLM learns in minutes where it would never learn to copy ids.
+    """Scores ids by their clips, so that a small LLM need not learn to copy them.
 
     The LLM weighs how well the question matches each clip and its neighbours, and adds a term of its own.
     """

@@ -22,25 +22,25 @@ class SelectorConfig(Group):
     caption_prefix: str = ""
     question_prefix: str = ""
     llm: str = "Qwen/Qwen2.5-3B-Instruct"
-    llm_layers: int = Field(0, ge=0)
+    llm_layers: int = Field(default=0, ge=0)
     """Keep only the LLM's first layers. 0: all."""
     pointer: bool = False
     """Tie each id's token to its clip's vector, give the LLM the question's vector, freeze its words."""
     time_ranges: bool = True
-    max_clips: int = Field(2048, ge=MAX_IDS)
+    max_clips: int = Field(default=2048, ge=MAX_IDS)
     """The longest history that the LLM reads at once."""
-    llm_learning_rate: float = Field(1e-5, gt=0)
-    adapter_learning_rate: float = Field(1e-4, gt=0)
-    questions_per_step: int = Field(128, ge=1)
-    questions_per_pass: int = Field(8, ge=1)
+    llm_learning_rate: float = Field(default=1e-5, gt=0)
+    adapter_learning_rate: float = Field(default=1e-4, gt=0)
+    questions_per_step: int = Field(default=128, ge=1)
+    questions_per_pass: int = Field(default=8, ge=1)
     """Questions packed behind one reading of their history."""
-    captions_per_pass: int = Field(8, ge=0)
+    captions_per_pass: int = Field(default=8, ge=0)
     """Captions to reconstruct in each pass."""
-    caption_weight: float = Field(1.0, ge=0)
+    caption_weight: float = Field(default=1.0, ge=0)
     gradient_checkpointing: bool = True
-    save_every: int = Field(100, ge=1)
+    save_every: int = Field(default=100, ge=1)
     """Steps between checkpoints."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     def reading(self, time_ranges: bool) -> SelectorConfig:
         """Time ranges can be left out when asking, but not given to a selector that was trained without."""

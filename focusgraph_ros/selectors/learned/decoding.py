@@ -58,10 +58,12 @@ class Decoder:
             self._captions = captions[: len(self._states)]
         return clips
 
-    def _read(self, tokens: Tensor, ticket: Ticket, *branching: Tensor) -> Tensor:
+    def _read(
+        self, tokens: Tensor, ticket: Ticket, positions: Tensor | None = None, sees: Tensor | None = None
+    ) -> Tensor:
         checkpoint()
         ticket.tokens += len(tokens)
-        return self.network.read(tokens, *branching, cache=self._cache)
+        return self.network.read(tokens, positions, sees, self._cache)
 
     def _search(
         self, states: Tensor, asked: Tensor | None, clips: Clips, limit: int, width: int, ticket: Ticket

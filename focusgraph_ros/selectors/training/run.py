@@ -5,13 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator
+from safetensors import SafetensorError
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.models.faults import cause
 from focusgraph_ros.models.loading import loading
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.config import CONFIG_FILE, SelectorConfig
@@ -60,18 +63,26 @@ class Run:
                 print(json.dumps({"step": step} | figures), file=file)
 
     def save(self, step: int, network: Network, optimizer: torch.optim.Optimizer) -> None:
-        """Each file is replaced whole, and the state last, so that a run can be killed at any moment."""
         if self._accelerator.is_main_process:
-            staging = self._folder / "staging"
-            checkpoint.save(network, staging)
-            for path in sorted(staging.iterdir(), key=lambda path: path.name == CONFIG_FILE):
-                path.replace(self._out / path.name)
-            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
-            unfinished = self._state.with_suffix(".part")
-            torch.save(state | {"step": step, "fingerprint": self._fingerprint}, unfinished)
-            unfinished.replace(self._state)
-            staging.rmdir()
+            try:
+                self._write(step, network, optimizer)
+            except (OSError, RuntimeError, SafetensorError) as error:
+                raise InputError(
+                    f"Can't save to {self._out} ({cause(error)}); make room, and resume."
+                ) from None
         self._accelerator.wait_for_everyone()
+
+    def _write(self, step: int, network: Network, optimizer: torch.optim.Optimizer) -> None:
+        """Each file is replaced whole, and the state last, so that a run can be killed at any moment."""
+        staging = self._folder / "staging"
+        shutil.rmtree(staging, ignore_errors=True)
+        checkpoint.save(network, staging)
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == CONFIG_FILE):
+            path.replace(self._out / path.name)
+        state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
+        torch.save(state | {"step": step, "fingerprint": self._fingerprint}, staging / self._state.name)
+        (staging / self._state.name).replace(self._state)
+        staging.rmdir()
 
     def _read(self) -> dict:
         with loading(str(self._state)):

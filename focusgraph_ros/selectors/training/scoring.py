@@ -42,7 +42,7 @@ def score(results: Iterable[tuple[History, Sequence[Sequence[int]]]]) -> dict[st
             )
             for kind in dict.fromkeys(("all", example.kind)):
                 by_kind[kind].append(row)
-    return {kind: Score(len(rows), *np.mean(rows, axis=0).tolist()) for kind, rows in by_kind.items()}
+    return {kind: Score(len(rows), *np.array(rows).mean(axis=0).tolist()) for kind, rows in by_kind.items()}
 
 
 def table(scores: dict[str, Score]) -> str:
