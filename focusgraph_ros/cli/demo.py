@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -19,15 +20,16 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 SEED = 0
-KINDS = ("object", "multi", "order", "choice", "absent")  # the first question of each is asked
+KINDS = ("object", "multi", "choice", "absent")  # the first question of each is asked
 RATE = 4.0
-TIMEOUT_S = 600.0  # on a slow CPU, the first question also waits for the models and the embeddings
+STALL_S = 60.0
+TIMEOUT_S = 600.0  # the first question may wait for a download
 
 
 @app.command()
 def demo(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the bag and the memory in this new folder.")
+        Path | None, typer.Option(metavar="DIR", help="Keep the bag, memory and evidence in this new folder.")
     ] = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
@@ -45,7 +47,8 @@ def demo(
         (bag,) = simulate(SEED, folder, tours=1)
         with running_apart(settings) as (namespace, given_up):
             _play(bag, settings, namespace, given_up)
-            _ask(folder / "questions.jsonl", namespace)
+            _await_embeddings(settings)
+            _ask(folder, namespace)
 
 
 def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Event) -> None:
@@ -61,17 +64,42 @@ def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Eve
         player.play(tqdm(recording, "Playing", recording.length, unit="frame", disable=None), RATE)
 
 
-def _ask(questions: Path, namespace: str) -> None:
+def _await_embeddings(settings: Settings) -> None:
+    """If they stall, the first question says why."""
+    from tqdm import tqdm
+
+    from focusgraph_ros.store.database import Store
+    from focusgraph_ros.store.vectors import count_unembedded
+
+    with Store(settings.memory) as store:
+        total, progress_at = count_unembedded(store), time.monotonic()
+        with tqdm(desc="Embedding", total=total, unit="frame", disable=None) as bar:
+            left = total
+            while left and time.monotonic() - progress_at < STALL_S:
+                time.sleep(0.5)
+                before, left = left, count_unembedded(store)
+                if left < before:
+                    bar.update(before - left)
+                    progress_at = time.monotonic()
+
+
+def _ask(folder: Path, namespace: str) -> None:
+    import cv2
+
     from focusgraph_ros.answers import Question, Status
     from focusgraph_ros.cli.ask import described
     from focusgraph_ros.nodes.client import ask_live
+    from focusgraph_ros.nodes.display import contact_sheet
     from focusgraph_ros.sources.questions import read_questions
+    from focusgraph_ros.store.database import Store
 
-    first_of = {record["kind"]: record for record in reversed(read_questions(questions))}
-    for record in (first_of[kind] for kind in KINDS if kind in first_of):
+    first_of = {record["kind"]: record for record in reversed(read_questions(folder / "questions.jsonl"))}
+    for record in (first_of[kind] for kind in KINDS):
         question = Question(record["question"], tuple(record.get("choices", ())))
         print(f"\n> {question.text} {' / '.join(record.get('choices', ()))}".rstrip(), flush=True)
         answer = ask_live(question, TIMEOUT_S, namespace)
         if answer.status not in (Status.ANSWERED, Status.NOT_SEEN):
             raise ModelError(answer.message)
         print(described(answer), flush=True)
+        with Store(folder / "memory.db") as store:
+            cv2.imwrite(str(folder / f"evidence_{record['kind']}.jpg"), contact_sheet(store, answer))

@@ -66,6 +66,9 @@ class Follower:
         if (kind, topic, reliability) != self._choice:
             self.close()
             self._subscribe((kind, topic, reliability))
+            if self.publishers:
+                how = f"{kind.__name__}, {reliability.name.lower()}"
+                self._node.get_logger().info(f"Now subscribed to {topic} as its publisher offers it: {how}.")
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)

@@ -43,8 +43,7 @@ class Display:
     def show_answer(self, store: Store, answer: Answer) -> None:
         """Replace the last answer, also where it is latched for viewers that come later."""
         self._answer = answer
-        pictures = {one.image_id: reads.picture(store, one.image_id) for one in answer.evidence}
-        self._evidence.publish(image_message(contact_sheet(pictures), "bgr8", Header()))
+        self._evidence.publish(image_message(contact_sheet(store, answer), "bgr8", Header()))
         self.show_markers(store)
 
     def show_markers(self, store: Store) -> None:
@@ -61,8 +60,9 @@ class Display:
         self._markers.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers]))
 
 
-def contact_sheet(pictures: dict[int, Picture]) -> Picture:
-    """The pictures side by side, each under its id; one black tile where there are none."""
+def contact_sheet(store: Store, answer: Answer) -> Picture:
+    """The evidence side by side, each picture with its id; one black tile where there is none."""
+    pictures = {one.image_id: reads.picture(store, one.image_id) for one in answer.evidence}
     height = TILE_WIDTH * 3 // 4
     columns = max(1, min(COLUMNS, len(pictures)))
     rows = max(1, math.ceil(len(pictures) / columns))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -83,12 +84,17 @@ def test_a_mistake_exits_2_without_a_traceback(tmp_path, arguments):
 
 
 @pytest.mark.models
-def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_nodes():
-    with command("demo") as demo:
+def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_nodes(tmp_path):
+    with command("demo", "--out", tmp_path) as demo:
         output = demo.communicate()[0]
     assert (demo.returncode, "Traceback" in output) == (0, False), output
-    assert output.count("\n> ") >= 4
-    assert "map" in output
+    first = next(one for one in read_questions(tmp_path / "questions.jsonl") if one["kind"] == "object")
+    goal = re.search(r"in map  \(.*, image (\d+)\)", output.partition(first["question"])[2])
+    with Store(tmp_path / "memory.db") as store:
+        (frame,) = reads.frames_by_id(store, [int(goal[1])])
+    assert any(start <= frame.source_index <= end for start, end in first["goals"][0]), output
+    assert "not_seen" in output
+    assert (tmp_path / "evidence_object.jpg").exists()
 
 
 @pytest.mark.models
