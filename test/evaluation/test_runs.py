@@ -44,7 +44,7 @@ def command(monkeypatch, capsys, *arguments):
     monkeypatch.setattr(sys, "argv", ["focusgraph", "eval", *map(str, arguments)])
     with pytest.raises(SystemExit) as exit_:
         main()
-    return exit_.value.code, *capsys.readouterr()
+    return exit_.value.code or 0, *capsys.readouterr()
 
 
 def test_one_command_compares_all_methods(monkeypatch, capsys, run, folder):
