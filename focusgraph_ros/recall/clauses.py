@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from focusgraph_ros.recall.plan import HERE, MAX_ANCHORS, Anchor, Target
@@ -19,10 +18,11 @@ _RELATIONS: dict[str, Relation] = {
 _SEQUENCE = listed("then finally lastly afterwards afterward followed subsequently")
 # In "go to A before going to B" both are goals, where "before you went to B" looks back.
 _GOING = listed("go going head heading visit visiting drive driving take taking move moving return returning")
+_GOING |= listed("continuing proceeding have")
 
 
 def targets_in(words: Words, in_sequence: bool) -> list[Target]:
-    steps = list(_steps(words)) if in_sequence else [words]
+    steps = _steps(words) if in_sequence else [words]
     targets: list[Target] = []
     anchors: list[Anchor] = []
     for step in steps:
@@ -47,26 +47,39 @@ def targets_in(words: Words, in_sequence: bool) -> list[Target]:
     return [target for target in targets if target.name or target.anchors] or targets
 
 
-def _steps(words: Words) -> Iterator[Words]:
-    """The parts of "go to A, then B and finally C"."""
-    inside = {at for phrase in noun_phrases(words) for at in range(phrase.start, phrase.end)}
-    step: Words = []
+def _steps(words: Words) -> list[Words]:
+    """The parts of "go to A, then B and finally C". A part that names nothing stays with its neighbour."""
+    phrases = noun_phrases(words)
+    inside = {at for phrase in phrases for at in range(phrase.start, phrase.end)}
+    steps: list[Words] = [[]]
     for at, word in enumerate(words):
-        if at in inside or not _ends_step(step, word, text_of(words[at : at + 2])):
-            step.append(word)
-        elif thing_in(_clauses(step)[0]).name:
-            yield step
-            step = []
-        elif word.text == ",":
-            step.append(word)
-    if step:
-        yield step
+        if at not in inside and _ends_step(steps[-1], words[at:]) and _names_a_goal(steps[-1]):
+            steps.append([])
+        steps[-1].append(Word("then", "RB") if len(steps) > 1 and _is_after_that(words[at:]) else word)
+    if len(steps) > 1 and not _names_a_goal(steps[-1]):
+        steps[-2:] = [steps[-2] + steps[-1]]
+    is_an_aside = len(steps) == 2 and not any(_orders_steps(word) for word in words)
+    return [words] if is_an_aside else steps  # "the small table, on wheels"
 
 
-def _ends_step(step: Words, word: Word, two_words: str) -> bool:
-    if word.text == "and":  # unless it joins two things that describe one
-        return not any(earlier.text in ("between", "with", *_RELATIONS) for earlier in step)
-    return word.text == "," or word.text in _SEQUENCE or two_words in ("after that", "after which")
+def _orders_steps(word: Word) -> bool:
+    return word.text in _SEQUENCE or word.text in ("and", "next", "after", "before", "first", "second")
+
+
+def _names_a_goal(step: Words) -> bool:
+    return bool(thing_in(_clauses(step)[0]).name)
+
+
+def _is_after_that(rest: Words) -> bool:
+    return text_of(rest[:2]) in ("after that", "after which") and not any(word.is_open for word in rest[2:3])
+
+
+def _ends_step(step: Words, rest: Words) -> bool:
+    if rest[0].text == "and":  # unless it joins two things that make or describe one
+        is_describing = any(word.text in ("between", "with", "has", *_RELATIONS) for word in step)
+        is_bare = len(rest) > 1 and rest[1].is_open and any(p.start == 1 for p in noun_phrases(rest))
+        return not is_describing and not (is_bare and step and step[0].tag != ",")
+    return rest[0].text == "," or rest[0].text in _SEQUENCE or _is_after_that(rest)
 
 
 def _clauses(words: Words) -> tuple[Words, list[tuple[Relation, Words]]]:
@@ -78,7 +91,8 @@ def _clauses(words: Words) -> tuple[Words, list[tuple[Relation, Words]]]:
             current = []
             clauses.append((_RELATIONS[word.text], current))
             continue
-        if word.tag in (",", "WRB", "WP"):
+        resumes = word.text in ("you", "there") and not thing_in(main).name and thing_in(current).name
+        if resumes or word.tag in (",", "WRB", "WP"):
             current = main
         current.append(word)
     return main, clauses

@@ -10,7 +10,9 @@ FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
 
-Intent = Literal["goal", "when", "times", "exists", "which", "which_not", "describe", "nearby", "summary"]
+Intent = Literal[
+    "goal", "when", "times", "exists", "which", "which_not", "sequence", "describe", "nearby", "summary"
+]
 
 
 class Part(BaseModel):
@@ -64,8 +66,8 @@ class Plan(Part):
     intent: Intent
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
     exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
-    which was not seen. describe: any other question about a thing. nearby: what is around a place.
-    summary: what was seen overall."""
+    which was not seen. sequence: whether the first target was seen before or after the second. describe: any
+    other question about a thing. nearby: what is around a place. summary: what was seen overall."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
     """The things to look for, in the order asked."""
 

@@ -31,6 +31,7 @@ PLAN_SHARE = 0.4  # of a question's time
 SERVING_THINGS = 3
 SERVING_MARGIN = 0.06  # of cosine similarity, below the thing that serves best
 SERVING_FLOOR = 0.3
+SUBSTITUTE_FLOOR = 0.45  # "I need a kayak" must not find a bicycle
 
 
 def make_plan(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
@@ -46,10 +47,8 @@ def make_plan(question: Question, places: Sequence[str], models: Models, effort:
         plan = grammar.parse(text, choices)
         for target in plan.targets:
             if target.purpose:
-                target.alternatives = [
-                    *things_for(target.purpose, models, effort.ticket),
-                    *target.alternatives,
-                ]
+                serving = things_for(target.purpose, models, effort.ticket, bool(target.alternatives))
+                target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
     for place in sorted(places, key=len):
         _recognise(place, text, plan)
     return plan
@@ -62,11 +61,11 @@ def _by_example(plan: Plan) -> Plan:
     return Plan(intent=intent, targets=[Target(occurrence=target.occurrence, anchors=target.anchors)])
 
 
-def things_for(purpose: str, models: Models, ticket: Ticket) -> list[str]:
+def things_for(purpose: str, models: Models, ticket: Ticket, names_a_thing: bool = False) -> list[str]:
     """The everyday things that serve a purpose, best first."""
     names, uses = zip(*_uses(), strict=True)
     likeness = models.sentences(uses, ticket) @ models.sentences([purpose], ticket)[0]
-    least = max(likeness.max() - SERVING_MARGIN, SERVING_FLOOR)
+    least = max(likeness.max() - SERVING_MARGIN, SUBSTITUTE_FLOOR if names_a_thing else SERVING_FLOOR)
     serving = dict.fromkeys(names[i] for i in (-likeness).argsort() if likeness[i] >= least)
     return list(serving)[:SERVING_THINGS]
 

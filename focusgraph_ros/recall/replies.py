@@ -13,7 +13,7 @@ from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.words import AUXILIARIES
+from focusgraph_ros.recall.grammar import is_yes_or_no
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
@@ -56,8 +56,7 @@ def options_of(question: Question) -> list[str]:
     if question.choices:
         lettered = zip(string.ascii_uppercase, question.choices, strict=False)
         return [choice if isinstance(choice, str) else letter for letter, choice in lettered]
-    words = question.text.lower().split()
-    return ["Yes", "No"] if words and words[0] in AUXILIARIES and "or" not in words else []
+    return ["Yes", "No"] if is_yes_or_no(question.text) else []
 
 
 def weigh(models: Models, question: Question, shown: Shown, ticket: Ticket) -> NDArray[np.float64]:

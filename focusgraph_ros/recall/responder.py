@@ -85,6 +85,17 @@ class Responder:
         finding, name = min(self._options(), key=lambda option: option[0].confidence)
         return Answer(Status.ANSWERED, name, confidence=1 - finding.confidence)
 
+    def _sequence(self) -> Answer:
+        """By the first sighting of each."""
+        if missing := self._missing():
+            return missing
+        if len(firsts := [f.sightings[0].frames[0] for f in self.findings if f.sightings]) != 2:
+            return self._describe()
+        word = "before" if order(firsts[0]) < order(firsts[1]) else "after"
+        said = [option for option in replies.options_of(self.question) if word in option.lower()]
+        confidence = min(finding.confidence for finding in self.findings)
+        return Answer(Status.ANSWERED, said[0] if said else f"{word.title()}.", confidence=confidence)
+
     def _options(self) -> list[tuple[Finding, str]]:
         names = replies.options_of(self.question) if self.question.choices else []
         if len(names) != len(self.findings):
