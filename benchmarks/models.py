@@ -1,6 +1,7 @@
 """The `cpu` profile's models beside plain fp32 transformers, in CPU time. Both get the same pictures,
 batches, prompt, token limit and threads. Ours also pools 25 windows of each frame. A caption's fit is the
-cosine that the fp32 embedder gives it and its picture.
+cosine that the fp32 embedder gives it and its picture. One changed token changes the rest of a caption, so
+the fit of 30 captions is good to a few percent.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from focusgraph_ros.sources.frames import Picture
 
 SETTINGS = Settings().changed({"models.profile": "cpu"}).models
 PLAIN = "plain fp32 transformers"
-FRAMES, BATCH, CLIPS = 24, 4, 4
+FRAMES, BATCH, CLIPS = 30, 4, 10
 THINGS = (
     "chair",
     "table",

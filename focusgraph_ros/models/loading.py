@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 from focusgraph_ros.models.acceleration import accelerate
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
@@ -38,6 +38,7 @@ def loading(name: str) -> Iterator[None]:
 
 def pretrained(kind: Any, name: str, **options: Any) -> Any:
     """`kind.from_pretrained`, which touches the network only for what isn't cached."""
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # or the hub is called even for a cached model
     options["trust_remote_code"] = False
     folder = Path(name).expanduser()
     if folder.is_dir():

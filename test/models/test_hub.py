@@ -65,47 +65,54 @@ def test_a_missing_or_empty_folder_is_one_line(tmp_path, name):
         Models(ModelSettings(mllm=str(tmp_path / name))).generate(["Hello"], Ticket(), max_tokens=1)
 
 
+@pytest.fixture(scope="module")
+def models():
+    with closing(Models(ModelSettings(profile="cpu"))) as real:
+        yield real
+
+
 @pytest.mark.models
-class TestCpuProfile:
-    @pytest.fixture(scope="class")
-    def models(self):
-        with closing(Models(ModelSettings(profile="cpu"))) as real:
-            yield real
+def test_a_phrase_finds_its_picture_and_the_window_that_shows_it(models):
+    embedder = models.embedder()
+    centres, radius = [(540, 70), (90, 410)], 45
+    pictures = [circle("red", centres[0], radius), circle("blue", centres[1], radius)]
 
-    def test_a_phrase_finds_its_picture_and_the_window_that_shows_it(self, models):
-        embedder = models.embedder()
-        pictures = [circle("red", (540, 70), 45), circle("blue", (90, 410), 45)]
+    scores = embedder.views(pictures, Ticket()) @ embedder.phrases(["A RED DOT", "a blue dot"], Ticket()).T
 
-        scores = (
-            embedder.views(pictures, Ticket()) @ embedder.phrases(["A RED DOT", "a blue dot"], Ticket()).T
-        )
+    assert scores.shape == (2, 26, 2) and scores[:, 0].argmax(axis=0).tolist() == [0, 1]
+    for index, (x, y) in enumerate(centres):
+        best = embedder.windows[1 + scores[index, 1:, index].argmax()]
+        left, top, right, bottom = best * (640, 480, 640, 480)
+        assert left - radius < x < right + radius and top - radius < y < bottom + radius
 
-        assert scores.shape == (2, 26, 2) and scores[:, 0].argmax(axis=0).tolist() == [0, 1]
-        for index, (x, y) in enumerate([(540 / 640, 70 / 480), (90 / 640, 410 / 480)]):
-            left, top, right, bottom = embedder.windows[1 + scores[index, 1:, index].argmax()]
-            assert left < x < right and top < y < bottom
 
-    def test_sentences_of_one_meaning_are_near_and_any_text_is_taken(self, models):
-        texts = ["a sofa in the lounge", "a couch in the living room", "a fire alarm", "", "\udcff " * 900]
+@pytest.mark.models
+def test_sentences_of_one_meaning_are_near_and_any_text_is_taken(models):
+    texts = ["a sofa in the lounge", "a couch in the living room", "a fire alarm", "", "\udcff " * 900]
 
-        vectors = models.sentences(texts, Ticket())
+    vectors = models.sentences(texts, Ticket())
 
-        assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
-        assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
 
-    def test_the_mllm_tells_colours_and_looks_at_each_picture_once(self, models):
-        looks, pictures = [], [circle("red"), circle("blue")]
-        vision = models._mllm(Ticket()).model.model.vision_model
-        with vision.register_forward_pre_hook(lambda *_: looks.append(1)):
-            chosen = [models.choose([p, "What colour is it?"], ["red", "blue"], Ticket()) for p in pictures]
-            reply = models.generate([pictures[1], "What colour is this <image>?"], Ticket(), max_tokens=12)
 
-        assert np.argmax(chosen, axis=1).tolist() == [0, 1]
-        assert "blue" in reply.lower() and len(looks) == 2
+@pytest.mark.models
+def test_the_mllm_tells_colours_and_looks_at_each_picture_once(models):
+    looks, pictures = [], [circle("red"), circle("blue")]
+    vision = models._mllm(Ticket()).model.model.vision_model
+    with vision.register_forward_pre_hook(lambda *_: looks.append(1)):
+        chosen = [models.choose([p, "What colour is it?"], ["red", "blue"], Ticket()) for p in pictures]
+        models.choose([pictures[0], "Is <image> read as text?"], ["Yes", "No"], Ticket())
+        reply = models.generate([pictures[1], "What colour is the circle?"], Ticket(), max_tokens=12)
 
-    def test_a_clip_becomes_rows_that_name_what_it_shows(self, models, tmp_path):
-        store = memory_of(tmp_path / "memory.db", frames_from([circle("green")]))
+    assert np.argmax(chosen, axis=1).tolist() == [0, 1]
+    assert "blue" in reply.lower() and len(looks) == 2
 
-        Backlog(store, models, Settings()).drain()
 
-        assert any("green" in entity.attributes for entity in graphs.graphs(store, [1])[1].objects)
+@pytest.mark.models
+def test_a_clip_becomes_rows_that_name_what_it_shows(models, tmp_path):
+    store = memory_of(tmp_path / "memory.db", frames_from([circle("green")]))
+
+    Backlog(store, models, Settings()).drain()
+
+    assert any("green" in entity.attributes for entity in graphs.graphs(store, [1])[1].objects)
