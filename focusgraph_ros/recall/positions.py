@@ -7,39 +7,53 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from focusgraph_ros.answers import Point, Pose
 from focusgraph_ros.sources.frames import Depth
 from focusgraph_ros.store.records import StoredFrame
 
 FLOOR_M = 0.05  # what lies within this of the base's height is the floor
-THICKNESS_M = 0.4
-GRID = 56  # depth is sampled on a grid of this many points a side
-WINDOW_SOFTNESS = 2.0  # logits: a window that scores this much less counts 1/e as much
+RADIUS_M = 0.3  # of a column of points that may be the thing
+GRID = 56  # depth is sampled on this many points a side
+SHOWING_SHARE = 0.4  # of the best window's evidence: a window with less does not show the thing
+FIT_SLACK = 0.05  # among columns that fit this well, the nearest is the thing and the rest stand behind it
 
 
 def locate(
     frame: StoredFrame, depth: Depth, windows: NDArray[np.float32], scores: NDArray[np.float32]
 ) -> NDArray[np.float64] | None:
-    """The middle of the nearest substantial surface in the windows that show the thing."""
+    """The middle of the column of points that fills the windows that show the thing, and no others.
+
+    The nearest surface would be the door frame that the thing was seen through.
+    """
     across, down = (axis.ravel() for axis in np.meshgrid(*[(np.arange(GRID) + 0.5) / GRID] * 2))
+    range_m, points = _points(depth, across, down)
+    if len(windows) > 1:  # the whole picture says nothing of where
+        windows, scores = windows[1:], scores[1:]
+    left, top, right, bottom = windows.T[..., None]
+    covers = (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
+    floor_z = frame.pose.frame_from_base.z if frame.pose else np.inf
+    is_solid, in_best = (range_m > 0) & (np.abs(points[:, 2] - floor_z) > FLOOR_M), covers[scores.argmax()]
+    if not len(seeds := np.flatnonzero(is_solid & in_best)) or scores.max() <= 0:
+        return None
+
+    columns = (cdist(points[seeds, :2], points[:, :2]) < RADIUS_M) & is_solid
+    filled = np.sqrt(columns @ (covers / covers.sum(axis=1, keepdims=True)).T)
+    fit = 1 - cdist(filled, [np.maximum(scores - SHOWING_SHARE * scores.max(), 0)], "cosine")[:, 0]
+    nearest = np.where(fit >= fit.max() - FIT_SLACK, range_m[seeds], np.inf).argmin()
+    return points[columns[nearest] & in_best].mean(axis=0)
+
+
+def _points(
+    depth: Depth, across: NDArray[np.float64], down: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The range and the position of the pixels at these shares of the picture's width and height."""
     height, width = depth.millimetres.shape
     range_m = depth.millimetres[(down * height).astype(int), (across * width).astype(int)] / 1000
     fx, fy, cx, cy = depth.intrinsics
     rays = np.c_[(across * width - cx) / fx, (down * height - cy) / fy, np.ones(len(across))]
-    points = depth.frame_from_camera.apply(rays * range_m[:, None])
-
-    left, top, right, bottom = windows.T[..., None]
-    covers = (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
-    heat = (covers * scores[:, None]).sum(axis=0) / covers.sum(axis=0)
-    weights = np.exp((heat - heat.max()) / WINDOW_SOFTNESS) * (range_m > 0)
-    if frame.pose:
-        weights *= np.where(np.abs(points[:, 2] - frame.pose.frame_from_base.z) < FLOOR_M, 0.01, 1)
-    if not weights.any():
-        return None
-    by_range = np.argsort(range_m)
-    nearest_m = range_m[by_range][np.searchsorted(np.cumsum(weights[by_range]), 0.15 * weights.sum())]
-    return np.average(points, axis=0, weights=weights * (np.abs(range_m - nearest_m) <= THICKNESS_M))
+    return range_m, depth.frame_from_camera.apply(rays * range_m[:, None])
 
 
 def approach(position: Point, driven: Sequence[Pose], stand_off_m: float) -> Pose | None:

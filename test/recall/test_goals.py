@@ -64,8 +64,9 @@ def test_depth_gives_the_position_and_a_driven_pose_that_faces_it(tmp_path):
         range_m = 3.0 - frame.pose.frame_from_base.x
         picture, millimetres = frame.picture.copy(), np.full((48, 64), 9000, np.uint16)
         picture[:, :32] = COLOURS["red"]
-        column = round(32 - 32 * 0.5 / range_m)  # the box is at (3, 0.5)
-        millimetres[:, column - 6 : column + 6] = range_m * 1000
+        left, right = (round(32 - 32 * y / range_m) for y in (0.7, 0.3))  # the box is at (3, 0.5)
+        millimetres[:, left:right] = range_m * 1000
+        millimetres[:, 30:] = 600  # a door frame, mostly in the other window
         depth = Depth(millimetres, (32, 32, 32, 24), frame.pose.frame_from_base @ BASE_FROM_CAMERA)
         frames.append(replace(frame, picture=picture, depth=depth))
     [goal] = Robot(tmp_path, frames, {"recall.stand_off_m": 1.6}).ask(WHERE).goals
