@@ -10,6 +10,8 @@ class SelectorSettings(Group):
     """`retrieval`, `prompted`, or the folder or hub name of a trained Scene-Caption LLM Selector."""
     beams: int = Field(1, ge=1, le=16)
     """A trained selector's beams: 1 is FocusGraph-s, and 5 is FocusGraph-m."""
+    min_clips: int = Field(8, ge=1, le=8)
+    """The fewest clips that a trained selector names. With 1 it stops when it likes, as in the paper."""
     time_ranges: bool = True
     """Whether the prompted and trained selectors read each clip's time range with its caption."""
     keyframes: str = "psfr"

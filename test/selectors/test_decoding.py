@@ -74,6 +74,15 @@ def test_only_ids_that_exist_are_written_and_none_twice(network, count, beams):
     assert set(ids) <= set(range(count))
 
 
+@pytest.mark.parametrize("beams", [1, 5])
+def test_a_selector_that_would_stop_at_once_can_be_made_to_go_on(network, beams, monkeypatch):
+    logits = network.id_logits
+    monkeypatch.setattr(network, "id_logits", lambda *given: logits(*given) + 1000 * (torch.arange(7) == 6))
+    asked = vectors(1, 99) if network.pointer else None
+    chosen = [Decoder(network).choose(vectors(6), QUESTION, asked, 8, beams, Ticket(), n) for n in (1, 4, 8)]
+    assert [len(set(ids)) for ids in chosen] == [1, 4, 6]
+
+
 def test_a_kept_cache_gives_what_a_new_one_does_however_the_history_changes(network):
     history, decoder = vectors(150), Decoder(network)
     changed = [

@@ -39,5 +39,7 @@ def choices(history: History, models: Models, settings: SelectorSettings) -> lis
     config = reader.config.reading(settings.time_ranges)
     vectors = models.run(lambda: reader.embed([config.caption_input(clip) for clip in history.clips]), ticket)
     return each(
-        lambda text: models.run(lambda: reader.choose(vectors, text, MAX_IDS, settings.beams, ticket), ticket)
+        lambda text: models.run(
+            lambda: reader.choose(vectors, text, MAX_IDS, settings.beams, ticket, settings.min_clips), ticket
+        )
     )

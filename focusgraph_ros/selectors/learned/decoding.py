@@ -32,14 +32,21 @@ class Decoder:
 
     @torch.inference_mode()
     def choose(
-        self, captions: Tensor, question: str, vector: Tensor | None, limit: int, beams: int, ticket: Ticket
+        self,
+        captions: Tensor,
+        question: str,
+        vector: Tensor | None,
+        limit: int,
+        beams: int,
+        ticket: Ticket,
+        at_least: int = 1,
     ) -> list[int]:
-        """From 1 to `limit` distinct places in `captions`, best first."""
+        """Up to `limit` distinct places in `captions`, best first. The end is barred before `at_least`."""
         device = self.network.llm.device
         clips = self._read_history(captions.to(device), ticket)
         asked = None if vector is None else self.network.asked(vector.to(device))
         states = self._read(self.network.prompt(question, asked), ticket)[-1:]
-        return self._search(states, asked, clips, min(limit, len(captions)), beams, ticket)
+        return self._search(states, asked, clips, at_least, min(limit, len(captions)), beams, ticket)
 
     def _read_history(self, captions: Tensor, ticket: Ticket) -> Clips:
         """Read only from the first clip that differs from the last question's history."""
@@ -66,7 +73,14 @@ class Decoder:
         return self.network.read(tokens, positions, sees, self._cache)
 
     def _search(
-        self, states: Tensor, asked: Tensor | None, clips: Clips, limit: int, width: int, ticket: Ticket
+        self,
+        states: Tensor,
+        asked: Tensor | None,
+        clips: Clips,
+        at_least: int,
+        limit: int,
+        width: int,
+        ticket: Ticket,
     ) -> list[int]:
         """Beam search. The beams branch within one sequence, so the history's cache is never copied."""
         trunk, end = self._cache.get_seq_length(), len(clips.ids)
@@ -74,7 +88,7 @@ class Decoder:
         while True:
             logits = self.network.id_logits(states, asked, clips, self._states)
             for row, beam in zip(logits, beams, strict=True):
-                row[list(beam.ids or [end])] = -math.inf
+                row[[*beam.ids, end] if len(beam.ids) < at_least else [*beam.ids]] = -math.inf
             so_far = logits.new_tensor([beam.log_probability for beam in beams])
             top = (logits.log_softmax(1) + so_far[:, None]).flatten().topk(min(width, logits.numel()))
             parents, beams = beams, []

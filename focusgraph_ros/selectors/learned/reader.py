@@ -33,7 +33,9 @@ class Reader:
         network = checkpoint.load(name, hardware)
         return cls(network, MeanPooledEncoder(network.config.encoder, hardware).sentences)
 
-    def choose(self, captions: Vectors, question: str, limit: int, beams: int, ticket: Ticket) -> list[int]:
+    def choose(
+        self, captions: Vectors, question: str, limit: int, beams: int, ticket: Ticket, at_least: int = 1
+    ) -> list[int]:
         """Up to 8 rows of `captions`, best first."""
         is_long = len(captions) > self.config.max_clips
         vector = None
@@ -51,6 +53,7 @@ class Reader:
                 min(limit, MAX_IDS),
                 beams,
                 ticket,
+                at_least,
             )
         except (DeadlineError, CancelledError):
             self.decoder = decoder  # the next question goes on from what was read

@@ -49,7 +49,10 @@ class LearnedSelector:
             return []
         history = np.stack([vectors[id_] for id_ in ids])
         places = self._models.run(
-            lambda: reader.choose(history, question, limit, self._settings.beams, ticket), ticket
+            lambda: reader.choose(
+                history, question, limit, self._settings.beams, ticket, self._settings.min_clips
+            ),
+            ticket,
         )
         return [ids[place] for place in places]
 
