@@ -12,11 +12,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS, Pose, Question
+from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS, Question
 from focusgraph_ros.errors import FocusGraphError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.present import on_the_ground
 from focusgraph_ros.selectors.retrieval import RetrievalSelector
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.times import parse_time
@@ -101,9 +102,8 @@ def _picture(store: Store, image_id: int) -> list[Image | str]:
     with store.read():
         jpeg, (frame,) = reads.jpeg(store, image_id), reads.frames_by_id(store, [image_id])
         facts = {"image_id": image_id, "time": _time(store, frame.session_id, frame.stamp_ns), "pose": None}
-    if frame.pose:
-        base = frame.pose.frame_from_base
-        facts["pose"] = asdict(Pose(frame.pose.frame, base.x, base.y, base.yaw))
+    if pose := on_the_ground(frame.pose):
+        facts["pose"] = asdict(pose)
     return [Image(data=jpeg, format="jpeg"), json.dumps(facts | {"clip": _clip(store, frame.clip_id)})]
 
 

@@ -24,6 +24,7 @@ from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.recall.goals import goal_at
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.replies import reply
+from focusgraph_ros.recall.summaries import spread
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
@@ -149,11 +150,10 @@ class Baselines:
         }
         ranked = (captioned[n] for n in np.argsort(-likeness, kind="stable"))
         # The caption of a clip that runs past the question's time would tell of what came later.
-        best = [members[c.id] for c in ranked if c.id in members and c.end_ns <= among.until_ns][
-            : self._count
-        ]
-        chosen = set()
+        allowed = [members[c.id] for c in ranked if c.id in members and c.end_ns <= among.until_ns]
+        best = allowed[: self._count]
+        chosen: list[int] = []
         for rank, positions in enumerate(best):
             share = len(range(rank, self._count, len(best)))
-            chosen |= {positions[(2 * n + 1) * len(positions) // (2 * share)] for n in range(share)}
+            chosen += spread(positions, share)
         return sorted(chosen)

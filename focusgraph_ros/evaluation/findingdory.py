@@ -17,13 +17,13 @@ from focusgraph_ros.evaluation.cases import Case, Target
 from focusgraph_ros.evaluation.episodes import Episode, open_recording
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.frames import Frame
+from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
 
 TABLE = "data/validation-00000-of-00001.parquet"
 DEVELOPMENT = ("ep_2", "ep_5", "ep_6", "ep_9")  # the paper's development split
 OVERLAY_ROWS = 80  # a burned-in frame number and time of day
 FRAME_NS = 14_400_000_000  # the benchmark's clock goes 0.24 minutes a frame
-DAWN_NS = int(datetime(2025, 1, 15, 6).timestamp()) * 10**9  # it starts at 06:00; the day is arbitrary
-DAY_NS = 86_400 * 10**9
+DAWN_NS = int(datetime(2025, 1, 15, 6).timestamp()) * SECOND_NS  # it starts at 06:00; the day is arbitrary
 SUBSAMPLED_FRAMES = 96
 
 

@@ -13,6 +13,7 @@ from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.episodes import Episode
 from focusgraph_ros.sources.tables import read_text
+from focusgraph_ros.sources.times import SECOND_NS
 
 ANNOTATIONS = "dev_v1.0_annotations.json"
 PICTURE_TASKS = (
@@ -81,4 +82,4 @@ def _cut_ns(entry: _Entry) -> int | None:
     if not start:
         raise InputError(f"Question {entry.qid} needs `relevant_timestamps` that start with H:M:S.")
     hours, minutes, seconds = map(int, start.groups())
-    return (3600 * hours + 60 * minutes + seconds) * 10**9
+    return (3600 * hours + 60 * minutes + seconds) * SECOND_NS

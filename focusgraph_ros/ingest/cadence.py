@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from enum import Enum, auto
 
+from focusgraph_ros.sources.times import JUMP_NS
+
 PAUSE_S = 5.0
-JUMP_AHEAD_S, JUMP_BACK_S = 600.0, 1.0
+JUMP_AHEAD_S = 600.0
 SLOW_SOURCE_GAPS = 3  # a gap is no break unless it is this many times the one before
 JITTER = 0.4  # the share of a period by which a frame may be early or late
 
@@ -28,7 +30,7 @@ class Cadence:
     def gap_before(self, stamp_ns: int) -> Gap:
         """Call it once with each frame's stamp."""
         gap_s = 0.0 if self._latest_ns is None else (stamp_ns - self._latest_ns) / 1e9
-        if self._latest_ns is not None and -JUMP_BACK_S <= gap_s <= 0:
+        if self._latest_ns is not None and 0 <= self._latest_ns - stamp_ns <= JUMP_NS:
             return Gap.USUAL
         usual_s = SLOW_SOURCE_GAPS * self._last_gap_s
         self._latest_ns, self._last_gap_s = stamp_ns, min(gap_s, max(PAUSE_S, usual_s))

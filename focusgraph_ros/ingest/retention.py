@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from focusgraph_ros.ingest import clock
 from focusgraph_ros.settings.recording import RetentionSettings
+from focusgraph_ros.sources.times import DAY_NS
 from focusgraph_ros.store import ageing, forgetting, reads, space
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.keyframes import keyframes_of
@@ -16,7 +17,6 @@ KEPT_SHARE = 0.25  # of a thinned clip's frames
 THINNING_AGE = 0.5  # as a share of max_age_days
 WHOLE_SHARE = 0.1  # of the clips, the newest, which lack of room doesn't thin
 SLACK = 0.05  # freed beyond the need, so that a memory at its limit isn't trimmed for every clip
-DAY_NS = 86_400 * 10**9
 YIELD_S = 0.005  # between transactions, for the recorder to get the write lock
 
 

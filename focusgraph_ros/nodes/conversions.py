@@ -18,6 +18,7 @@ from focusgraph_ros.errors import InputError
 from focusgraph_ros.geometry import Transform
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.sources.images import decode
+from focusgraph_ros.sources.times import SECOND_NS
 from focusgraph_ros.srv import AskMemory
 
 STATUS_CODES = {status: getattr(msg.Answer, status.name) for status in Status}
@@ -25,12 +26,12 @@ STATUSES = {code: status for status, code in STATUS_CODES.items()}
 
 
 def time_message(stamp_ns: int | None) -> Time:
-    sec, nanosec = divmod(int(stamp_ns or 0), 10**9)
+    sec, nanosec = divmod(int(stamp_ns or 0), SECOND_NS)
     return Time(sec=max(-(2**31), min(sec, 2**31 - 1)), nanosec=nanosec)
 
 
 def time_ns(time: Time) -> int:
-    return time.sec * 10**9 + time.nanosec
+    return time.sec * SECOND_NS + time.nanosec
 
 
 def image_message(pixels: Any, encoding: str, header: Header) -> Image:

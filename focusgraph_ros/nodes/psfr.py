@@ -11,13 +11,13 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from focusgraph_ros import msg
-from focusgraph_ros.answers import Pose
 from focusgraph_ros.ingest.live import LiveRecorder
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import CameraFeed
 from focusgraph_ros.nodes.conversions import pose_message, time_message
 from focusgraph_ros.nodes.managed import ERROR, OK, WARN, Health, ManagedNode
 from focusgraph_ros.psfr.tracker import Retention
+from focusgraph_ros.recall.present import on_the_ground
 from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.store.database import Store
 
@@ -111,9 +111,8 @@ class PsfrNode(ManagedNode):
         )
         base = feed.stream.latest_pose()
         if base and (feed.pose_age_s < SILENT_AFTER_S or feed.is_replay):
-            place = base.frame_from_base
             state.has_pose, state.is_odometry = True, base.is_odometry
-            state.pose = pose_message(Pose(base.frame, place.x, place.y, place.yaw), now)
+            state.pose = pose_message(on_the_ground(base), now)
         self._state.publish(state)
 
     def health(self) -> Iterator[Health]:

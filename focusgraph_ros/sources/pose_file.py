@@ -33,9 +33,8 @@ class PoseFile:
 
 def read_poses(path: Path) -> PoseFile:
     text = read_text(path)
-    table = find_table(path, text, lambda cells: {"x", "y"} <= find_columns(cells).keys()) or _spaced(
-        path, text
-    )
+    delimited = find_table(path, text, lambda cells: {"x", "y"} <= find_columns(cells).keys())
+    table = delimited or _spaced(path, text)
     columns = find_columns(table.header)
     if "yaw" not in columns and not columns.keys() >= set(QUATERNION):
         raise InputError(f"{path} gives no heading: add a yaw column, or qx, qy, qz and qw.")
@@ -58,10 +57,8 @@ def _spaced(path: Path, text: str) -> Table:
     rows: list[tuple[int, list[str]]] = []
     for line, content in enumerate(text.split("\n"), 1):
         cells = content.lstrip("#% ").split()
-        is_comment, names = (
-            content.lstrip().startswith(("#", "%")),
-            find_columns([] if rows else cells).keys(),
-        )
+        is_comment = content.lstrip().startswith(("#", "%"))
+        names = find_columns([] if rows else cells).keys()
         if names > {"x", "y"} and (
             not is_comment or (names & {"frame", "time"} and len(names) == len(cells))
         ):

@@ -15,11 +15,10 @@ from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.sources.frames import Frame, Source
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.pose_file import read_poses
-from focusgraph_ros.sources.times import SECOND_NS
+from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
 from focusgraph_ros.sources.transforms import MAX_GAP_NS, NEAR_NS, Track
 
 LATE_START_NS = 60 * SECOND_NS  # times that start later aren't counted from the first frame
-DAY_NS = 86_400 * SECOND_NS
 
 
 class PosedSource:

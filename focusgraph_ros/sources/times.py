@@ -12,6 +12,7 @@ from dateutil import parser
 from focusgraph_ros.errors import InputError
 
 SECOND_NS = 10**9
+DAY_NS = 86_400 * SECOND_NS
 JUMP_NS = SECOND_NS  # a smaller step back is disorder, a larger one a restart
 UNITS_NS = {"s": SECOND_NS, "ms": 10**6, "us": 10**3, "ns": 1}
 YEAR_2001_NS = 10**18  # earlier stamps count from a boot or from the start of a simulation

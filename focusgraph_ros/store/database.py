@@ -15,6 +15,8 @@ from sqlite_utils import Database
 from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
 from focusgraph_ros.store.opening import prepare
 
+LISTED = "IN (SELECT value FROM json_each(?))"
+
 
 class Store:
     """A memory file. Any thread may use it: each has a connection of its own.
@@ -82,5 +84,5 @@ class Store:
 
 
 def id_list(ids: Iterable[int]) -> str:
-    """Any number of ids as the one parameter of `IN (SELECT value FROM json_each(?))`."""
+    """Any number of ids as the one parameter of `LISTED`."""
     return json.dumps([int(id_) for id_ in ids])

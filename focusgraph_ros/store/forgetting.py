@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlite_utils import Database
 
 from focusgraph_ros.errors import InputError
-from focusgraph_ros.store.database import Store, id_list
+from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store.scrubbing import scrub
 
@@ -49,7 +49,7 @@ def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
     """The clip keeps its caption, its time range, and any frame that carries a note."""
     with store.write() as db:
         db.execute(
-            """DELETE FROM frames WHERE clip_id = ? AND id NOT IN (SELECT value FROM json_each(?))
+            f"""DELETE FROM frames WHERE clip_id = ? AND id NOT {LISTED}
             AND NOT EXISTS (SELECT 1 FROM notes WHERE frame_id = frames.id)""",
             [clip_id, id_list(kept_ids)],
         )

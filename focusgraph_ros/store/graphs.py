@@ -7,11 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from focusgraph_ros.store.database import Store, id_list
+from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.records import Action, Entity, Relation, SceneGraph
 
 MOST_SEARCH_WORDS = 64
-_LISTED = "IN (SELECT value FROM json_each(?))"
 # They are in nearly every caption or question, so they would match everything and rank nothing.
 _COMMON_WORDS = frozenset(
     """a an and any are at be by can did do does for from go had has have how i in is it its me my of on or s
@@ -34,7 +33,7 @@ def add_graph(store: Store, clip_id: int, graph: SceneGraph, model: str, shown_i
     with store.write() as db:
         is_stored = db.execute(
             f"""UPDATE clips SET state = 'captioned', description = ?, captioner = ?, error = NULL
-            WHERE id = ? AND state = 'closed' AND ? = (SELECT count(*) FROM frames WHERE id {_LISTED})""",
+            WHERE id = ? AND state = 'closed' AND ? = (SELECT count(*) FROM frames WHERE id {LISTED})""",
             [graph.description, model, clip_id, len(set(shown_ids)), id_list(shown_ids)],
         ).rowcount
         if not is_stored:
@@ -80,12 +79,12 @@ def graphs(store: Store, clip_ids: Sequence[int]) -> dict[int, SceneGraph]:
 
     def rows(columns: str, table: str) -> list[Any]:
         return store.rows(
-            f"SELECT clip_id, {columns} FROM {table} WHERE clip_id {_LISTED} ORDER BY rowid", ids
+            f"SELECT clip_id, {columns} FROM {table} WHERE clip_id {LISTED} ORDER BY rowid", ids
         )
 
     ids = [id_list(clip_ids)]
     with store.read():
-        sql = f"SELECT id, description FROM clips WHERE id {_LISTED} AND +state = 'captioned'"
+        sql = f"SELECT id, description FROM clips WHERE id {LISTED} AND +state = 'captioned'"
         found = {id_: SceneGraph(description=description) for id_, description in store.rows(sql, ids)}
         for id_, name, kind, attributes in rows("name, kind, attributes", "objects"):
             found[id_].objects.append(Entity(name=name, kind=kind, attributes=json.loads(attributes)))

@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 from focusgraph_ros.errors import InputError, MemoryFileError
 from focusgraph_ros.geometry import BasePose, Transform
 from focusgraph_ros.sources.frames import Depth, Picture
-from focusgraph_ros.store.database import Store, id_list
+from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.records import Clip, Session, StoredFrame
 
 EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
 _CLIPS = "SELECT id, session_id, start_ns, end_ns, state, description FROM clips"
 _FRAMES = """SELECT id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
     pose_frame, is_odometry, x, y, z, qx, qy, qz, qw FROM frames"""
-_LISTED = "IN (SELECT value FROM json_each(?))"
 
 
 def sessions(store: Store) -> list[Session]:
@@ -34,17 +33,17 @@ def clips(store: Store, since_ns: int = EARLIEST_NS, until_ns: int = LATEST_NS) 
 
 
 def clips_by_id(store: Store, clip_ids: Sequence[int]) -> list[Clip]:
-    sql = f"{_CLIPS} WHERE id {_LISTED} ORDER BY session_id, id"
+    sql = f"{_CLIPS} WHERE id {LISTED} ORDER BY session_id, id"
     return [Clip(*row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
 def frames_by_id(store: Store, frame_ids: Sequence[int]) -> list[StoredFrame]:
-    sql = f"{_FRAMES} WHERE id {_LISTED} ORDER BY session_id, id"
+    sql = f"{_FRAMES} WHERE id {LISTED} ORDER BY session_id, id"
     return [_frame(row) for row in store.rows(sql, [id_list(frame_ids)])]
 
 
 def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
-    sql = f"{_FRAMES} WHERE clip_id {_LISTED} ORDER BY session_id, id"
+    sql = f"{_FRAMES} WHERE clip_id {LISTED} ORDER BY session_id, id"
     return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
@@ -57,7 +56,7 @@ def signals(store: Store, frame_ids: Sequence[int]) -> tuple[NDArray[np.float32]
     """PSFR's raw cues (n × 5: corners, central corners, edges, entropy, lost patches) and histograms."""
     rows = store.rows(
         f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram
-        FROM frames JOIN pictures ON frame_id = id WHERE id {_LISTED} ORDER BY session_id, id""",
+        FROM frames JOIN pictures ON frame_id = id WHERE id {LISTED} ORDER BY session_id, id""",
         [id_list(frame_ids)],
     )
     cues = np.array([row[:5] for row in rows], np.float32).reshape(-1, 5)

@@ -11,10 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from focusgraph_ros.store.database import Store, id_list
+from focusgraph_ros.store.database import LISTED, Store, id_list
 
 Vectors = NDArray[np.float32]
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _UNSKETCHED = "SELECT id FROM clips WHERE NOT EXISTS (SELECT 1 FROM clip_sketches WHERE clip_id = clips.id)"
 _NO_VECTOR = "NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
 _UNEMBEDDED = f"FROM frames WHERE clip_id IN ({_UNSKETCHED}) AND {_NO_VECTOR}"
@@ -52,7 +51,7 @@ def add_frame_views(store: Store, model: str, frame_ids: Sequence[int], views: V
 
 def frame_views(store: Store, model: str, frame_ids: Sequence[int]) -> dict[int, Vectors]:
     rows = store.rows(
-        f"SELECT frame_id, views, vectors FROM frame_vectors WHERE frame_id {_LISTED} AND model = ?",
+        f"SELECT frame_id, views, vectors FROM frame_vectors WHERE frame_id {LISTED} AND model = ?",
         [id_list(frame_ids), model],
     )
     return {id_: unit(codes(count, blob)) for id_, count, blob in rows}
@@ -99,7 +98,7 @@ def add_clip_vectors(store: Store, model: str, clip_ids: Sequence[int], vectors:
 
 def clip_vectors(store: Store, model: str, clip_ids: Sequence[int]) -> dict[int, Vectors]:
     rows = store.rows(
-        f"SELECT clip_id, vector FROM clip_vectors WHERE clip_id {_LISTED} AND model = ?",
+        f"SELECT clip_id, vector FROM clip_vectors WHERE clip_id {LISTED} AND model = ?",
         [id_list(clip_ids), model],
     )
     return {id_: np.frombuffer(vector, "<f2").astype(np.float32) for id_, vector in rows}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from focusgraph_ros.sources.frames import Depth, Frame, Origin
+from focusgraph_ros.sources.times import SECOND_NS
 from focusgraph_ros.store.database import Store
 
 JPEG_QUALITY = 80
@@ -66,7 +67,7 @@ def start_session(db: Database, origin: Origin, start_ns: int) -> int:
         source=origin.name.encode(errors="replace").decode(),  # a file's name need not be Unicode
         fingerprint=origin.fingerprint,
         clock=origin.clock,
-        utc_offset_s=time.localtime(start_ns // 10**9).tm_gmtoff,
+        utc_offset_s=time.localtime(start_ns // SECOND_NS).tm_gmtoff,
         start_ns=start_ns,
     )
 

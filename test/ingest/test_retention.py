@@ -4,9 +4,10 @@ import pytest
 from recordings import SECOND_NS, START_NS, contents, drive, memory_of, record
 
 from focusgraph_ros.ingest import clock
-from focusgraph_ros.ingest.retention import DAY_NS, enforce
+from focusgraph_ros.ingest.retention import enforce
 from focusgraph_ros.psfr import cues, keyframes
 from focusgraph_ros.settings.recording import RetentionSettings
+from focusgraph_ros.sources.times import DAY_NS
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise

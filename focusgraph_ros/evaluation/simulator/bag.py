@@ -17,6 +17,7 @@ from tqdm import tqdm
 from focusgraph_ros.evaluation.simulator import camera
 from focusgraph_ros.evaluation.simulator.world import World
 from focusgraph_ros.geometry import Transform
+from focusgraph_ros.sources.times import SECOND_NS
 
 Message = tuple[int, str, Any]  # stamp, topic, message
 
@@ -111,7 +112,7 @@ def _pose(t: Transform) -> Any:
 
 
 def _header(stamp_ns: int, frame: str) -> Any:
-    return _new("std_msgs/Header", _new("builtin_interfaces/Time", *divmod(stamp_ns, 10**9)), frame)
+    return _new("std_msgs/Header", _new("builtin_interfaces/Time", *divmod(stamp_ns, SECOND_NS)), frame)
 
 
 def _new(name: str, *fields: Any) -> Any:

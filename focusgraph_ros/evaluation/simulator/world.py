@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, ROOMS, THINGS, Room
+from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
 
 Point = tuple[float, float]
 
-START_NS = 1_741_000_000 * 10**9  # 3 March 2025
-DAY_NS = 86_400 * 10**9
+START_NS = 1_741_000_000 * SECOND_NS  # 3 March 2025
 SPEED_M_S, TURN_RAD_S = 1.0, math.radians(60)
 FIELD_OF_VIEW_RAD = math.radians(70)
 CAMERA_AHEAD_M = 0.1

@@ -62,9 +62,8 @@ class SqliteFile:
         # `immutable` writes nothing beside the bag, but would miss what a crash left in the write-ahead log.
         uri = f"{self._path.resolve().as_uri()}?{'mode=ro' if self._has_log else 'immutable=1'}"
         with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
-            database.execute(
-                "PRAGMA writable_schema = ON"
-            )  # lets a file shorter than its header says be read
+            # This lets a file be read that is shorter than its header says.
+            database.execute("PRAGMA writable_schema = ON")
             yield from database.execute(query, values)
 
 
