@@ -83,6 +83,9 @@
     # A trained selector's beams: 1 is FocusGraph-s, and 5 is FocusGraph-m.
     # selector.beams: 1
 
+    # The fewest clips that a trained selector names. With 1 it stops when it likes, as in the paper.
+    # selector.min_clips: 8
+
     # Whether the prompted and trained selectors read each clip's time range with its caption.
     # selector.time_ranges: true
 

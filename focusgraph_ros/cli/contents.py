@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 
 app = typer.Typer()
 SESSIONS_SHOWN = 20
@@ -49,7 +50,7 @@ def frame(
     with Store(settings_from(memory, config).memory) as store:
         jpeg = reads.jpeg(store, image_id)
     try:
-        out.write_bytes(jpeg)
+        expanded(out).write_bytes(jpeg)
     except OSError as error:
         raise InputError(f"Can't write {out}: {error.strerror}; give another --out.") from None
 
@@ -65,7 +66,7 @@ def export(
     from focusgraph_ros.store.database import Store
 
     with Store(settings_from(memory, config).memory) as store:
-        print(f"{out}: frames {copies.export(store, out)}")
+        print(f"{out}: frames {copies.export(store, expanded(out))}")
 
 
 def _described(summary: dict[str, Any]) -> str:

@@ -14,6 +14,7 @@ import typer
 from focusgraph_ros.cli.options import ConfigOption, SetOption, settings_from
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.nodes import environment, names
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -40,7 +41,7 @@ def demo(
 
     environment.require_ros()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = out or Path(scratch)
+        folder = expanded(out or scratch)
         topics = {"camera.image_topic": names.PLAYED_IMAGE, "camera.depth_topic": names.PLAYED_DEPTH}
         settings = settings_from(folder / "memory.db", config, assignments, flags=topics)
         log.info("Rendering a tour of a house.")

@@ -10,6 +10,7 @@ import typer
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, PresetOption, SetOption, settings_from
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 
 app = typer.Typer()
 
@@ -78,8 +79,8 @@ def evaluate(
         episodes = [find_episode(p, sources=sources, memory=memory, fps=fps, topic=topic) for p in paths]
     names = (name.lower() for name in method or [OURS])
     methods = tuple(dict.fromkeys(each for name in names for each in (METHODS if name == "all" else [name])))
-    memories = memory_dir and memory_dir.expanduser().resolve()
-    run = Run(out.expanduser().resolve(), settings, methods, memories, not no_captions, not no_answers)
+    memories = memory_dir and expanded(memory_dir).resolve()
+    run = Run(expanded(out).resolve(), settings, methods, memories, not no_captions, not no_answers)
     result = evaluate(run, episodes, scheduler)
     if result.scores:
         print(json.dumps(result.to_dict()) if as_json else tables.headline(result.scores))

@@ -12,6 +12,7 @@ import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, PresetOption, SetOption, settings_from
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -42,6 +43,7 @@ def ingest(
     assignments: SetOption = None,
 ) -> None:
     """Add recordings to a memory. Run again, it goes on where it stopped and adds nothing twice."""
+    from focusgraph_ros.sources.opening import located
     from focusgraph_ros.sources.times import parse_time
 
     if memory and memory_dir:
@@ -52,11 +54,12 @@ def ingest(
         raise InputError("--poses and --start describe one source; ingest the sources one by one.")
     settings = settings_from(memory, config, assignments, preset, {"camera.map_id": map_id})
     start_ns = None if start is None else parse_time(start)
-    job = Job(settings, fps, topic, poses and poses.absolute(), start_ns, not no_models, not no_captions)
+    poses = poses and expanded(poses).absolute()
+    job = Job(settings, fps, topic, poses, start_ns, not no_models, not no_captions)
     if memory_dir:
-        _ingest_apart(job, sources, memory_dir, scheduler)
+        _ingest_apart(job, sources, expanded(memory_dir), scheduler)
     else:
-        for source in sources:
+        for source in list(map(located, sources)):  # a slip in the last is told before hours of the first
             print(job((source, Path(settings.memory))))
 
 
@@ -112,7 +115,7 @@ def _ingest_apart(job: Job, sources: list[Path], folder: Path, scheduler: str | 
 
 def _with_memories(sources: list[Path], folder: Path) -> list[tuple[Path, Path]]:
     """Each is named by what tells its source from the others: `day1/bag` gets `day1_bag.db`."""
-    paths = list(dict.fromkeys(source.resolve() for source in sources))
+    paths = list(dict.fromkeys(expanded(source).resolve() for source in sources))
     common = os.path.commonpath([path.parent for path in paths])
     memories = [folder.absolute() / f"{'_'.join(path.relative_to(common).parts)}.db" for path in paths]
     if len(set(memories)) < len(paths):

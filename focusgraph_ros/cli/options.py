@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings import PRESETS, Settings, read_file
 
 MemoryOption = Annotated[
@@ -35,7 +36,7 @@ def settings_from(
     """The defaults, then the preset, the file, `--set`, and the command's own flags where they were given."""
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}; choose from {', '.join(PRESETS)}.")
-    changes = PRESETS[preset] | (read_file(config) if config else {})
+    changes = PRESETS[preset] | (read_file(expanded(config)) if config else {})
     for assignment in assignments or []:
         name, equals, value = assignment.partition("=")
         if not equals:

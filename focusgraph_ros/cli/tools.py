@@ -11,6 +11,7 @@ import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, PresetOption, SetOption, settings_from
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 
 app = typer.Typer()
 
@@ -29,7 +30,7 @@ def report(
     """Write a memory as one HTML page: its path, timeline, clips and search."""
     from focusgraph_ros.report.writing import write_report
 
-    write_report(settings_from(memory, config, assignments, preset), out, questions)
+    write_report(settings_from(memory, config, assignments, preset), expanded(out), questions)
     print(out)
 
 

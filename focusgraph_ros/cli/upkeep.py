@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, SetOption, settings_from
+from focusgraph_ros.paths import expanded
 
 app = typer.Typer()
 
@@ -42,7 +43,7 @@ def backup(
     from focusgraph_ros.store.database import Store
 
     with Store(settings_from(memory, config).memory) as store:
-        copies.backup(store, out)
+        copies.backup(store, expanded(out))
     print(out)
 
 

@@ -12,6 +12,7 @@ from natsort import natsorted
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.cases import Case, read_cases
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.frames import Source
 from focusgraph_ros.sources.opening import open_source
@@ -53,7 +54,7 @@ def find_episode(
     topic: str | None = None,
 ) -> Episode:
     """From a question file or the folder that holds one. Unless they are named, recordings lie beside it."""
-    path = path.expanduser().resolve()
+    path = expanded(path).resolve()
     files = [path / name for name in QUESTION_FILES if (path / name).is_file()] if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path} has no {' or '.join(QUESTION_FILES)}: name the question file itself.")
@@ -64,8 +65,8 @@ def find_episode(
     return Episode(
         folder.name if files[0].stem == "questions" else files[0].stem,
         cases,
-        tuple(source.expanduser().resolve() for source in sources),
-        memory and memory.expanduser().resolve(),
+        tuple(expanded(source).resolve() for source in sources),
+        memory and expanded(memory).resolve(),
         {
             name: value
             for name, value in (("fps", fps), ("topic", topic), ("poses", poses))

@@ -15,6 +15,7 @@ from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.cases import Case, Target
 from focusgraph_ros.evaluation.episodes import Episode, open_recording
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.frames import Frame
 from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
@@ -55,7 +56,7 @@ class Video:
 
 
 def episodes(folder: Path, *, development: bool = False) -> list[Episode]:
-    folder = folder.expanduser().resolve()
+    folder = expanded(folder).resolve()
     by_video: dict[str, list[_Row]] = {}
     for number, record in enumerate(_read(folder / TABLE), 1):
         try:

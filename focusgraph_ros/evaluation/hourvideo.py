@@ -12,6 +12,7 @@ from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.episodes import Episode
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.sources.tables import read_text
 from focusgraph_ros.sources.times import SECOND_NS
 
@@ -42,7 +43,7 @@ class _Video(BaseModel):
 
 
 def episodes(folder: Path) -> list[Episode]:
-    folder = folder.expanduser().resolve()
+    folder = expanded(folder).resolve()
     try:
         annotations = TypeAdapter(dict[str, _Video]).validate_json(read_text(folder / ANNOTATIONS))
     except ValidationError as error:

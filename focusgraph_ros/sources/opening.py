@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.files import is_bag
 from focusgraph_ros.sources.folder import FolderSource, pictures_in
@@ -26,7 +27,7 @@ def open_source(
 ) -> Source:
     """A bag, a video or a folder of pictures. `fps` and `start_ns` time one that has no times of its own."""
     try:
-        source = _open(Path(path).expanduser().resolve(), camera, Timing(fps, start_ns), topic)
+        source = _open(located(path), camera, Timing(fps, start_ns), topic)
     except OSError as error:
         raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
     source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
@@ -36,9 +37,15 @@ def open_source(
     return PosedSource(source, Path(poses), frame_name(camera.map_frame), files)
 
 
-def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None) -> Source:
+def located(path: Path) -> Path:
+    """The full path of a recording that is there."""
+    path = expanded(path).resolve()
     if not path.is_file() and not path.is_dir():
         raise InputError(f"There is no file or folder {path}: give a bag, a video or a folder of pictures.")
+    return path
+
+
+def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None) -> Source:
     if is_bag(path):
         from focusgraph_ros.sources.bags.source import BagSource
 

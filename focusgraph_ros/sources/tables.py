@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.paths import expanded
 
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"  # for a single column, whose commas are text
@@ -24,7 +25,7 @@ class Table(NamedTuple):
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return expanded(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:

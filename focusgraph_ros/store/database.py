@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
 from focusgraph_ros.store.opening import prepare
 
@@ -25,7 +26,7 @@ class Store:
     """
 
     def __init__(self, path: str | Path, *, create: bool = False) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = expanded(path).absolute()
         self._local = threading.local()
         with explained(self.path):
             prepare(self.path, create=create)

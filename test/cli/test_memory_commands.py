@@ -24,7 +24,7 @@ def focusgraph(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as ending:
             main()
         out, error = capsys.readouterr()
-        assert ending.value.code == exits, error
+        assert (ending.value.code or 0) == exits, error
         return error.splitlines()[-1] if exits else out
 
     return run
@@ -79,6 +79,19 @@ def test_a_backup_keeps_what_is_then_forgotten_and_an_export_does_not(focusgraph
     assert info(focusgraph, "copy.db", "frames") == [6]
 
 
+def test_a_tilde_that_the_shell_left_means_the_home_folder(focusgraph, tmp_path, monkeypatch):
+    home = tmp_path / "monday"
+    monkeypatch.setenv("HOME", str(home))
+    (home / "poses.csv").write_text("frame,x,y,yaw\n0,1,2,0\n")
+    (home / "robot.yaml").write_text("recording.clip_frames: 4")
+    focusgraph("ingest ~/camera --memory-dir=~ --poses=~/poses.csv --config=~/robot.yaml --no-models")
+    assert info(focusgraph, "~/camera.db", "frames_with_pose", "clips") == [1, 2]
+    for command, name in {"backup": "b.db", "export": "out", "frame 1": "1.jpg", "report": "r.html"}.items():
+        focusgraph(f"{command} --memory=~/camera.db --out=~/{name}")
+        assert (home / name).exists()
+    assert not (tmp_path / "~").exists()
+
+
 def test_reindex_catches_up_on_a_memory_made_without_models(focusgraph, monkeypatch):
     monkeypatch.setattr("focusgraph_ros.models.hub.Models", FakeModels)
     focusgraph("ingest monday/camera --memory m.db --fps 2 --no-models")
@@ -94,7 +107,10 @@ def test_reindex_catches_up_on_a_memory_made_without_models(focusgraph, monkeypa
         ("ingest monday/camera --memory new.db --scheduler tcp://127.0.0.1:0", "needs --memory-dir"),
         ("ingest monday/camera tuesday/camera --memory new.db --start 0", "one source"),
         ("ingest monday/camera --memory monday/camera/frame_0.png --fps 2", "not a memory"),
+        ("ingest monday/camera missing --memory new.db --fps 2 --no-models", "no file or folder"),
+        ("ingest m.db --memory new.db --no-models", "isn't a bag or a video"),
         ("info --memory new.db", "no memory"),
+        ("info --memory ~m.db", "no user's home"),
         ("frame 99 --memory m.db --out a.jpg", "no frame 99"),
         ("frame 99999999999999999999999 --memory m.db --out a.jpg", "no frame"),
         ("frame 1 --memory m.db --out m.db", "ends in .jpg"),

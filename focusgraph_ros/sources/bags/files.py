@@ -17,7 +17,8 @@ def is_bag(path: Path) -> bool:
 def bag_files(path: Path) -> list[Path]:
     """A bag's splits in order, given its folder, its `metadata.yaml` or a bare file."""
     if path.is_file() and path.name != "metadata.yaml":
-        return [path] if path.name.lower().endswith(SUFFIXES) or kind_of(path) else []
+        is_named_so = path.name.lower().endswith(SUFFIXES)
+        return [path] if is_named_so or (kind_of(path) and not _is_another_database(path)) else []
     files = [
         file
         for file in (path if path.is_dir() else path.parent).iterdir()
@@ -33,3 +34,10 @@ def kind_of(file: Path) -> bytes | None:
     with file.open("rb") as stream:
         start = stream.read(16)
     return next((magic for magic in (MCAP, SQLITE, ROS1, ZSTD) if start.startswith(magic)), None)
+
+
+def _is_another_database(file: Path) -> bool:
+    """Such as a memory. Its header has an application id, and rosbag2 sets none."""
+    with file.open("rb") as stream:
+        header = stream.read(72)
+    return header.startswith(SQLITE) and any(header[68:])
