@@ -31,14 +31,16 @@ def command_node(name: str, namespace: str = "", arguments: Sequence[str] = ()) 
     from rclpy.exceptions import InvalidNamespaceException
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.node import Node
+    from rclpy.validate_namespace import validate_namespace
 
+    try:
+        validate_namespace("/" + namespace.removeprefix("/"))
+    except InvalidNamespaceException:
+        raise InputError(f"{namespace!r} is no namespace; use letters, digits, _ and /.") from None
     context = Context()
     start_ros(arguments, context)
     try:
-        try:
-            node = Node(name, namespace=namespace, context=context, start_parameter_services=False)
-        except InvalidNamespaceException:
-            raise InputError(f"{namespace!r} is no namespace; use letters, digits, _ and /.") from None
+        node = Node(name, namespace=namespace, context=context, start_parameter_services=False)
         executor = SingleThreadedExecutor(context=context)
         executor.add_node(node)
         try:

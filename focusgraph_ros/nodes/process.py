@@ -57,7 +57,8 @@ def start_ros(arguments: Sequence[str] = (), context: Any = None) -> None:
     try:
         rclpy.init(args=list(arguments), context=context, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(f"ROS can't start: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        raise InputError(f"ROS can't start ({cause}); check --ros-args and the ROS_* variables.") from None
 
 
 def stop_ros() -> None:

@@ -146,6 +146,12 @@ def test_torch_without_cuda_beside_a_gpu(tmp_path, monkeypatch):
     assert "needs CUDA" in checkup.downloaded(ModelSettings(profile="gpu")).observation
 
 
+def test_a_namespace_that_ros_forbids_is_refused_in_one_line():
+    with command("doctor", "--namespace", "robot-1") as run:
+        (line,) = run.communicate()[0].splitlines()
+    assert (run.returncode, "is no namespace" in line) == (2, True)
+
+
 def test_the_command_exits_1_and_says_what_to_start(robot):
     with command(
         "doctor", "--namespace", robot.namespace, "--listen", 0.5, "--set", "models.profile=cpu"

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from focusgraph_ros.evaluation.simulator import camera
 from focusgraph_ros.evaluation.simulator.world import World
 from focusgraph_ros.geometry import Transform
+from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
 from focusgraph_ros.sources.times import SECOND_NS
 
 Message = tuple[int, str, Any]  # stamp, topic, message
@@ -41,7 +42,7 @@ def _fixtures(world: World) -> Iterator[Message]:
     stamp_ns = world.start_ns
     mounts = [
         ("base_link", "camera_link", camera.BASE_FROM_CAMERA),
-        ("camera_link", OPTICAL_FRAME, camera.CAMERA_FROM_OPTICAL),
+        ("camera_link", OPTICAL_FRAME, BODY_FROM_OPTICAL),
     ]
     yield stamp_ns, "/tf_static", _tf(stamp_ns, mounts)
     side = round(2 * world.room_m / CELL_M) + 1

@@ -32,8 +32,8 @@ WIDTH, HEIGHT = 480, 360
 FOCAL_PX = WIDTH / 2 / math.tan(FIELD_OF_VIEW_RAD / 2)
 CENTRE_PX = (WIDTH / 2, HEIGHT / 2 - 1)  # where the renderer puts the axis
 BASE_FROM_CAMERA = Transform.of((CAMERA_AHEAD_M, 0, 0.75), Rotation.from_euler("y", 6, degrees=True))
-CAMERA_FROM_OPTICAL = Transform(qx=-0.5, qy=0.5, qz=-0.5, qw=0.5)
 NEAR_M, FAR_M = 0.05, 20.0
+SIDES = 20  # of a round thing
 WALL_HEIGHT_M, WALL_THICKNESS_M = 3.0, 0.03
 GROUP_SPACING_M = 0.36
 OUT_OF_SIGHT = (0, 0, -100)
@@ -165,20 +165,20 @@ def _geometry(part: Part) -> dict[str, Any]:
     }
 
 
-def _revolve(profile: NDArray[np.float64], at: Vector, sides: int = 20) -> dict[str, Any]:
-    angles = np.linspace(0, math.tau, sides + 1)
+def _revolve(profile: NDArray[np.float64], at: Vector) -> dict[str, Any]:
+    angles = np.linspace(0, math.tau, SIDES + 1)
     slopes = np.gradient(profile, axis=0)
     outward = np.column_stack([slopes[:, 1], -slopes[:, 0]]) / np.hypot(*slopes.T)[:, None]
     vertices, normals = (
         [(r * math.cos(a), r * math.sin(a), z) for r, z in rings for a in angles]
         for rings in (profile, outward)
     )
-    corners = [ring * (sides + 1) + side for ring in range(len(profile) - 1) for side in range(sides)]
+    corners = [ring * (SIDES + 1) + side for ring in range(len(profile) - 1) for side in range(SIDES)]
     return {
         "shapeType": pybullet.GEOM_MESH,
         "vertices": np.add(vertices, at).tolist(),
         "normals": normals,
         "indices": [
-            corner + step for corner in corners for step in (0, 1, sides + 2, 0, sides + 2, sides + 1)
+            corner + step for corner in corners for step in (0, 1, SIDES + 2, 0, SIDES + 2, SIDES + 1)
         ],
     }

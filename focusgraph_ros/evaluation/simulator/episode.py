@@ -20,14 +20,14 @@ def simulate(seed: int, out: Path, *, tours: int = 2, sessions: int = 1, fps: fl
             "The simulator needs PyBullet: pip install pybullet. "
             "On ARM and on Python 3.12 or later, that compiles it, so install g++ first."
         )
-    from focusgraph_ros.evaluation.simulator.bag import write_bag
-
     worlds = [World(seed, tours=tours, fps=fps, session=n) for n in range(1, sessions + 1)]
     names = ["bag", *(f"bag_{world.session}" for world in worlds[1:]), "questions.jsonl"]
     try:
         out.mkdir(parents=True, exist_ok=True)
         if any(out.iterdir()):
             raise InputError(f"{out} is not empty; give --out a new folder.")
+        from focusgraph_ros.evaluation.simulator.bag import write_bag  # late, as PyBullet prints a banner
+
         # An interrupted run leaves nothing that looks like an episode.
         with tempfile.TemporaryDirectory(dir=out) as draft:
             for world, name in zip(worlds, names, strict=False):
