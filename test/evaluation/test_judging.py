@@ -3,17 +3,15 @@ import math
 import random
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from shared_data import SHARED, needs_shared
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.cases import case_of, read_cases
 from focusgraph_ros.evaluation.judging import FrameSet, judge
 from focusgraph_ros.evaluation.scores import ALL, Marked, summarise
 from focusgraph_ros.store.records import StoredFrame
-
-SHARED = Path(__file__).parents[3] / "shared"
 
 
 def case(**truth):
@@ -42,7 +40,7 @@ def guess(rng, question):
     }
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the shared footage and its scorer")
+@needs_shared
 @pytest.mark.parametrize("seed", range(5))
 def test_scores_agree_with_the_footages_own_scorer(tmp_path, seed):
     rng, marked, arguments = random.Random(seed), [], []

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from focusgraph_ros.msg import Answer
 from robots import child_of, command, until
+from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.opening import open_source
@@ -17,7 +18,6 @@ from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
 pytestmark = pytest.mark.ros
-FOOTAGE = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitchen"
 COLOURS = ["red", "green", "blue"]
 
 
@@ -98,15 +98,15 @@ def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_n
 
 
 @pytest.mark.models
-@pytest.mark.skipif(not FOOTAGE.exists(), reason="needs the footage in ../shared")
+@needs_shared
 def test_on_real_footage_the_goal_is_where_the_foosball_table_was_seen_from(robot):
-    frames, poses = FOOTAGE / "frames", FOOTAGE / "poses.csv"
+    frames, poses = HOLOLENS / "frames", HOLOLENS / "poses.csv"
     robot.run("up", "--memory", robot.memory)
     assert robot.run("play", frames, "--fps", 2, "--poses", poses, "--rate", 100).wait() == 0
     until(lambda: robot.summary()["frames_to_embed"] == 0, patience_s=1200)
     answer = robot.ask("Where is the foosball table?", timeout_s=80.0)
 
-    questions = read_questions(FOOTAGE / "questions.jsonl")
+    questions = read_questions(HOLOLENS / "questions.jsonl")
     (ranges,) = next(one for one in questions if one["kind"] == "object" and "foosball" in one["question"])[
         "goals"
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from recordings import START_NS, drive, frames_from, memory_of, pose_at, record, scene
+from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.answers import Answer, Evidence, Goal, Here, Point, Pose, Status
 from focusgraph_ros.report import pictures
@@ -23,7 +24,6 @@ expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
-FOOTAGE = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitchen"
 SHORT_CLIPS = {"recording.clip_frames": 4}
 MARKUP = "</script><!--<script>document.title='ran'</script><img src=x> &amp; $data 梯子"
 ACCENT, MATCH, GOAL = (0x25, 0x63, 0xEB), (0x0D, 0x94, 0x67), (0xD9, 0x26, 0x62)
@@ -208,10 +208,10 @@ def test_a_long_memory_has_few_rows_and_bounded_pictures_and_can_be_zoomed(show,
     expect(page.locator("h3")).to_have_text("Clip 16")
 
 
-@pytest.mark.skipif(not FOOTAGE.exists(), reason="needs the footage in ../shared")
+@needs_shared
 def test_the_command_reports_on_real_footage(show, tmp_path):
     command, memory = Path(sys.executable).with_name("focusgraph"), ["--memory", tmp_path / "real.db"]
-    source = [FOOTAGE / "frames", "--fps", "2", "--poses", FOOTAGE / "poses.csv", "--no-models"]
+    source = [HOLOLENS / "frames", "--fps", "2", "--poses", HOLOLENS / "poses.csv", "--no-models"]
     subprocess.run([command, "ingest", *source, *memory], check=True)
     subprocess.run([command, "report", *memory, "--out", tmp_path / "report.html"], check=True)
     page = show()

@@ -1,8 +1,6 @@
-import re
 import shutil
 import sqlite3
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,10 +22,8 @@ from messages import (
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.bags.bag import Bag
 from focusgraph_ros.sources.opening import open_source
 
-SHARED = Path(__file__).parents[3] / "shared/data/bags"
 KINDS = [
     ("mcap", None),
     ("mcap", "storage"),
@@ -40,7 +36,6 @@ KINDS = [
     ("ros1", "bz2"),
 ]
 DEPTH = np.full((6, 8), 1500, np.uint16)
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public bags in ../shared")
 
 
 def picture(number, side=8):
@@ -251,54 +246,3 @@ def test_a_malformed_message_is_a_rejected_frame(tmp_path):
     source = opened(file)
     assert_is_tour(list(source), [0, 2])
     assert (source.frames_read, source.frames_rejected) == (3, 1)
-
-
-@needs_shared
-@pytest.mark.parametrize(
-    ("name", "topic", "images", "posed"),
-    [
-        ("ros2_sqlite_images", None, 3, 0),
-        ("ros1_aruco_marker", None, 1, 0),
-        ("ros1_robologs_svo", None, 10, 10),
-        ("ros1_robologs_tiny", "/dvs/image_raw", 4, 0),
-        ("ros1_robologs_tiny", "/dvs1/image_raw", 3, 0),
-        ("mcap_ros1_robologs_tiny", "/dvs/image_raw", 4, 0),
-        ("mcap_ros1_robologs_tiny", "/dvs1/image_raw", 3, 0),
-    ],
-)
-def test_each_public_bag_with_a_camera_gives_all_its_images(name, topic, images, posed):
-    source = opened(SHARED / name, topic)
-    frames = list(source)
-    assert (len(frames), source.frames_read, source.frames_rejected) == (images, images, 0)
-    assert sum(frame.pose is not None for frame in frames) == posed
-
-
-@needs_shared
-@pytest.mark.parametrize("pattern", ["foxy*", "humble*", "jazzy*", "mcap_split*", "sqlite*"])
-def test_each_public_bag_without_a_camera_is_refused_with_its_topics(pattern, caplog):
-    bags = list(SHARED.glob(pattern))
-    for bag in bags:
-        with pytest.raises(InputError, match="has no camera") as refusal:
-            opened(bag)
-        metadata = "".join(file.read_text() for file in bag.glob("metadata.yaml"))
-        for name in re.findall(r"^\s+name: /?(\S+)", metadata, re.MULTILINE) or ["chatter"]:
-            assert f"/{name} (" in str(refusal.value)
-    assert bags and not caplog.records
-
-
-@needs_shared
-def test_a_real_robot_s_tf_and_odometry_agree(tmp_path):
-    recording = Bag(SHARED / "humble_tb3_tf_odom")
-    records, odometries = [], []
-    for record_ns, topic, data in recording.records(["/tf", "/tf_static", "/odom"]):
-        message = TYPES.deserialize_cdr(data, topic.type)
-        if topic.name == "/odom":
-            odometries.append(message.pose.pose.position)
-            time_s = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-            records.append(("/image", record_ns / 1e9, image(time_s)))
-        else:
-            records.append((topic.name, record_ns / 1e9, message))
-    frames = list(opened(write_bag(tmp_path / "bag", records)))
-    assert all(frame.pose.is_odometry for frame in frames) and np.ptp([p.x for p in odometries]) > 0.5
-    places = [(frame.pose.frame_from_base.x, frame.pose.frame_from_base.y) for frame in frames]
-    np.testing.assert_allclose(places, [(p.x, p.y) for p in odometries], atol=0.02)

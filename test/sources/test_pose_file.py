@@ -1,11 +1,11 @@
 import math
 from dataclasses import astuple
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from messages import START_S, ns
+from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.geometry import Transform
@@ -13,7 +13,6 @@ from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL, OPTICAL_FROM_BODY
 from focusgraph_ros.sources.opening import open_source
 
-HOLOLENS = Path(__file__).parents[3] / "shared/data/footage/hololens_office_kitchen"
 LEFT = "0,0,0.70710678,0.70710678"
 FIRST, SECOND = (1.5, -2, 0), (3, 4, math.pi / 2)
 
@@ -120,7 +119,7 @@ def test_poses_on_another_clock_are_refused_before_the_first_frame(tmp_path):
         poses(tmp_path, "time,x,y,yaw\n1600000000,0,0,0\n", [f"{START_S}.png"])
 
 
-@pytest.mark.skipif(not HOLOLENS.is_dir(), reason="needs the footage in ../shared")
+@needs_shared
 def test_a_headset_s_base_faces_along_its_optical_axis():
     frames = open_source(HOLOLENS / "frames", CameraSettings(), poses=HOLOLENS / "poses.csv")
     rows = np.loadtxt(HOLOLENS / "poses.csv", delimiter=",", skiprows=1)
