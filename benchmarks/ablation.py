@@ -33,7 +33,7 @@ from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import vectors
 from focusgraph_ros.store.database import Store
 
-THRESHOLDS = (6.0, 7.0, 8.0, 9.0, 10.0, 11.0)
+THRESHOLDS = (7.0, 8.0, 9.0, 10.0, 11.0)
 TEMPORAL_KINDS = ("first_last", "order")
 COLUMNS = ("inclusion", "goal", "goal_temporal", "absent")
 

@@ -43,7 +43,7 @@ class CloserLook:
 
         def look(batch: NDArray[np.intp]) -> Vectors:
             parts = [self.part(trace, index) for index in candidates[batch]]
-            return probe.score(self.embedder.views(parts, self.ticket))
+            return probe.score(self.embedder.views(parts, self.ticket)) + trace.context[candidates[batch]]
 
         times_s = end_to_end_s([trace.frames[index] for index in candidates])
         scores = score_adaptively(times_s, look, BUDGET, self.settings)

@@ -14,7 +14,8 @@ from focusgraph_ros.recall.scope import Scope, around, order
 from focusgraph_ros.recall.search import Search
 from focusgraph_ros.recall.sightings import SEEN, SPREAD, Sighting, chances, sightings
 from focusgraph_ros.recall.trace import Trace
-from focusgraph_ros.selectors.probes import Probe, phrase_probe, picture_probe
+from focusgraph_ros.recall.words import noun_phrases, tagged
+from focusgraph_ros.selectors.probes import Probe, phrase_probe, picture_probe, placed_probe
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import places, reads
 
@@ -86,6 +87,11 @@ class Finder:
             return picture_probe(embedder, self.example, ticket)
         if isinstance(thing, Target) and thing.alternatives and not thing.name:
             return phrase_probe(embedder, thing.alternatives, ticket, ALTERNATIVE_STEP)
+        if thing.name and thing.setting:
+            landmark = next(
+                (p.name for p in reversed(noun_phrases(tagged(thing.setting))) if p.name), thing.setting
+            )
+            return placed_probe(embedder, thing.name, thing.phrase, landmark, ticket)
         return phrase_probe(embedder, [thing.label], ticket)
 
     def _noted(self, name: str, scope: Scope) -> list[Sighting]:

@@ -51,6 +51,9 @@ def make_plan(question: Question, places: Sequence[str], models: Models, effort:
                 target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
     for place in sorted(places, key=len):
         _recognise(place, text, plan)
+    if plan.intent == "describe" and not grammar.is_yes_or_no(text):
+        for target in plan.targets:  # "the wall behind the sink" is taken for granted, and found by the sink
+            target.name, target.setting = target.phrase, ""
     return plan
 
 

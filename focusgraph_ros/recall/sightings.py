@@ -10,7 +10,7 @@ from scipy.special import expit
 from focusgraph_ros.recall.trace import Floats, Trace, end_to_end_s
 from focusgraph_ros.store.records import StoredFrame
 
-SEEN = 8.0  # the best evidence at which a thing is as likely seen as not
+SEEN = 9.0  # the best evidence at which a thing is as likely seen as not
 SPREAD = 1.2  # the evidence that multiplies those odds by e
 # As shares of the best evidence: what a sighting's peak must reach, and what its other frames must.
 PEAK_SHARE, PEAK_SPREAD, EDGE_SHARE = 0.58, 0.08, 0.48

@@ -28,6 +28,7 @@ class Trace:
     frames: list[StoredFrame]  # in the order recorded
     scores: Floats  # each frame's evidence, in logits
     view_scores: Vectors  # frames × views
+    context: Vectors  # the part of each frame's evidence that its setting gives
     is_complete: bool  # no clip that was likely to hold the thing was left out
 
     @property
@@ -44,14 +45,15 @@ def trace_of(probe: Probe, frames: list[StoredFrame], views: Vectors, is_complet
     Words match a thing from some sides only, where the thing looks much like itself from any.
     """
     if not frames:
-        return Trace([], np.empty(0), np.empty((0, 1), np.float32), is_complete)
-    view_scores = probe.score_views(views)
+        return Trace([], np.empty(0), np.empty((0, 1), np.float32), np.empty(0, np.float32), is_complete)
+    context = probe.context(views)
+    view_scores = probe.score_views(views) + context[:, None]
     scores = with_neighbours(frames, view_scores.max(axis=1))
     if (best := scores.max()) > 0:
         view_scores += EXAMPLE_WEIGHT * (best * _likeness(views, view_scores, scores) - view_scores)
         scores = with_neighbours(frames, view_scores.max(axis=1))
         scores += best - scores.max()
-    return Trace(frames, scores, view_scores, is_complete)
+    return Trace(frames, scores, view_scores, context, is_complete)
 
 
 def with_neighbours(frames: Sequence[StoredFrame], scores: Vectors) -> Floats:

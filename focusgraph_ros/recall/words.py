@@ -195,4 +195,6 @@ def _continues(words: Words, first: int, at: int) -> bool:
     if at == first or (after.is_open and not ordinal(words, at + 1)):
         return word.text != "right" or at == first
     # The last word is the head, unless it says what the noun before it is or does: "the door open".
-    return before.tag == "JJ" or not (word.tag in ("VBG", "VBN", "VBD", "JJ") or word.text in _VERBS_OF_PLACE)
+    return before.tag in ("JJ", ",", "CC") or not (
+        word.tag in ("VBG", "VBN", "VBD", "JJ") or word.text in _VERBS_OF_PLACE
+    )

@@ -20,8 +20,11 @@ BACKGROUND = (
     *("rope", "trolley", "ball", "bicycle", "tree", "sign"),
 )
 SPECIFICITY_POWER = 0.5  # a phrase far from those is seldom matched by chance, so its matches count for more
-# Two pictures' cosine, mapped so that the same thing seen again scores as a phrase that matches does.
-PICTURE_SCALE, PICTURE_OFFSET = 60.0, -36.0
+SETTING_BONUS = 4.0  # for the frame that matches the whole phrase best
+SETTING_WEIGHT = 0.7  # of another frame's shortfall from that one
+LANDMARK_SHARE = 0.5  # of the landmark's best evidence, below which a frame does not show it
+# Two pictures' cosine is mostly over 0.81 for the same thing and under it for another, so that is "seen".
+PICTURE_SCALE, PICTURE_OFFSET = 100.0, -72.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,22 @@ class Probe:
     vectors: Vectors  # alternatives × dimensions
     offsets: Vectors
     text: str  # to look for in captions
+    setting: Vectors | None = None  # for "cup on the desk": that whole phrase, and "desk"
+
+    @property
+    def for_clips(self) -> Vectors:
+        return self.vectors if self.setting is None else (self.vectors + self.setting[0]) / 2
+
+    def context(self, views: Vectors) -> Vectors:
+        """What each frame gains or loses by its setting.
+
+        The whole phrase can't be the evidence, since "cat on the sofa" matches any sofa well.
+        """
+        if self.setting is None:
+            return np.zeros(len(views), np.float32)
+        phrase, landmark = (views @ self.setting.T).max(axis=1).T
+        out_of_sight = np.maximum(LANDMARK_SHARE * landmark.max() - landmark, 0)
+        return SETTING_BONUS - SETTING_WEIGHT * (phrase.max() - phrase) - out_of_sight
 
     def score_views(self, views: Vectors) -> Vectors:
         return (views @ self.vectors.T + self.offsets).max(axis=-1)
@@ -54,6 +73,11 @@ def phrase_probe(embedder: Embedder, phrases: Sequence[str], ticket: Ticket, ste
     """Each phrase needs `step` more evidence than the one before it."""
     offsets = -step * np.arange(len(phrases), dtype=np.float32)
     return Probe(phrase_vectors(embedder, phrases, ticket), offsets, " ".join(phrases))
+
+
+def placed_probe(embedder: Embedder, name: str, phrase: str, landmark: str, ticket: Ticket) -> Probe:
+    vectors = phrase_vectors(embedder, [name, phrase, landmark], ticket)
+    return Probe(vectors[:1], np.zeros(1, np.float32), phrase, vectors[1:])
 
 
 def picture_probe(embedder: Embedder, picture: Picture, ticket: Ticket) -> Probe:

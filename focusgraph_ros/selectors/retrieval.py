@@ -56,7 +56,9 @@ class RetrievalSelector:
 
     def score(self, clips: NDArray[np.void], probe: Probe, ticket: Ticket) -> Vectors:
         """A score for each of `clips()`, or NaN where a clip has no sketch yet."""
-        scores = (self._sketches.best_matches(clips["sketch_id"], probe.vectors) + probe.offsets).max(axis=1)
+        scores = (self._sketches.best_matches(clips["sketch_id"], probe.for_clips) + probe.offsets).max(
+            axis=1
+        )
         if probe.text and clips["vector_id"].any():
             meaning = self._captions.best_matches(
                 clips["vector_id"], self._models.sentences([probe.text], ticket)

@@ -26,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recording.skip_unchanged": False,
         "recall.method": "paper",
         "selector.name": "",
+        "selector.min_clips": 1,
         "forte.noise": 1e-12,
     },
 }

@@ -30,6 +30,7 @@ def robot(tmp_path):
         ("Was the yellow ladder folded?", (), "No."),
         ("Did you see the blue door before or after the green plant?", (), "After."),
         ("Was the green plant before or after the blue door?", ("after it", "before it"), "before it"),
+        ("Was there a yellow cat on the red box?", (), "No."),
         ("How many times did you pass the red box?", (), "2 times."),
         ("Which did you see first?", ("a blue door", "The green plant"), "The green plant"),
         ("Which did you see last?", ("a blue door", "a red box"), "a blue door"),

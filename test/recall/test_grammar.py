@@ -59,12 +59,14 @@ def brief(target):
         ("Find the salt and pepper shakers.", ["salt and pepper shakers"]),
         ("Where is the colour printer?", ["colour printer"]),
         ("Think of when you first saw the oven. Where were you before that?", ["before oven #1"]),
+        ("Go to the green, white and orange flag, then the mast.", ["green, white and orange flag", "mast"]),
         ("Visit the shed after you visit the gate.", ["gate", "shed"]),
     ],
 )
 def test_a_request_gives_its_goals_in_order(question, targets):
     plan = parse(question)
     assert (plan.intent, [brief(target) for target in plan.targets]) == ("goal", targets)
+    assert not any(target.name.endswith(",") for target in plan.targets)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,15 @@ def test_since_and_until_bound_the_search(robot):
     assert stretches_of(robot.ask("Where did you first see the red box?", **bounds)) == [3]
 
 
+def test_a_setting_tells_two_things_of_one_name_apart(tmp_path):
+    frames = tour("red", "grey", "red", "grey", "green")
+    for frame in frames[:8]:
+        frame.picture[:, 32:] = paint("green")[:, 32:]
+    robot = Robot(tmp_path, frames)
+    assert stretches_of(robot.ask("Where is the red box?")) == [2]
+    assert stretches_of(robot.ask("Where is the red box by the green plant?")) == [0]
+
+
 def test_an_example_picture_is_found(robot):
     assert stretches_of(robot.ask("", picture=paint("green"))) == [8]
     assert stretches_of(robot.ask("Where did you first see this?", picture=paint("green"))) == [2]
