@@ -94,6 +94,7 @@ def test_small_trains_on_a_memory_and_then_finds_its_clips(store, tmp_path):
     data, out = tmp_path / "data.jsonl", tmp_path / "small"
     run("selector", "make-data", "--memory", store.path, "--out", data)
     run("selector", "train", data, "--config", "small", "--max-steps", 40, "--out", out)
-    scores = json.loads(run("selector", "score", data, "--selector", out, "--json"))["plain"]
+    report = run("selector", "score", data, "--selector", out, "--set", "selector.min_clips=1", "--json")
+    scores = json.loads(report)["plain"]
     assert scores["first"] == 1
     assert scores["recall"] >= 2 * scores["shuffled"]
