@@ -13,6 +13,7 @@ from focusgraph_ros.cli import (
     evolve,
     ingest,
     models,
+    place,
     robot,
     selector,
     simulate,
@@ -23,7 +24,7 @@ from focusgraph_ros.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {
-    "Record and ask": (ingest, ask, contents),
+    "Record and ask": (ingest, ask, place, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
     "Evaluate and train": (evaluate, simulate, selector, evolve),

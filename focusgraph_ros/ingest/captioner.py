@@ -78,7 +78,7 @@ def _by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> li
 
 def _in_prose(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:
     """A small model mixes up several pictures, so it describes each alone, in one batch."""
-    prompts = [[picture, PROSE_REQUEST] for clip in clips for picture in clip.pictures]
+    prompts: list[Prompt] = [[picture, PROSE_REQUEST] for clip in clips for picture in clip.pictures]
     replies = iter(models.generate_each(prompts, PROSE_WRITING, ticket))
     return [graph_from_prose([next(replies) for _ in clip.pictures]) for clip in clips]
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from focusgraph_ros.models import profiles
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.models import ModelSettings
 
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
@@ -24,7 +23,7 @@ def missing(settings: ModelSettings) -> list[str]:
 def _is_here(name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
-    if Path(name).expanduser().is_dir():
+    if expanded(name).is_dir():
         return True
     try:
         return any(isinstance(try_to_load_from_cache(name, file), str) for file in WEIGHTS)

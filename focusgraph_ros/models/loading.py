@@ -6,7 +6,6 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,6 +16,7 @@ from focusgraph_ros.models.acceleration import accelerate
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.scheduler import checkpoint
+from focusgraph_ros.paths import expanded
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
     """`kind.from_pretrained`, which touches the network only for what isn't cached."""
     constants.HF_HUB_DISABLE_TELEMETRY = True  # or the hub is called even for a cached model
     options["trust_remote_code"] = False
-    folder = Path(name).expanduser()
+    folder = expanded(name)
     if folder.is_dir():
         return kind.from_pretrained(str(folder), local_files_only=True, **options)
     if name.startswith(("/", "~", ".")):

@@ -6,11 +6,11 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.models import ModelSettings
 
 CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
@@ -65,7 +65,7 @@ def largest_within(budget_gb: float) -> str:
 
 def is_capable(name: str) -> bool:
     """SmolVLM loops on JSON, as do models whose name gives a size under a billion, such as `500M`."""
-    config = Path(name, "config.json").expanduser()
+    config = expanded(name) / "config.json"
     if config.is_file() and b"smolvlm" in config.read_bytes():
         return False
     return not re.search(r"smolvlm|(?<![a-z\d.])(\d{2,3}m|0\.\db)(?![a-z])", name.lower())

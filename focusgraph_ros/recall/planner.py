@@ -105,6 +105,8 @@ def _recognise(place: str, text: str, plan: Plan) -> None:
             target.near, target.setting = place, ""
         elif mention.fullmatch(target.phrase) or mention.fullmatch(target.name):
             target.name, target.setting = place, ""
+            if plan.intent == "when" or target.occurrence:  # of a visit, not of a sighting
+                target.name, target.near = "", place
     if len(plan.targets) == 1 and not any(mention.search(a.phrase) for a in plan.targets[0].anchors):
         [target] = plan.targets
         target.near = target.near if mention.search(target.name) else place

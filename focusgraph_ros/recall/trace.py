@@ -50,7 +50,8 @@ def trace_of(probe: Probe, frames: list[StoredFrame], views: Vectors, is_complet
     view_scores = probe.score_views(views) + context[:, None]
     scores = with_neighbours(frames, view_scores.max(axis=1))
     if (best := scores.max()) > 0:
-        view_scores += EXAMPLE_WEIGHT * (best * _likeness(views, view_scores, scores) - view_scores)
+        alike = best * _likeness(views, view_scores, scores) + (context - context[scores.argmax()])[:, None]
+        view_scores += EXAMPLE_WEIGHT * (alike - view_scores)
         scores = with_neighbours(frames, view_scores.max(axis=1))
         scores += best - scores.max()
     return Trace(frames, scores, view_scores, context, is_complete)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from focusgraph_ros.answers import Here, Pose
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
 MAX_NAME_CHARACTERS = 100
@@ -34,6 +35,20 @@ def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
             VALUES (?, (SELECT id FROM sessions WHERE id = ?), ?, ?, ?, ?, ?, ?)""",
             [name, here.session_id, here.map_id, pose.frame, is_odometry, pose.x, pose.y, pose.yaw],
         )
+
+
+def name_place_of(store: Store, name: str, frame_id: int) -> None:
+    """Name where the robot stood when it took a frame."""
+    if not (frames := reads.frames_by_id(store, [frame_id])) or not (pose := frames[0].pose):
+        raise InputError(f"{store.path} has no frame {frame_id} with a pose; use the image_id of a goal.")
+    [session] = (session for session in reads.sessions(store) if session.id == frames[0].session_id)
+    base = pose.frame_from_base
+    name_place(
+        store,
+        name,
+        Here(session.id, session.map_id, Pose(pose.frame, base.x, base.y, base.yaw)),
+        pose.is_odometry,
+    )
 
 
 def places(store: Store) -> list[Place]:

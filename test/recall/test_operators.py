@@ -2,9 +2,11 @@ import pytest
 from fakes import paint
 from recordings import SECOND_NS, START_NS, record
 from tours import EVERY_FRAME, Robot, stretches_of, tour
+from typer.testing import CliRunner
 
 from focusgraph_ros import Status
 from focusgraph_ros.answers import Here
+from focusgraph_ros.cli.main import app
 from focusgraph_ros.store import forgetting, places
 
 COLOURS = ("red", "grey", "green", "red", "grey", "blue", "red", "grey", "green", "grey")
@@ -116,8 +118,11 @@ def test_what_is_forgotten_leaves_the_index(tmp_path):
 
 def test_taught_places_are_goals_and_narrow_a_search(tmp_path):
     robot = Robot(tmp_path, tour("red", "grey", "green", "grey", "red"))
-    dock = robot.ask("Where did you first see the red box?").goals[0].pose
-    places.name_place(robot.store, "the Loading Dock", Here(1, None, dock), is_odometry=False)
+    [seen] = robot.ask("Where did you first see the red box?").goals
+    dock = seen.pose
+    arguments = ["place", "the Loading Dock", str(seen.image_id), "--memory", str(robot.store.path)]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    assert stretches_of(robot.ask("When were you last at the loading dock?")) == [1]
     [goal] = robot.ask("Take me to the loading dock").goals
     assert (goal.pose, goal.drivable, goal.target) == (dock, True, "Loading Dock")
     assert stretches_of(robot.ask("Where is the red box near the loading dock?")) == [0]
