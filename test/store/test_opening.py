@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from creating import create_each
 from recordings import contents, drive, memory_of
 
 from focusgraph_ros.errors import MemoryFileError
@@ -133,15 +134,8 @@ def test_a_write_that_finds_no_room_says_so_and_loses_nothing(path):
     assert contents(store) == before
 
 
-def create_each(folder, barrier):
-    for number in range(15):
-        barrier.wait(60)
-        with Store(folder / f"{number}.db", create=True) as store, store.write() as db:
-            db.execute("INSERT INTO sessions (source, clock, utc_offset_s) VALUES ('', 'none', 0)")
-
-
 def test_processes_that_create_one_memory_at_once_all_get_it(tmp_path):
-    context = multiprocessing.get_context("fork")
+    context = multiprocessing.get_context("spawn")  # earlier tests leave ROS and its threads here
     barrier = context.Barrier(4)
     processes = [context.Process(target=create_each, args=(tmp_path, barrier)) for _ in range(4)]
     for process in processes:
