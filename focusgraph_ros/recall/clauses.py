@@ -76,7 +76,9 @@ def _is_after_that(rest: Words) -> bool:
 
 def _ends_step(step: Words, rest: Words) -> bool:
     if rest[0].text == "and":  # unless it joins two things that make or describe one
-        is_describing = any(word.text in ("between", "with", "has", *_RELATIONS) for word in step)
+        named = next((phrase.end for phrase in noun_phrases(step) if phrase.name), 0)
+        is_describing = any(word.text in ("with", "has") for word in step[named:])
+        is_describing |= any(word.text in ("between", *_RELATIONS) for word in step)
         is_bare = len(rest) > 1 and rest[1].is_open and any(p.start == 1 for p in noun_phrases(rest))
         return not is_describing and not (is_bare and step and step[0].tag != ",")
     return rest[0].text == "," or rest[0].text in _SEQUENCE or _is_after_that(rest)

@@ -13,7 +13,7 @@ from focusgraph_ros.recall.things import thing_in
 from focusgraph_ros.recall.words import DETERMINERS, Word, Words, listed, noun_phrases, tagged, text_of
 
 _SUBJECTS = DETERMINERS | listed("i we it there something someone somebody think so")
-_ASKING = listed("need want like go take bring lead show find place spot thing")
+_ASKING = listed("need want like go take bring lead show find place spot thing head way say get use one")
 _GETTING = listed("get need want like love use grab borrow buy fetch craving fancy")
 _PARTICLES = listed("up out down away off")
 

@@ -22,6 +22,7 @@ _INTENTS: tuple[tuple[Intent, str], ...] = (
         "goal",
         r"\b(?:take|bring|lead|guide|walk) (?:me|us|the way)\b|(?:^|, |please )(?:go|head|drive|return)\b",
     ),
+    ("goal", r"\b(?:show me|point (?:it|them) out)(?: please)?$"),
     ("nearby", r"^what (?:\w+ ){1,3}(?:nearby|(?:near|around|close to|next to|in) (?:here|me|you|us))$"),
     ("describe", r"\b(?:(?:what|which) colou?r|colou?r(?: of| ,|$)|what .*made of|how many)"),
     ("goal", r"\b(?:where|whereabouts|location)\b"),
@@ -38,9 +39,9 @@ _NEEDS = (
     rf"(?:{_SOMEWHERE}) (?:that \w+s(?<! was)(?<! is)|(?:\w+ )?{_WE_CAN})",
     r"(?:an?|some) (?:place|spot) where(?! you)",
     rf"where (?:(?:can|could|do|should|might|would|may) (?:i|we|one|people)|{_WE_CAN})(?! (?:{_LOCATING})\b)",
-    rf"(?:need|want|like|love) to(?! (?:be|go|hear|have a look|{_LOCATING})\b)",
+    rf"(?:need|want|like|love) to(?! (?:be|go|head|drive|stop|start|hear|have a look|{_LOCATING})\b)",
     r"(?:need|needed|want|love|like|use|craving|fancy)(?! (?:you|to|the|my|our|me|help|your|location)\b)",
-    r"what (?:can|could|should) (?:i|we)|where to(?: go|$| ,)",
+    r"what (?:can|could|should) (?:i|we)|where to(?: go|$| ,)|where (?:can|should) (?:it|this|they) go",
 )
 
 

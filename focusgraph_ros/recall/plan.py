@@ -54,7 +54,7 @@ class Target(Thing):
 
     @property
     def label(self) -> str:
-        return self.phrase or next(iter(self.alternatives), "") or self.purpose
+        return self.phrase or " or ".join(self.alternatives) or self.purpose
 
     @property
     def usual_occurrence(self) -> int:

@@ -33,8 +33,9 @@ _CLOSED_WORDS |= listed("need needed want go bring take find see seen spotted no
 _CLOSED_TAGS = listed('IN TO CC PRP PRP$ WDT WP WP$ WRB MD DT PDT EX UH RB . , : ( ) "')
 # These are things only after a determiner: "head to the drill", but "the drill's head".
 _COMMANDS = listed(
-    "head move work lead guide drive walk point return visit stop help look search swing check start end"
+    "head move work lead guide drive walk point return visit stop help look search swing check"
 )
+_COMMANDS |= listed("start end finish")
 _VERBS_OF_PLACE = listed("goes stands sits lies hangs appear appears come end right")
 # Nouns that speak of the request and not of what the camera saw.
 _ABSTRACT = listed(
@@ -159,7 +160,7 @@ def _starts_bare_phrase(words: Words, at: int, first: int) -> bool:
         return False
     if after.text in DETERMINERS - {"that"} or after.text in ("me", "us", "it", "them"):
         return False  # it has an object, so it is a verb
-    if word.tag == "VBG" and (before.text in AUXILIARIES or before.tag == ","):
+    if word.tag == "VBG" and before.text in AUXILIARIES:
         return False
     if word.tag in ("JJ", "VBG", "VBN"):
         return _end_of_phrase(words, first) > first + 1

@@ -3,7 +3,7 @@ import pytest
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.recall.grammar import parse
-from focusgraph_ros.recall.planner import things_for
+from focusgraph_ros.recall.purposes import things_for
 from focusgraph_ros.settings import Settings
 
 
@@ -60,6 +60,9 @@ def brief(target):
         ("Where is the colour printer?", ["colour printer"]),
         ("Think of when you first saw the oven. Where were you before that?", ["before oven #1"]),
         ("Go to the green, white and orange flag, then the mast.", ["green, white and orange flag", "mast"]),
+        ("I need to stop at the pump, then the gate.", ["pump", "gate"]),
+        ("Start with the pump and finish at the gate.", ["pump", "gate"]),
+        ("Which shelf has the paint? Show me.", ["paint"]),
         ("Visit the shed after you visit the gate.", ["gate", "shed"]),
     ],
 )
@@ -103,4 +106,6 @@ def test_a_need_becomes_the_things_that_serve_it():
     for request, thing in served.items():
         [target] = parse(request).targets
         assert thing in things_for(target.purpose, models, Ticket()), request
+    assert "coffee machine" in things_for("latte", models, Ticket(), names_a_thing=True)
+    assert "chair" not in things_for("wheelchair", models, Ticket(), names_a_thing=True)
     models.close()

@@ -34,7 +34,7 @@ def check_ready(url: str) -> None:
             f"--url takes an OpenAI-compatible server, such as http://host:8000/v1, not {url!r}."
         )
     if not importlib.util.find_spec("openevolve"):
-        raise InputError("Evolution needs OpenEvolve: pip install 'focusgraph_ros[evolve]'.")
+        raise InputError("Evolution needs OpenEvolve: pip install openevolve.")
 
 
 def evolve(folder: Path, url: str, model: str, iterations: int, instances: int) -> Path:

@@ -1,0 +1,35 @@
+"""The everyday things that serve a purpose."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.resources import files
+
+import yaml
+
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.ticket import Ticket
+
+MOST_THINGS = 3
+FLOOR, MARGIN = 0.33, 0.06  # of cosine similarity: the least that counts, and how far below the best
+PROVIDING = ("get ", "make ", "buy ", "have ", "drink ", "eat ", "print ", "play ")
+
+
+def things_for(purpose: str, models: Models, ticket: Ticket, names_a_thing: bool = False) -> list[str]:
+    """Best first.
+
+    For a thing that is named, only what provides it: a latte leads to a coffee machine, but a wheelchair
+    to no chair.
+    """
+    pairs = [(name, use) for name, use in _uses() if not names_a_thing or use.startswith(PROVIDING)]
+    names, uses = zip(*pairs, strict=True)
+    likeness = models.sentences(uses, ticket) @ models.sentences([purpose], ticket)[0]
+    least = max(likeness.max() - MARGIN, FLOOR)
+    serving = dict.fromkeys(names[index] for index in (-likeness).argsort() if likeness[index] >= least)
+    return list(serving)[:MOST_THINGS]
+
+
+@cache
+def _uses() -> list[tuple[str, str]]:
+    table = yaml.safe_load(files(__package__).joinpath("purposes.yaml").read_bytes())
+    return [(name, use) for name, uses in table.items() for use in (name, *uses)]
