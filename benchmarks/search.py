@@ -92,5 +92,6 @@ def _store_shortlisted_views(store: Store, models: Models, settings: Settings) -
     clip_ids, _ = Search(store, models, settings, retrieval, Ticket()).shortlist(probe, Scope(), False)
     frame_ids = [frame.id for frame in reads.frames_of(store, clip_ids)]
     views = random.standard_normal((len(frame_ids), VIEWS, DIMENSIONS), np.float32)
+    views[::50, 1] = probe.vectors[0]  # clear sightings, which need no model's closer look
     vectors.add_frame_views(store, settings.models.embedder, frame_ids, views)
     return retrieval.index_bytes
