@@ -1,4 +1,7 @@
-"""Questions to a memory of the footage, with the models loaded. Each names a thing not asked about before."""
+"""Questions to a memory of the footage, with the models loaded. Each figure is the median over nine things.
+
+The first time a thing is asked for, its phrase is embedded too. Idle and busy compare later times.
+"""
 
 from __future__ import annotations
 
@@ -26,8 +29,7 @@ from focusgraph_ros.store import graphs, reads
 from focusgraph_ros.store.database import Store
 
 FRAMES = 192
-IDLE = ("sofa", "sink", "poster", "window", "backpack", "kettle", "desk", "mirror", "stairs")
-BUSY = ("table", "door", "lamp", "radiator", "suitcase", "microwave", "bench", "curtain", "ladder")
+THINGS = ("sofa", "sink", "poster", "window", "backpack", "kettle", "desk", "mirror", "stairs")
 
 
 def measure() -> list[Row]:
@@ -50,13 +52,13 @@ def measure() -> list[Row]:
 
         models.load()
         find("cup")
-        idle_s = statistics.median(_seconds(find, thing) for thing in IDLE)
+        first_s, idle_s = (statistics.median(_seconds(find, thing) for thing in THINGS) for _ in range(2))
         uniform_s = statistics.median(_seconds(show_uniform_frames, shift) for shift in range(3))
         with _captioning(store, models, settings):
-            busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in BUSY)
+            busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in THINGS)
     return [
-        Row("A goal", idle_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=3),
-        Row("A goal while captions run", busy_s, "s"),
+        Row("A goal", first_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=3),
+        Row("Asked again, while captions run", busy_s, "s"),
         Row("The same, over the time when idle", busy_s / idle_s, "×", at_most=1.5),
     ]
 
