@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import torch
@@ -42,16 +43,30 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
     options["trust_remote_code"] = False
     folder = expanded(name)
     if folder.is_dir():
-        return kind.from_pretrained(str(folder), local_files_only=True, **options)
+        return _whole(kind.from_pretrained(str(folder), local_files_only=True, **options))
     if name.startswith(("/", "~", ".")):
         raise FileNotFoundError("there is no such folder")
-    with suppress(OSError):
-        return kind.from_pretrained(name, local_files_only=True, **options)
-    hf_hub_download(name, "config.json")  # a wrong name fails here, before a download is announced
-    log.info("Downloading %s.", name)
+    with suppress(OSError, ValueError):  # the weights may be cached and the tokenizer not
+        return _whole(kind.from_pretrained(name, local_files_only=True, **options))
+    _announce(name)
     if sys.stderr.isatty():
         transformers.logging.enable_progress_bar()
-    return kind.from_pretrained(name, **options)
+    return _whole(kind.from_pretrained(name, **options))
+
+
+def _whole(part: Any) -> Any:
+    """Given a model's configuration alone, transformers makes a tokenizer to which every word is unknown."""
+    tokenizer = getattr(part, "tokenizer", part)
+    is_tokenizer = isinstance(tokenizer, transformers.PreTrainedTokenizerBase)
+    if is_tokenizer and len(tokenizer) <= len(tokenizer.added_tokens_decoder):
+        raise FileNotFoundError("its tokenizer's files are missing")
+    return part
+
+
+@cache
+def _announce(name: str) -> None:
+    hf_hub_download(name, "config.json")  # a wrong name fails here, before a download is announced
+    log.info("Downloading %s.", name)
 
 
 def network(kind: Any, name: str, hardware: Hardware) -> Any:

@@ -43,7 +43,7 @@ def load(name: str, hardware: Hardware) -> Network:
         folder = _find(name)
         added = load_file(folder / ADAPTER_FILE)
         llm = AutoModelForCausalLM.from_pretrained(folder, dtype=hardware.dtype, attn_implementation="sdpa")
-        config, tokenizer = read_config(folder / CONFIG_FILE), AutoTokenizer.from_pretrained(folder)
+        config, tokenizer = read_config(folder / CONFIG_FILE), pretrained(AutoTokenizer, str(folder))
         network = Network(config, llm, tokenizer, added["adapter.means"].shape[1])
         network.load_state_dict(llm.state_dict(prefix="llm.") | added)
     return network.to(hardware.device).eval()
