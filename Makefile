@@ -23,7 +23,7 @@ endif
 # A torch that is already installed, such as a Jetson's, shows through into .venv and is kept.
 HAS_TORCH = $(shell $(PYTHON) -c 'import importlib.util as u; print("yes" if u.find_spec("torch") else "")')
 
-.PHONY: setup demo test lint bench soak reference
+.PHONY: setup demo test lint bench soak reference tagger
 
 setup: .venv/.$(ROS) .venv/.models
 
@@ -47,6 +47,9 @@ soak: setup
 
 reference: setup
 	$(RUN) $(BIN)/python test/reference.py
+
+tagger: setup
+	$(RUN) $(BIN)/python -m training
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv $(if $(filter colcon,$(ROS))$(HAS_TORCH),--system-site-packages) .venv

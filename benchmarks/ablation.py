@@ -24,7 +24,7 @@ from focusgraph_ros.evaluation.cases import Case, read_cases
 from focusgraph_ros.evaluation.judging import Marks, judge
 from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall import closer_look, finder, grammar, planner, replies, sightings, trace
+from focusgraph_ros.recall import closer_look, finder, planner, replies, sightings, trace
 from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.recall.plan import Plan, Target
 from focusgraph_ros.selectors import probes
@@ -48,13 +48,13 @@ def _whole_pictures(store: Store, model: str, ids: Sequence[int], read: Any = ve
     return {id_: np.repeat(views[:1], len(views), axis=0) for id_, views in read(store, model, ids).items()}
 
 
-def _whole_question(question: str, choices: Sequence[str]) -> Plan:
+def _whole_question(question: str, *_: Any) -> Plan:
     return Plan(intent="goal", targets=[Target(name=question)])
 
 
 WITHOUT: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "The default": nullcontext,
-    "No plan: the whole question is the phrase": lambda: patch.object(grammar, "parse", _whole_question),
+    "No plan: the whole question is the phrase": lambda: patch.object(planner, "tagged_plan", _whole_question),
     "No windows: whole pictures only": lambda: patch.object(vectors, "frame_views", _whole_pictures),
     "No closer look": lambda: patch.object(closer_look, "IN_DOUBT", (0, 0)),
     "No help from a thing's best views": lambda: patch.object(trace, "EXAMPLE_WEIGHT", 0),

@@ -15,6 +15,7 @@ import numpy as np
 
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.scheduler import checkpoint
+from focusgraph_ros.models.tags import Span, Tagged
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store.records import SceneGraph
 
@@ -86,7 +87,7 @@ class FakeModels(Models):
         name = "fake/mllm-7B" if capable else "fake/mllm-100M"
         super().__init__(settings.model_copy(update={"profile": "cpu", "mllm": name}))
         self._queue.linger_s = 0.0
-        self.reply, self.choice = reply, choice
+        self.reply, self.choice, self.tagger = reply, choice, None
         self.calls = defaultdict(list)
         self.delay_s = defaultdict(float)
         self._faults = {}
@@ -121,6 +122,9 @@ class FakeModels(Models):
     def _load_sentence_encoder(self):
         return _Weights(self)
 
+    def _load_tagger(self):
+        return self.tagger or _Weights(self)
+
 
 def _crop(picture, window):
     left, top, right, bottom = window * np.tile(picture.shape[1::-1], 2)
@@ -148,6 +152,13 @@ class _Weights:
     def sentences(self, texts):
         self.models._call("sentences", texts)
         return _unit([_text_vector(text, 0.5) for text in texts])
+
+    def tag(self, text):
+        """Each coloured thing is a goal, or the one asked about where the request starts with "what"."""
+        things = re.finditer(rf"\b(?:{'|'.join(COLOURS)}|purple)(?: \w+)?", text)
+        intent = "describe" if text.startswith("What") else "goal"
+        tags = frozenset({"first", "last"} & set(text.split()))
+        return Tagged(text, intent, tuple(Span(*thing.span(), tags=tags) for thing in things))
 
     def generate(self, prompts, writing, ticket):
         return [self._reply(prompt, writing, ticket) for prompt in prompts]

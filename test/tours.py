@@ -1,10 +1,13 @@
 """Memories of a robot that drives past coloured things, and questions to them."""
 
+from functools import cache
+
 from fakes import FakeModels, paint
 from recordings import START_NS, frames_from, memory_of, pose_at
 
 from focusgraph_ros.answers import Question
 from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings import Settings
@@ -24,11 +27,19 @@ def stretches_of(answer):
     return [goal.source_index // 8 for goal in answer.goals]
 
 
+@cache
+def real_tagger():
+    return Models(Settings().models)._load_tagger()
+
+
 class Robot:
+    """Its eyes are fake, but it reads requests with the real tagger."""
+
     def __init__(self, folder, frames, changes=None, *, models=None, worked_off=True, **origin):
         self.settings = Settings().changed(EVERY_FRAME | (changes or {}))
         self.store = memory_of(folder / "memory.db", frames, EVERY_FRAME, **origin)
         self.models = models or FakeModels()
+        self.models.tagger = real_tagger()
         self.recall = Recall(self.store, self.models, self.settings)
         if worked_off:
             self.work_off()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from focusgraph_ros.models import profiles
+from focusgraph_ros.models import profiles, tags
 from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.models import ModelSettings
 
@@ -12,7 +12,7 @@ WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.b
 def needed(settings: ModelSettings) -> list[str]:
     """The models that run on this computer."""
     mllm = [] if profiles.is_tethered(settings) else [profiles.mllm_name(settings)]
-    return [settings.embedder, settings.sentence_embedder, *mllm]
+    return list(dict.fromkeys([settings.embedder, settings.sentence_embedder, tags.ENCODER, *mllm]))
 
 
 def missing(settings: ModelSettings) -> list[str]:

@@ -19,9 +19,10 @@ from pydantic import BaseModel
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Vectors, Writing
+from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Tagger, Vectors, Writing
 from focusgraph_ros.models.scheduler import Scheduler
 from focusgraph_ros.models.server import Server
+from focusgraph_ros.models.tags import Tagged
 from focusgraph_ros.models.tethered import TetheredMllm
 from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings.models import ModelSettings
@@ -73,6 +74,7 @@ class Models:
         ticket = ticket or Ticket(Priority.EMBEDDING)
         self._picture_encoder(self.settings.embedder, ticket)
         self._sentence_encoder(ticket)
+        self._tagger(ticket)
         if not self.is_tethered:
             self._mllm(ticket)
 
@@ -86,6 +88,10 @@ class Models:
     def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         encoder = self._sentence_encoder(ticket)
         return self.run(lambda: encoder.sentences(texts), ticket)
+
+    def tag(self, request: str, ticket: Ticket) -> Tagged:
+        tagger = self._tagger(ticket)
+        return self.run(lambda: tagger.tag(request), ticket)
 
     def generate(
         self, prompt: Prompt, ticket: Ticket, *, max_tokens: int, schema: type[BaseModel] | None = None
@@ -154,6 +160,9 @@ class Models:
     def _sentence_encoder(self, ticket: Ticket) -> SentenceEncoder:
         return self.model(("sentences", self.settings.sentence_embedder), self._load_sentence_encoder, ticket)
 
+    def _tagger(self, ticket: Ticket) -> Tagger:
+        return self.model(("requests", "request tagger"), self._load_tagger, ticket)
+
     def model(self, key: tuple[str, str], load: Callable[[], T], ticket: Ticket) -> T:
         """The model of a (kind, name), loaded once. Loading outlasts its caller's deadline, for the next."""
 
@@ -191,6 +200,12 @@ class Models:
         from focusgraph_ros.models.encoders import MeanPooledEncoder
 
         return MeanPooledEncoder(self.settings.sentence_embedder, hardware)
+
+    def _load_tagger(self) -> Tagger:
+        profiles.hardware(self.settings)
+        from focusgraph_ros.models.tagger import RequestTagger
+
+        return RequestTagger()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from focusgraph_ros.models.tags import Tagged
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.sources.frames import Picture
 
@@ -46,3 +47,7 @@ class PictureEncoder(Protocol):
 
 class SentenceEncoder(Protocol):
     def sentences(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class Tagger(Protocol):
+    def tag(self, text: str) -> Tagged: ...

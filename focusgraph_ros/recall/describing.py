@@ -31,13 +31,13 @@ def describe(
     finding: Finding | None,
     search: Search,
     effort: Effort,
+    is_yes_or_no: bool,
 ) -> tuple[str, float]:
     """The answer and its confidence. `keyframes` come best first."""
     shown = _shown(question, keyframes, finding, search)
     if not question.choices:
-        replied = effort.attempt(
-            lambda ticket: replies.say(search.models, question, shown, ticket), REPLY_SHARE
-        )
+        reply = replies.yes_or_no if is_yes_or_no else replies.say
+        replied = effort.attempt(lambda ticket: reply(search.models, question, shown, ticket), REPLY_SHARE)
         return replied or (_from_caption(keyframes[0], search), 0.0)
     # A small model favours the first choice and the likeliest, so the embedder has a say too.
     matches = _matches(question, _around_best(keyframes, finding), search)

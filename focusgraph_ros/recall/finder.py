@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from focusgraph_ros.ingest.noun_phrases import mentions
 from focusgraph_ros.recall.plan import FIRST, LAST, Anchor, Target, Thing
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.scope import Scope, around, order
 from focusgraph_ros.recall.search import Search
 from focusgraph_ros.recall.sightings import SEEN, SPREAD, Sighting, chances, sightings
 from focusgraph_ros.recall.trace import Trace
-from focusgraph_ros.recall.words import noun_phrases, tagged
 from focusgraph_ros.selectors.probes import Probe, phrase_probe, picture_probe, placed_probe
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import places, reads
@@ -88,10 +88,7 @@ class Finder:
         if isinstance(thing, Target) and thing.alternatives and not thing.name:
             return phrase_probe(embedder, thing.alternatives, ticket, ALTERNATIVE_STEP)
         if thing.name and thing.setting:
-            landmark = next(
-                (p.name for p in reversed(noun_phrases(tagged(thing.setting))) if p.name), thing.setting
-            )
-            return placed_probe(embedder, thing.name, thing.phrase, landmark, ticket)
+            return placed_probe(embedder, thing.name, thing.phrase, _landmark(thing.setting), ticket)
         return phrase_probe(embedder, [thing.label], ticket)
 
     def _noted(self, name: str, scope: Scope) -> list[Sighting]:
@@ -122,6 +119,12 @@ class Finder:
         wanted_ns = anchor.stamp_ns + math.copysign(MOMENT_S * 1e9, occurrence) if anchor else edge.stamp_ns
         frame = min(frames, key=lambda f: (f.session_id != edge.session_id, abs(f.stamp_ns - wanted_ns)))
         return Finding("", Sighting([frame], np.array([CERTAIN]), 1.0), 1.0)
+
+
+def _landmark(setting: str) -> str:
+    """The last thing that a setting names."""
+    named = [mention.entity for mention in mentions(setting)[0] if mention.entity]
+    return " ".join([*named[-1].attributes, named[-1].name]) if named else setting
 
 
 def _bounded(scope: Scope, anchor: Anchor, sighting: Sighting) -> Scope:

@@ -6,13 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from focusgraph_ros.models.tags import Intent
+
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
-
-Intent = Literal[
-    "goal", "when", "times", "exists", "which", "which_not", "sequence", "describe", "nearby", "summary"
-]
 
 
 class Part(BaseModel):
@@ -66,8 +64,9 @@ class Plan(Part):
     intent: Intent
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
     exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
-    which was not seen. sequence: whether the first target was seen before or after the second. describe: any
-    other question about a thing. nearby: what is around a place. summary: what was seen overall."""
+    which was not seen. sequence: whether the first target was seen before or after the second. check: a
+    yes-or-no question about a thing. describe: any other question about a thing. nearby: what is around a
+    place. summary: what was seen overall."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
     """The things to look for, in the order asked."""
 

@@ -13,10 +13,10 @@ from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall import grammar
 from focusgraph_ros.recall.effort import Effort
 from focusgraph_ros.recall.plan import Plan, Target
 from focusgraph_ros.recall.purposes import things_for
+from focusgraph_ros.recall.reading import plan_of
 from focusgraph_ros.recall.replies import options_of
 
 PROMPT = """A robot will search its camera's history to handle the request below. Write the search plan.
@@ -29,25 +29,31 @@ PLAN_SHARE = 0.4  # of a question's time
 
 
 def make_plan(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
-    text, choices = question.text, options_of(question) if question.choices else []
+    text, choices = question.text, options_of(question)
     if question.picture is not None:
-        return _by_example(grammar.parse(text, choices))
+        return _by_example(plan_of(models.tag(text, effort.ticket), choices))
     plan = None
     if models.capable:
         plan = effort.attempt(
             lambda ticket: _written_by_mllm(text, choices, places, models, ticket), PLAN_SHARE
         )
-    if plan is None:
-        plan = grammar.parse(text, choices)
-        for target in plan.targets:
-            if target.purpose:
-                serving = things_for(target.purpose, models, effort.ticket, bool(target.alternatives))
-                target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
+    plan = plan or tagged_plan(text, choices, models, effort.ticket)
     for place in sorted(places, key=len):
         _recognise(place, text, plan)
-    if plan.intent == "describe" and not grammar.is_yes_or_no(text):
+    if plan.intent == "describe":
         for target in plan.targets:  # "the wall behind the sink" is taken for granted, and found by the sink
             target.name, target.setting = target.phrase, ""
+    return plan
+
+
+def tagged_plan(text: str, choices: Sequence[str], models: Models, ticket: Ticket) -> Plan:
+    plan = plan_of(models.tag(text, ticket), choices)
+    if plan.things_to_find == [Target()]:  # it names nothing
+        plan = Plan(intent="goal", targets=[Target(purpose=text)]) if plan.intent == "goal" else Plan(intent="summary")
+    for target in plan.targets:
+        if target.purpose:
+            serving = things_for(target.purpose, models, ticket, bool(target.alternatives))
+            target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
     return plan
 
 
@@ -65,7 +71,7 @@ def _written_by_mllm(
     reply = models.generate([PROMPT.format(request=request)], ticket, max_tokens=400, schema=Plan)
     with suppress(ValidationError):
         plan = Plan.model_validate_json(reply)
-        if plan.targets or plan.intent in ("summary", "nearby", "describe"):
+        if plan.targets or plan.intent in ("summary", "nearby", "describe", "check"):
             return plan
     raise ModelError("The MLLM wrote no usable plan.")
 

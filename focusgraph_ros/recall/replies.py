@@ -13,7 +13,6 @@ from focusgraph_ros.answers import Question
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.grammar import is_yes_or_no
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
@@ -51,12 +50,15 @@ def say(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tup
     return text if models.capable else re.split(r"(?<=[.!?])\s|\n", text)[0], FREE_ANSWER_CONFIDENCE
 
 
+def yes_or_no(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tuple[str, float]:
+    yes, no = models.choose([*_asked(question, shown), "\nAnswer yes or no."], ["Yes", "No"], ticket)
+    return ("Yes", float(yes)) if yes >= no else ("No", float(no))
+
+
 def options_of(question: Question) -> list[str]:
-    """The answers that are allowed, if not all are. A choice that is a picture goes by its letter."""
-    if question.choices:
-        lettered = zip(string.ascii_uppercase, question.choices, strict=False)
-        return [choice if isinstance(choice, str) else letter for letter, choice in lettered]
-    return ["Yes", "No"] if is_yes_or_no(question.text) else []
+    """The choices. One that is a picture goes by its letter."""
+    lettered = zip(string.ascii_uppercase, question.choices, strict=False)
+    return [choice if isinstance(choice, str) else letter for letter, choice in lettered]
 
 
 def weigh(models: Models, question: Question, shown: Shown, ticket: Ticket) -> NDArray[np.float64]:
@@ -65,7 +67,7 @@ def weigh(models: Models, question: Question, shown: Shown, ticket: Ticket) -> N
     for option, choice in zip(options, question.choices, strict=False):
         if not isinstance(choice, str):
             prompt += [f"\nChoice {option}:", choice]
-    return models.choose(prompt if question.choices else [*prompt, "\nAnswer yes or no."], options, ticket)
+    return models.choose(prompt, options, ticket)
 
 
 def _asked(question: Question, shown: Shown) -> Shown:

@@ -97,24 +97,23 @@ class Responder:
         return Answer(Status.ANSWERED, said[0] if said else f"{word.title()}.", confidence=confidence)
 
     def _options(self) -> list[tuple[Finding, str]]:
-        names = replies.options_of(self.question) if self.question.choices else []
+        names = replies.options_of(self.question)
         if len(names) != len(self.findings):
             names = [finding.label for finding in self.findings]
         return list(zip(self.findings, names, strict=True))
 
-    def _describe(self) -> Answer:
+    def _check(self) -> Answer:
+        return self._describe(is_yes_or_no=not self.question.choices)
+
+    def _describe(self, is_yes_or_no: bool = False) -> Answer:
         """A thing that is only doubtful is still described, since the question takes it for granted."""
         finding = next(iter(self.findings), None)
         is_absent = finding and finding.confidence < PRESUMED and not self.question.choices
         if is_absent or not self.keyframes:
             missing = self._missing() or Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
-            return replace(missing, answer=f"No. {missing.answer}") if self._is_yes_or_no else missing
-        text, confidence = describe(self.question, self.keyframes, finding, self.finder.search, self.effort)
+            return replace(missing, answer=f"No. {missing.answer}") if is_yes_or_no else missing
+        text, confidence = describe(self.question, self.keyframes, finding, self.finder.search, self.effort, is_yes_or_no)
         return Answer(Status.ANSWERED, text, confidence=confidence)
-
-    @property
-    def _is_yes_or_no(self) -> bool:
-        return not self.question.choices and bool(replies.options_of(self.question))
 
     def _nearby(self) -> Answer:
         near = next((target.near or target.name for target in self.plan.targets), "") or HERE

@@ -12,6 +12,8 @@ from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
 
+pytestmark = pytest.mark.models
+
 
 @pytest.fixture
 def robot(tmp_path):
@@ -111,7 +113,7 @@ def test_twenty_questions_at_once_are_each_busy_or_timed_out(robot):
     assert {answer.status for answer in answers} == {Status.BUSY, Status.TIMEOUT}
 
 
-def test_a_capable_mllm_writes_the_plan_and_nonsense_falls_back_to_grammar(tmp_path):
+def test_a_capable_mllm_writes_the_plan_and_nonsense_falls_back_to_the_tagger(tmp_path):
     robot = Robot(tmp_path, tour("red", "green", "red"), models=FakeModels(capable=True))
     plan = {"intent": "goal", "targets": [{"name": "red box", "occurrence": 1}]}
     robot.models.reply = lambda prompt: json.dumps(plan)

@@ -5,6 +5,7 @@ from tours import Robot, tour
 
 from focusgraph_ros import Status
 
+pytestmark = pytest.mark.models
 WORDS = """where what which when how many times did you see the a red box first last before after then and or
 , . ? that to go somewhere need near here nearest of can not is was colour 3rd 0th ago minutes 9999 weeks
 between at 25:00 noon yesterday start this someone"""

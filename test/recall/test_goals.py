@@ -12,6 +12,7 @@ from focusgraph_ros.answers import Here
 from focusgraph_ros.geometry import Transform
 from focusgraph_ros.sources.frames import Depth
 
+pytestmark = pytest.mark.models
 BASE_FROM_CAMERA = Transform(0, 0, 0.5, -0.5, 0.5, -0.5, 0.5)
 WHERE = "Where is the red box?"
 

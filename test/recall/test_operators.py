@@ -9,6 +9,7 @@ from focusgraph_ros.answers import Here
 from focusgraph_ros.cli.main import app
 from focusgraph_ros.store import forgetting, places
 
+pytestmark = pytest.mark.models
 COLOURS = ("red", "grey", "green", "red", "grey", "blue", "red", "grey", "green", "grey")
 
 

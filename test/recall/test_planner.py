@@ -1,10 +1,25 @@
+from contextlib import closing
+from pathlib import Path
+
 import pytest
+from tours import real_tagger
 
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.grammar import parse
+from focusgraph_ros.recall.planner import tagged_plan
 from focusgraph_ros.recall.purposes import things_for
 from focusgraph_ros.settings import Settings
+from training.markup import lines_of, parse
+from training.scoring import misread
+
+pytestmark = pytest.mark.models
+TRAINING = Path(__file__).parents[2] / "training"
+
+
+@pytest.fixture(scope="module")
+def models():
+    with closing(Models(Settings().models)) as models:
+        yield models
 
 
 def brief(target):
@@ -66,8 +81,8 @@ def brief(target):
         ("Visit the shed after you visit the gate.", ["gate", "shed"]),
     ],
 )
-def test_a_request_gives_its_goals_in_order(question, targets):
-    plan = parse(question)
+def test_a_request_gives_its_goals_in_order(models, question, targets):
+    plan = tagged_plan(question, (), models, Ticket())
     assert (plan.intent, [brief(target) for target in plan.targets]) == ("goal", targets)
     assert not any(target.name.endswith(",") for target in plan.targets)
 
@@ -79,7 +94,7 @@ def test_a_request_gives_its_goals_in_order(question, targets):
         ("When did you last see the watering can?", "when", ["watering can #-1"]),
         ("Have you seen my phone?", "exists", ["phone"]),
         ("Can you tell me if there was a cat?", "exists", ["cat"]),
-        ("Was the door open?", "describe", ["door"]),
+        ("Was the door open?", "check", ["door"]),
         ("What's the colour of the umbrella?", "describe", ["umbrella"]),
         ("Do you remember the colour of the van?", "describe", ["van"]),
         ("How many chairs are around the table?", "describe", ["chairs around the table"]),
@@ -88,14 +103,12 @@ def test_a_request_gives_its_goals_in_order(question, targets):
         ("What have you seen so far?", "summary", []),
     ],
 )
-def test_a_question_gives_its_intent(question, intent, targets):
-    plan = parse(question)
+def test_a_question_gives_its_intent(models, question, intent, targets):
+    plan = tagged_plan(question, (), models, Ticket())
     assert (plan.intent, [brief(target) for target in plan.targets]) == (intent, targets)
 
 
-@pytest.mark.models
-def test_a_need_becomes_the_things_that_serve_it():
-    models = Models(Settings().models)
+def test_a_need_becomes_the_things_that_serve_it(models):
     served = {
         "Bring me somewhere to sit": "chair",
         "Where do I get rid of this wrapping?": "trash can",
@@ -104,8 +117,14 @@ def test_a_need_becomes_the_things_that_serve_it():
         "I'm exhausted and want to sleep.": "bed",
     }
     for request, thing in served.items():
-        [target] = parse(request).targets
-        assert thing in things_for(target.purpose, models, Ticket()), request
+        [target] = tagged_plan(request, (), models, Ticket()).targets
+        assert thing in target.alternatives, request
     assert "coffee machine" in things_for("latte", models, Ticket(), names_a_thing=True)
     assert "chair" not in things_for("wheelchair", models, Ticket(), names_a_thing=True)
-    models.close()
+
+
+def test_most_requests_that_it_was_not_trained_on_get_the_right_plan():
+    unseen = lines_of(TRAINING / "unseen.txt")
+    trained_on = {parse(line).text for path in TRAINING.glob("requests/*.txt") for line in lines_of(path)}
+    assert trained_on and trained_on.isdisjoint(parse(line).text for line in unseen)
+    assert len(misread(real_tagger(), unseen)) <= 0.12 * len(unseen)
