@@ -54,7 +54,9 @@ def _whole_question(question: str, *_: Any) -> Plan:
 
 WITHOUT: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "The default": nullcontext,
-    "No plan: the whole question is the phrase": lambda: patch.object(planner, "tagged_plan", _whole_question),
+    "No plan: the whole question is the phrase": lambda: patch.object(
+        planner, "tagged_plan", _whole_question
+    ),
     "No windows: whole pictures only": lambda: patch.object(vectors, "frame_views", _whole_pictures),
     "No closer look": lambda: patch.object(closer_look, "IN_DOUBT", (0, 0)),
     "No help from a thing's best views": lambda: patch.object(trace, "EXAMPLE_WEIGHT", 0),

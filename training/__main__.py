@@ -1,4 +1,4 @@
-"""Train the request tagger on `requests/`, write its weights into the package, and score it on `unseen.txt`."""
+"""Train the request tagger on `requests/`, save its weights in the package, and score it on `unseen.txt`."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ def main() -> None:
     network = fit(lines, EPOCHS, hardware.dtype is torch.bfloat16)
     save_file({name: weights.half() for name, weights in network.learned().items()}, WEIGHTS)
     unseen = lines_of(FOLDER / "unseen.txt")
-    print(f"{len(unseen) - len(misread(RequestTagger(), unseen))} of {len(unseen)} unseen requests are right.")
+    print(
+        f"{len(unseen) - len(misread(RequestTagger(), unseen))} of {len(unseen)} unseen requests are right."
+    )
 
 
 main()

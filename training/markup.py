@@ -25,6 +25,10 @@ def parse(line: str) -> Tagged:
         role = next((role for role in ROLES if role in said), "thing")
         spans.append(Span(len(text), len(text) + len(words), role, said - {role}))
         text += words + following
-    if intent not in INTENTS or "[" in text or not _TAGS.issuperset(set(tags).union(*(s.tags for s in spans))):
+    if (
+        intent not in INTENTS
+        or "[" in text
+        or not _TAGS.issuperset(set(tags).union(*(s.tags for s in spans)))
+    ):
         raise ValueError(f"Not the markup of a request: {line}")
     return Tagged(text, intent, tuple(spans), frozenset(tags))

@@ -19,7 +19,15 @@ from pydantic import BaseModel
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Tagger, Vectors, Writing
+from focusgraph_ros.models.interfaces import (
+    Mllm,
+    PictureEncoder,
+    Prompt,
+    SentenceEncoder,
+    Tagger,
+    Vectors,
+    Writing,
+)
 from focusgraph_ros.models.scheduler import Scheduler
 from focusgraph_ros.models.server import Server
 from focusgraph_ros.models.tags import Tagged

@@ -8,7 +8,17 @@ from typing import Literal, get_args
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # the tagger's weights are changes to this model
 
 Intent = Literal[
-    "goal", "exists", "check", "describe", "when", "times", "which", "which_not", "sequence", "nearby", "summary"
+    "goal",
+    "exists",
+    "check",
+    "describe",
+    "when",
+    "times",
+    "which",
+    "which_not",
+    "sequence",
+    "nearby",
+    "summary",
 ]
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 ROLES = ("thing", "setting", "need", "wanted")

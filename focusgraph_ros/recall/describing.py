@@ -31,7 +31,7 @@ def describe(
     finding: Finding | None,
     search: Search,
     effort: Effort,
-    is_yes_or_no: bool,
+    is_yes_or_no: bool = False,
 ) -> tuple[str, float]:
     """The answer and its confidence. `keyframes` come best first."""
     shown = _shown(question, keyframes, finding, search)

@@ -48,11 +48,18 @@ def make_plan(question: Question, places: Sequence[str], models: Models, effort:
 
 def tagged_plan(text: str, choices: Sequence[str], models: Models, ticket: Ticket) -> Plan:
     plan = plan_of(models.tag(text, ticket), choices)
-    if plan.things_to_find == [Target()]:  # it names nothing
-        plan = Plan(intent="goal", targets=[Target(purpose=text)]) if plan.intent == "goal" else Plan(intent="summary")
+    names_nothing = plan.things_to_find == [Target()]
+    has_no_options = plan.intent in ("which", "which_not") and not any(t.label for t in plan.targets)
+    if names_nothing and plan.intent == "goal":
+        plan.targets = [Target(purpose=text)]
+    elif names_nothing or has_no_options:
+        plan = Plan(intent="summary")
     for target in plan.targets:
         if target.purpose:
-            serving = things_for(target.purpose, models, ticket, bool(target.alternatives))
+            is_named = bool(target.alternatives)
+            # The words of a need often lean on the rest of the request: "to put it out with".
+            context = [] if is_named or len(plan.targets) > 1 else [text]
+            serving = things_for([target.purpose, *context], models, ticket, is_named)
             target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
     return plan
 

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+import numpy as np
 import yaml
 
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
 
 MOST_THINGS = 3
-FLOOR, MARGIN = 0.33, 0.06  # of cosine similarity: the least that counts, and how far below the best
+FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
 PROVIDING = ("get ", "make ", "buy ", "have ", "drink ", "eat ", "print ", "play ")
 
 
-def things_for(purpose: str, models: Models, ticket: Ticket, names_a_thing: bool = False) -> list[str]:
-    """Best first.
+def things_for(
+    wordings: Sequence[str], models: Models, ticket: Ticket, names_a_thing: bool = False
+) -> list[str]:
+    """For a purpose that is worded in one way or several, best first.
 
     For a thing that is named, only what provides it: a latte leads to a coffee machine, but a wheelchair
     to no chair.
     """
     pairs = [(name, use) for name, use in _uses() if not names_a_thing or use.startswith(PROVIDING)]
     names, uses = zip(*pairs, strict=True)
-    likeness = models.sentences(uses, ticket) @ models.sentences([purpose], ticket)[0]
+    meaning = models.sentences(wordings, ticket).sum(axis=0)
+    likeness = models.sentences(uses, ticket) @ meaning / np.linalg.norm(meaning)
     least = max(likeness.max() - MARGIN, FLOOR)
     serving = dict.fromkeys(names[index] for index in (-likeness).argsort() if likeness[index] >= least)
     return list(serving)[:MOST_THINGS]

@@ -8,7 +8,17 @@ from collections.abc import Sequence
 from num2words import num2words
 
 from focusgraph_ros.models.tags import RELATIONS, Span, Tagged
-from focusgraph_ros.recall.plan import FIRST, HERE, LAST, MAX_ANCHORS, MAX_TARGETS, UNSAID, Anchor, Plan, Target
+from focusgraph_ros.recall.plan import (
+    FIRST,
+    HERE,
+    LAST,
+    MAX_ANCHORS,
+    MAX_TARGETS,
+    UNSAID,
+    Anchor,
+    Plan,
+    Target,
+)
 
 _OCCURRENCES = {"first": FIRST, "last": LAST, "penultimate": -2}
 _ORDINALS = {num2words(n, to=form): n for n in range(2, 100) for form in ("ordinal", "ordinal_num")}

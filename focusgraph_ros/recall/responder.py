@@ -112,7 +112,9 @@ class Responder:
         if is_absent or not self.keyframes:
             missing = self._missing() or Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
             return replace(missing, answer=f"No. {missing.answer}") if is_yes_or_no else missing
-        text, confidence = describe(self.question, self.keyframes, finding, self.finder.search, self.effort, is_yes_or_no)
+        text, confidence = describe(
+            self.question, self.keyframes, finding, self.finder.search, self.effort, is_yes_or_no
+        )
         return Answer(Status.ANSWERED, text, confidence=confidence)
 
     def _nearby(self) -> Answer:

@@ -31,7 +31,11 @@ def empty_hub():
 
 def pull(hub, *arguments):
     command = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()", "models", "pull"]
-    environment = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0", "NO_PROXY": "127.0.0.1"}
+    environment = os.environ | {
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_HUB_OFFLINE": "0",
+        "NO_PROXY": "127.0.0.1",
+    }
     return subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)
 
 

@@ -66,7 +66,12 @@ def hub(tmp_path):
 def test_a_first_download_brings_the_vocabulary_too(hub, tmp_path, architecture):
     save_weights(tmp_path / "served", architecture)
     save_tokenizer(tmp_path / "served")
-    environment = {"HF_ENDPOINT": hub, "HF_HUB_OFFLINE": "0", "HF_HUB_CACHE": str(tmp_path / "cache"), "NO_PROXY": "127.0.0.1"}
+    environment = {
+        "HF_ENDPOINT": hub,
+        "HF_HUB_OFFLINE": "0",
+        "HF_HUB_CACHE": str(tmp_path / "cache"),
+        "NO_PROXY": "127.0.0.1",
+    }
 
     result = subprocess.run(
         [sys.executable, "-c", LOAD_WEIGHTS_THEN_TOKENIZER],

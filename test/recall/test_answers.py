@@ -53,6 +53,12 @@ def test_a_time_is_told_on_the_session_s_clock(robot):
     assert robot.ask("When did you see the green plant?").answer.startswith("At 17:06:4")
 
 
+def test_before_any_caption_a_summary_tells_of_the_newest_picture(tmp_path):
+    answer = Robot(tmp_path, tour("red", "green"), worked_off=False).ask("What have you seen so far?")
+    assert (answer.status, answer.message) == (Status.ANSWERED, "None of these clips is captioned yet.")
+    assert "green" in answer.answer
+
+
 def test_the_mllm_is_shown_the_frames_that_the_question_is_about(robot):
     assert "green" in robot.ask("What is under the green plant?").answer
 

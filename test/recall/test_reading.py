@@ -21,7 +21,13 @@ def shown(line, *choices):
         ("goal first: Where did you start?", [{"occurrence": 1}]),
         (
             "goal: After the last [door|after last] [with a sign|setting], where were you?",
-            [{"anchors": [{"name": "door", "setting": "with a sign", "occurrence": -1, "relation": "after"}]}],
+            [
+                {
+                    "anchors": [
+                        {"name": "door", "setting": "with a sign", "occurrence": -1, "relation": "after"}
+                    ]
+                }
+            ],
         ),
         (
             "goal: The [bed], then the [bin] before the [sink|before].",
