@@ -154,8 +154,9 @@ class _Weights:
         return _unit([_text_vector(text, 0.5) for text in texts])
 
     def tag(self, text):
-        """Each coloured thing is a goal, or the one asked about where the request starts with "what"."""
-        things = re.finditer(rf"\b(?:{'|'.join(COLOURS)}|purple)(?: \w+)?", text)
+        """The things are the coloured ones, or else what follows "the". Only "what" asks about them."""
+        coloured = list(re.finditer(rf"\b(?:{'|'.join(COLOURS)}|purple)(?: \w+)?", text))
+        things = coloured or re.finditer(r"(?<=\bthe )[\w ]+", text)
         intent = "describe" if text.startswith("What") else "goal"
         tags = frozenset({"first", "last"} & set(text.split()))
         return Tagged(text, intent, tuple(Span(*thing.span(), tags=tags) for thing in things))

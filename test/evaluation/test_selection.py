@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from recordings import drive, memory_of
 from tiny_selector import captioned_memory
 from typer.testing import CliRunner
@@ -10,6 +11,7 @@ from focusgraph_ros.cli.main import app
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.selection import histories
 from focusgraph_ros.selectors.captions import Caption
+from focusgraph_ros.selectors.learned.config import CONFIGS
 from focusgraph_ros.selectors.training.dataset import Example, History, read_histories
 from focusgraph_ros.selectors.training.scoring import Score, score
 
@@ -91,6 +93,9 @@ def test_scores_have_their_known_values():
 
 @pytest.mark.models
 def test_small_trains_on_a_memory_and_then_finds_its_clips(store, tmp_path):
+    for model in (CONFIGS["small"].encoder, CONFIGS["small"].llm):
+        if is_offline_mode() and not try_to_load_from_cache(model, "model.safetensors"):
+            pytest.skip(f"needs {model}, and the hub is offline")
     data, out = tmp_path / "data.jsonl", tmp_path / "small"
     run("selector", "make-data", "--memory", store.path, "--out", data)
     run("selector", "train", data, "--config", "small", "--max-steps", 40, "--out", out)

@@ -4,7 +4,11 @@ import torch
 from focusgraph_ros.models.tagger import LABELS
 from training.fitting import fit
 
-LINES = ["goal: Take me to the [ladder].", "goal: Take me to the [red box].", "summary: What happened?"]
+LINES = [
+    "goal: Take me to the [ladder].",
+    "goal: Take me to the [red box] [on the desk|setting].",
+    "summary: What happened?",
+]
 
 
 @pytest.mark.models

@@ -23,13 +23,13 @@ from focusgraph_ros.models import server as client
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
+from focusgraph_ros.models.profiles import CPU_MLLM
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store.records import SceneGraph
 
 KEY = "sk-made-up-for-this-test"
-SERVED = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
 
 @pytest.fixture
@@ -179,8 +179,8 @@ def transformers_serve(tmp_path):
 
     # A copy whose processor makes one tile of a picture, not thirteen.
     folder, port = tmp_path / "SmolVLM2", free_port()
-    pretrained(AutoModelForImageTextToText, SERVED, dtype="bfloat16").save_pretrained(folder)
-    pretrained(AutoProcessor, SERVED, do_image_splitting=False).save_pretrained(folder)
+    pretrained(AutoModelForImageTextToText, CPU_MLLM, dtype="bfloat16").save_pretrained(folder)
+    pretrained(AutoProcessor, CPU_MLLM, do_image_splitting=False).save_pretrained(folder)
     command = [Path(sys.executable).with_name("transformers"), "serve", folder, "--dtype", "float32"]
     environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
     with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)], env=environment) as process:

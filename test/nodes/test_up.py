@@ -4,13 +4,16 @@ import math
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
 from focusgraph_ros.msg import Answer
+from focusgraph_ros.srv import AskMemory
 from robots import child_of, command, until
 from shared_data import HOLOLENS, needs_shared
 
+from focusgraph_ros.nodes import names
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.opening import open_source
 from focusgraph_ros.sources.questions import read_questions
@@ -53,7 +56,15 @@ def test_a_killed_process_is_started_again_and_nothing_stored_is_lost(robot):
         until(lambda victim=victim: not victim.is_running())
         if kill % 2 == 0:
             until(lambda: robot.states[-1].frames_received == 0)
-    assert robot.ask("").status == Answer.INVALID_REQUEST
+    requests = []
+
+    def reply():
+        """DDS lists a killed server for a while, and a request that reaches only that one is lost."""
+        requests.append(robot.request(AskMemory, names.ASK_SERVICE, question=""))
+        time.sleep(1)
+        return next((request.result() for request in requests if request.done()), None)
+
+    assert until(reply).result.status == Answer.INVALID_REQUEST
     assert robot.summary()["frames"] == 3 * kills
 
 
