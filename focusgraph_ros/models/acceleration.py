@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import platform
 from typing import Any
 
 import torch
@@ -74,7 +73,8 @@ def accelerate(model: Any) -> None:
         return
     if model.dtype is torch.bfloat16:
         model.set_attn_implementation(_ATTENTION)
-    can_pack = platform.machine() == "x86_64" and torch.backends.mkldnn.is_available()
+    # With AVX2 alone, torch's usual kernels are a little faster than oneDNN's.
+    can_pack = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkldnn.is_available()
     for name, layer in list(model.named_modules()):
         if type(layer) is nn.Linear and (".layers." in name or name == "lm_head"):
             faster = PackedLinear(layer) if can_pack and name != "lm_head" else layer
