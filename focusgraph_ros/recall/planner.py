@@ -57,7 +57,7 @@ def tagged_plan(text: str, choices: Sequence[str], models: Models, ticket: Ticke
     for target in plan.targets:
         if target.purpose:
             is_named = bool(target.alternatives)
-            # The words of a need often lean on the rest of the request: "to put it out with".
+            # The words of a need often lean on the rest of the request: "top it up".
             context = [] if is_named or len(plan.targets) > 1 else [text]
             serving = things_for([target.purpose, *context], models, ticket, is_named)
             target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
