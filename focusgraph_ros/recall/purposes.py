@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
 import yaml
 
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.store.vectors import unit
 
 MOST_THINGS = 3
 FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
@@ -27,8 +27,7 @@ def things_for(
     """
     pairs = [(name, use) for name, use in _uses() if not names_a_thing or use.startswith(PROVIDING)]
     names, uses = zip(*pairs, strict=True)
-    meaning = models.sentences(wordings, ticket).sum(axis=0)
-    likeness = models.sentences(uses, ticket) @ meaning / np.linalg.norm(meaning)
+    likeness = models.sentences(uses, ticket) @ unit(models.sentences(wordings, ticket).sum(axis=0))
     least = max(likeness.max() - MARGIN, FLOOR)
     serving = dict.fromkeys(names[index] for index in (-likeness).argsort() if likeness[index] >= least)
     return list(serving)[:MOST_THINGS]
