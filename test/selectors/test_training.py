@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 from tiny_selector import CPU, WIDTH, tiny_config
 
 from focusgraph_ros.errors import InputError
 from focusgraph_ros.evaluation.selection.histories import from_tours
+from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.selectors.captions import Caption
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.config import CONFIGS, read_config
@@ -22,12 +22,6 @@ from focusgraph_ros.selectors.training import loop, passes
 from focusgraph_ros.selectors.training.dataset import Example, History, write_histories
 
 FOCUSGRAPH = str(Path(sys.executable).with_name("focusgraph"))
-
-
-@pytest.fixture(autouse=True)
-def fresh_accelerator():
-    yield
-    AcceleratorState._reset_state(reset_partial_state=True)
 
 
 def tours(count=2):
@@ -55,6 +49,16 @@ def test_the_paper_configuration_moves_the_llm_and_the_adapter_each_at_its_own_r
     assert moved("model.embed_tokens.weight", "llm.") == pytest.approx(1e-5, rel=0.05)
     assert moved("adapter.mlp.2.weight") == pytest.approx(1e-4, rel=0.05)
     assert logged(tmp_path / "out")[0]["caption_loss"] > 0
+
+
+def test_a_run_in_bf16_changes_nothing_for_the_next_run_in_the_process(tmp_path):
+    config, bf16 = tiny_config(tmp_path), Hardware("cpu", torch.bfloat16)
+    loop.train(tours(1), [], config, CPU, tmp_path / "before", 1)
+    loop.train(tours(1), [], config, bf16, tmp_path / "bf16", 1)
+    with pytest.raises(InputError, match="other data"):
+        loop.train(tours(2), [], config, bf16, tmp_path / "bf16", 1)
+    loop.train(tours(1), [], config, CPU, tmp_path / "after", 1)
+    assert logged(tmp_path / "after") == logged(tmp_path / "before") != logged(tmp_path / "bf16")
 
 
 @pytest.mark.parametrize("base", ["paper", "small"])

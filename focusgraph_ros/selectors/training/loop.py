@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
 from accelerate.utils import set_seed
 
 from focusgraph_ros.errors import ModelError
@@ -38,47 +39,59 @@ def train(
     max_steps: int | None,
 ) -> None:
     """Train to `max_steps`, or for one epoch, going on from the last step that `out` holds."""
-    accelerator = Accelerator(
-        cpu=hardware.device == "cpu",
-        mixed_precision="bf16" if hardware.dtype == torch.bfloat16 else "no",
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
-    )
-    run = Run(out, config, histories, accelerator)
-    histories, held_out = windows(histories, config.max_clips), windows(held_out, config.max_clips)
-    objective = _untrained(histories, held_out, config, hardware, run.vectors)
-    network = objective.network
-    added = [weight for name, weight in network.named_parameters() if not name.startswith("llm.")]
-    rates = (config.llm_learning_rate, config.adapter_learning_rate)
-    groups = [{"params": [w for w in network.llm.parameters() if w.requires_grad]}, {"params": added}]
-    parallel, optimizer = accelerator.prepare(objective.train(), torch.optim.AdamW(groups, fused=True))
-    done = run.resume(network, optimizer)
+    with _accelerator(hardware) as accelerator:
+        run = Run(out, config, histories, accelerator)
+        histories, held_out = windows(histories, config.max_clips), windows(held_out, config.max_clips)
+        objective = _untrained(histories, held_out, config, hardware, run.vectors)
+        network = objective.network
+        added = [weight for name, weight in network.named_parameters() if not name.startswith("llm.")]
+        rates = (config.llm_learning_rate, config.adapter_learning_rate)
+        groups = [{"params": [w for w in network.llm.parameters() if w.requires_grad]}, {"params": added}]
+        parallel, optimizer = accelerator.prepare(objective.train(), torch.optim.AdamW(groups, fused=True))
+        done = run.resume(network, optimizer)
 
-    epochs = (epoch(histories, config, accelerator.num_processes, number) for number in itertools.count())
-    first = next(epochs)
-    total = max_steps or len(first)
-    steps = itertools.islice(itertools.chain(first, itertools.chain.from_iterable(epochs)), done, total)
-    validates = bool(held_out) and accelerator.is_main_process
-    if validates and not done:
-        run.report(0, total, _validate(objective, held_out))
-    losses = []
-    for number, step in enumerate(steps, done + 1):
-        for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * cosine_schedule(number, total)
-        losses.append(_learn(step, parallel, optimizer, accelerator, config.caption_weight))
-        if number % REPORT_EVERY == 0 or number == total:
-            id_loss, caption_loss = torch.stack(losses).mean(0).tolist()
-            run.report(number, total, {"id_loss": id_loss, "caption_loss": caption_loss})
-            losses.clear()
-        if number % config.save_every == 0 or number == total:
-            run.save(number, network, optimizer)
-            if validates:
-                run.report(number, total, _validate(objective, held_out))
-    accelerator.end_training()
+        epochs = (epoch(histories, config, accelerator.num_processes, number) for number in itertools.count())
+        first = next(epochs)
+        total = max_steps or len(first)
+        steps = itertools.islice(itertools.chain(first, itertools.chain.from_iterable(epochs)), done, total)
+        validates = bool(held_out) and accelerator.is_main_process
+        if validates and not done:
+            run.report(0, total, _validate(objective, held_out))
+        losses = []
+        for number, step in enumerate(steps, done + 1):
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = rate * cosine_schedule(number, total)
+            losses.append(_learn(step, parallel, optimizer, accelerator, config.caption_weight))
+            if number % REPORT_EVERY == 0 or number == total:
+                id_loss, caption_loss = torch.stack(losses).mean(0).tolist()
+                run.report(number, total, {"id_loss": id_loss, "caption_loss": caption_loss})
+                losses.clear()
+            if number % config.save_every == 0 or number == total:
+                run.save(number, network, optimizer)
+                if validates:
+                    run.report(number, total, _validate(objective, held_out))
 
 
 def cosine_schedule(step: int, total: int) -> float:
     """The share of the full learning rate at a step, counted from 1."""
     return min(1.0, step / (WARM_UP * total)) * (1 + math.cos(math.pi * (step - 1) / total)) / 2
+
+
+@contextmanager
+def _accelerator(hardware: Hardware) -> Iterator[Accelerator]:
+    """accelerate keeps the first device and precision for the whole process, unless it is reset."""
+    try:
+        accelerator = Accelerator(
+            cpu=hardware.device == "cpu",
+            mixed_precision="bf16" if hardware.dtype == torch.bfloat16 else "no",
+            kwargs_handlers=[
+                DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+            ],
+        )
+        yield accelerator
+        accelerator.end_training()
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
 
 
 def _untrained(
