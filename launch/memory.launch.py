@@ -78,6 +78,7 @@ def actions(context: LaunchContext) -> list[Any]:
             output="screen",
             respawn=True,
             respawn_delay=1.0,
+            sigterm_timeout="15",  # as in `focusgraph up`; Python hears no signal while it links torch
             on_exit=stop_after_a_mistake,
         )
         for process in ("psfr_process", "model_process")

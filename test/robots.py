@@ -227,3 +227,9 @@ def child_of(parent, name):
     return next(
         (one for one in children if one.status() != "zombie" and name in " ".join(one.cmdline())), None
     )
+
+
+def replace_library(name, source, folder, monkeypatch):
+    """Processes that start from now on run `source` when they import the library."""
+    (folder / f"{name}.py").write_text(source)
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)

@@ -57,6 +57,10 @@ class ManagedNode(LifecycleNode):
     def health(self) -> Iterator[Health]:
         raise NotImplementedError
 
+    @property
+    def owes_replies(self) -> bool:
+        return False
+
     def start(self) -> None:
         """Go to the active state, as a lifecycle manager would. Raises what stood in the way."""
         self.trigger_configure()

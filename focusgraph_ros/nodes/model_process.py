@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from focusgraph_ros.nodes.managed import ManagedNode
 
 NICENESS = 10
+EXIT_WITHIN_S = 4.0  # it has nothing to save, and on a busy machine it gets little time to tidy up
 
 
 def _nodes() -> list[ManagedNode]:
@@ -24,7 +25,7 @@ def _nodes() -> list[ManagedNode]:
 
 def main() -> None:
     os.nice(NICENESS)  # before any thread starts, as each inherits it
-    main_of(_nodes)
+    main_of([f"{__package__}.query", f"{__package__}.caption"], _nodes, EXIT_WITHIN_S)
 
 
 if __name__ == "__main__":

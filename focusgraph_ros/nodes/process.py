@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
 import os
 import signal
@@ -19,13 +20,23 @@ if TYPE_CHECKING:
     from focusgraph_ros.nodes.managed import ManagedNode
 
 USER_ERROR = 2  # the exit status after which a restart would not help
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+CANCELLING_S = 2.5  # for questions and a drive to end
 LAST_REPLIES_S = 0.3
 
 
-def main_of(make_nodes: Callable[[], Sequence[ManagedNode]]) -> NoReturn:
-    stopping = stop_on_signals()
+def main_of(
+    modules: Sequence[str], make_nodes: Callable[[], Sequence[ManagedNode]], exit_within_s: float = 0.0
+) -> NoReturn:
+    """`modules` are those that `make_nodes` imports. With `exit_within_s`, a slow stop is cut short."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: os._exit(0))  # imports are slow, and nothing is open yet
     status = 0
     try:
+        _import(modules)
+        stopping = stop_on_signals()
+        if exit_within_s:
+            threading.Thread(target=_exit_after, args=(stopping, exit_within_s), daemon=True).start()
         start_ros(sys.argv)
         nodes = make_nodes()
         logging.getLogger().addHandler(RosLog(nodes[0].get_logger()))
@@ -42,9 +53,27 @@ def main_of(make_nodes: Callable[[], Sequence[ManagedNode]]) -> NoReturn:
     os._exit(status)  # all is committed, and a model that is loading or hung must not hold up the exit
 
 
+def _import(modules: Sequence[str]) -> None:
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    except Exception as error:  # a library built for another NumPy raises ValueError
+        sys.excepthook(*sys.exc_info())
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise InputError(
+            f"{sys.executable} can't import {module} ({cause}); mend the library in the traceback above."
+        ) from None
+
+
+def _exit_after(stopping: threading.Event, delay_s: float) -> None:
+    stopping.wait()
+    time.sleep(delay_s)
+    os._exit(0)
+
+
 def stop_on_signals() -> threading.Event:
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
     return stopping
 
@@ -62,9 +91,7 @@ def start_ros(arguments: Sequence[str] = (), context: Any = None) -> None:
 
 
 def stop_ros() -> None:
-    import rclpy
-
-    if rclpy.ok():
+    if (rclpy := sys.modules.get("rclpy")) and rclpy.ok():
         rclpy.shutdown()
 
 
@@ -82,6 +109,8 @@ def run(nodes: Sequence[ManagedNode], stopping: threading.Event) -> None:
     finally:
         for node in nodes:
             node.stop()
+        end = time.monotonic() + CANCELLING_S
+        _spin(executor, lambda: time.monotonic() > end or not any(node.owes_replies for node in nodes))
         end = time.monotonic() + LAST_REPLIES_S
         _spin(executor, lambda: time.monotonic() > end)
         for node in nodes:

@@ -20,7 +20,7 @@ def _nodes() -> list[ManagedNode]:
 
 
 def main() -> None:
-    main_of(_nodes)
+    main_of([f"{__package__}.psfr"], _nodes)
 
 
 if __name__ == "__main__":

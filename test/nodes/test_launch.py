@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from focusgraph_ros.msg import Answer
 from recordings import scene, write_folder
-from robots import child_of, command, until
+from robots import child_of, command, replace_library, until
 
 pytestmark = [pytest.mark.ros, pytest.mark.skipif(not shutil.which("ros2"), reason="needs `ros2 launch`")]
 COLOURS = ["red", "green", "blue"]
@@ -39,6 +39,12 @@ def test_killed_processes_come_back_and_ctrl_c_is_clean(robot):
 def test_a_second_recorder_ends_the_launch(robot):
     robot.start(answers=False)
     assert "record" in launch(robot, f"memory:={robot.memory}").communicate(timeout=60)[0]
+
+
+def test_a_node_that_cannot_import_ends_the_launch_with_the_cause(robot, tmp_path, monkeypatch):
+    replace_library("sqlite_utils", "raise ValueError('numpy.dtype size changed')", tmp_path, monkeypatch)
+    output = launch(robot, f"memory:={robot.memory}").communicate(timeout=90)[0]
+    assert "(ValueError: numpy.dtype size changed)" in output
 
 
 def test_a_bag_is_replayed_on_localhost_into_a_memory_of_its_own(robot, tmp_path, monkeypatch):

@@ -4,13 +4,14 @@ import math
 import os
 import re
 import signal
+import sys
 import time
 from pathlib import Path
 
 import pytest
 from focusgraph_ros.msg import Answer
 from focusgraph_ros.srv import AskMemory
-from robots import child_of, command, until
+from robots import child_of, command, replace_library, until
 from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.nodes import names
@@ -92,6 +93,40 @@ def test_a_mistake_exits_2_without_a_traceback(tmp_path, arguments):
     with command("up", "--memory", tmp_path / "memory.db", *arguments) as nodes:
         output = nodes.communicate()[0]
     assert (nodes.returncode, "Traceback" in output) == (2, False), output
+
+
+@pytest.mark.parametrize(("library", "error"), [("sqlite_utils", "ValueError"), ("rclpy", "ImportError")])
+def test_a_node_that_cannot_import_stops_everything_with_the_cause(robot, monkeypatch, library, error):
+    replace_library(library, f"raise {error}('built for NumPy 1')", robot.memory.parent, monkeypatch)
+    nodes = up(robot)
+    output = nodes.communicate(timeout=90)[0]
+    assert (nodes.returncode, "starting it again" in output) == (2, False), output
+    assert f"({error}: built for NumPy 1)" in output
+
+
+HANG = "print('hanging', flush=True) or __import__('time').sleep(1000)"
+
+
+def model_process(robot, before=""):
+    program = f"{before}\nfrom focusgraph_ros.nodes.model_process import main\nmain()"
+    settings = ["-p", f"memory:={robot.memory}", "-p", "lifecycle.autostart:=false"]
+    arguments = ["--ros-args", "-r", f"__ns:={robot.namespace}", *settings]
+    return robot.enter_context(command("-c", program, *arguments, program=sys.executable))
+
+
+def test_ctrl_c_does_not_wait_for_the_imports(robot, monkeypatch):
+    replace_library("rclpy", HANG, robot.memory.parent, monkeypatch)
+    process = model_process(robot)
+    assert process.stdout.readline() == "hanging\n"
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
+
+
+def test_ctrl_c_ends_the_model_process_even_if_its_shutdown_hangs(robot):
+    process = model_process(robot, f"import rclpy\nrclpy.shutdown = lambda: {HANG}")
+    assert robot.ask("Where is the box?").status == Answer.BUSY
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
 
 
 @pytest.mark.models
