@@ -56,6 +56,14 @@ def pose_message(pose: Pose | None, stamp: Time) -> geometry.PoseStamped:
     return message
 
 
+def goal_pose_message(pose: Pose | None, now: Time, map_frame: str) -> geometry.PoseStamped:
+    """Outside the map's frame the stamp is zero, which tf reads as "the latest".
+
+    Humble's Nav2 transforms a goal again at each replan, and fails once a real stamp has left tf's cache.
+    """
+    return pose_message(pose, now if pose and pose.frame == map_frame else Time())
+
+
 def pose_from(message: geometry.PoseStamped) -> Pose:
     position, turn = message.pose.position, message.pose.orientation
     yaw = Transform(qx=turn.x, qy=turn.y, qz=turn.z, qw=turn.w).yaw
@@ -92,13 +100,13 @@ def question_from(request: Any) -> Question:
     )
 
 
-def answer_message(answer: Answer, now: Time) -> msg.Answer:
+def answer_message(answer: Answer, now: Time, map_frame: str) -> msg.Answer:
     return msg.Answer(
         status=STATUS_CODES[answer.status],
         message=sendable(answer.message),
         answer=sendable(answer.answer),
         confidence=float(answer.confidence),
-        goals=[_goal_message(goal, now) for goal in answer.goals],
+        goals=[_goal_message(goal, now, map_frame) for goal in answer.goals],
         evidence=[msg.Evidence(**_frame_fields(one), score=float(one.score)) for one in answer.evidence],
         plan=json.dumps(answer.plan),
         degraded=bool(answer.degraded),
@@ -131,20 +139,20 @@ def span_message(span: Span) -> msg.Span:
     return msg.Span(session_id=int(span.session_id), start=start, end=end)
 
 
-def _goal_message(goal: Goal, now: Time) -> msg.Goal:
+def _goal_message(goal: Goal, now: Time, map_frame: str) -> msg.Goal:
     message = msg.Goal(
         **_frame_fields(goal),
         target=sendable(goal.target),
         confidence=float(goal.confidence),
         has_pose=goal.pose is not None,
-        pose=pose_message(goal.pose, now),
+        pose=goal_pose_message(goal.pose, now, map_frame),
         drivable=bool(goal.drivable),
         message=goal.message,
         has_age=goal.age_s is not None,
         age_s=float(goal.age_s or 0),
         has_position=goal.position is not None,
         has_approach=goal.approach is not None,
-        approach=pose_message(goal.approach, now),
+        approach=goal_pose_message(goal.approach, now, map_frame),
     )
     if point := goal.position:
         message.position.header = Header(frame_id=point.frame, stamp=now)

@@ -13,7 +13,7 @@ from focusgraph_ros.action import Ask
 from focusgraph_ros.answers import Answer, Goal, Status
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.conversions import pose_message
+from focusgraph_ros.nodes.conversions import goal_pose_message
 from focusgraph_ros.nodes.managed import ManagedNode
 from focusgraph_ros.nodes.whereabouts import Whereabouts
 from focusgraph_ros.settings.robot import DrivingSettings
@@ -25,6 +25,20 @@ except ImportError:
 
 POLL_S = 0.05
 NAV2_REPLY_S = 5.0  # for it to appear, to take a goal, or to end one that was cancelled
+# Jazzy's result has only the number of a code, which is defined by the action that failed inside Nav2.
+ERROR_NAMES = {
+    (100, "controller"): "UNKNOWN INVALID_CONTROLLER TF_ERROR INVALID_PATH PATIENCE_EXCEEDED "
+    "FAILED_TO_MAKE_PROGRESS NO_VALID_CONTROL CONTROLLER_TIMED_OUT",
+    (200, "planner"): "UNKNOWN INVALID_PLANNER TF_ERROR START_OUTSIDE_MAP GOAL_OUTSIDE_MAP START_OCCUPIED "
+    "GOAL_OCCUPIED TIMEOUT NO_VALID_PATH",
+    (700, "spin behavior"): "UNKNOWN TIMEOUT TF_ERROR COLLISION_AHEAD",
+    (710, "backup behavior"): "UNKNOWN TIMEOUT TF_ERROR INVALID_INPUT COLLISION_AHEAD",
+}
+ERRORS = {
+    code: f"Its {part} reported {name} ({code})."
+    for (first, part), words in ERROR_NAMES.items()
+    for code, name in enumerate(words.split(), first)
+}
 
 
 class Halt(Exception):
@@ -50,6 +64,13 @@ def objection(answer: Answer, settings: DrivingSettings) -> str:
         if not (goal.drivable and goal.pose):
             return f"The goal for {goal.target!r} is not drivable. {goal.message}".strip()
     return ""
+
+
+def failure_cause(result: Any) -> str:
+    """Humble's result has neither a code nor a message."""
+    code, message = getattr(result, "error_code", 0), getattr(result, "error_msg", "")
+    named = ERRORS.get(code, f"Its error code is {code}.") if code else ""
+    return f"{named} {message}".strip() or "It gave no cause; see its log."
 
 
 class Driver:
@@ -102,7 +123,8 @@ class Driver:
         if self._whereabouts.is_replay():
             raise Halt(Ask.Result.REFUSED, "Nothing drives during a replay.")
         report(Ask.Feedback(stage="drive", goal_index=index))
-        pose = pose_message(goal.approach or goal.pose, self._node.get_clock().now().to_msg())
+        now, map_frame = self._node.get_clock().now().to_msg(), self._node.settings.camera.map_frame
+        pose = goal_pose_message(goal.approach or goal.pose, now, map_frame)
         sent = self._nav2.send_goal_async(NavigateToPose.Goal(pose=pose), feedback_callback=on_feedback)
         if not await self._wait(sent.done):
             sent.add_done_callback(lambda _: sent.result().accepted and sent.result().cancel_goal_async())
@@ -125,8 +147,8 @@ class Driver:
             _stop_if_cancelled(ticket)
             raise Halt(Ask.Result.REFUSED, "A replay began, so the drive was stopped.")
         if ended.result().status != GoalStatus.STATUS_SUCCEEDED:
-            detail = getattr(ended.result().result, "error_msg", "")  # Humble's result has none
-            raise Halt(Ask.Result.FAILED, f"Nav2 did not reach {goal.target!r}. {detail}".strip())
+            cause = failure_cause(ended.result().result)
+            raise Halt(Ask.Result.FAILED, f"Nav2 did not reach {goal.target!r}. {cause}")
 
     async def _wait(self, has_happened: Callable[[], bool]) -> bool:
         end = time.monotonic() + NAV2_REPLY_S

@@ -62,6 +62,10 @@ class QueryNode(ManagedNode):
         on_deactivate.callback(self._cancel_all)
         on_deactivate.callback(self.destroy_timer, self.every(PATH_PERIOD_S, self._show_path))
 
+    @property
+    def owes_replies(self) -> bool:
+        return bool(self._tickets)
+
     def health(self) -> Iterator[Health]:
         yield Health("questions", OK, "Taking questions.", {"under_way": len(self._tickets)})
 
@@ -120,7 +124,7 @@ class QueryNode(ManagedNode):
         return answer
 
     def _message(self, answer: Answer) -> msg.Answer:
-        return answer_message(answer, self.get_clock().now().to_msg())
+        return answer_message(answer, self.get_clock().now().to_msg(), self.settings.camera.map_frame)
 
     @contextmanager
     def _ticket(self, key: object, timeout_s: float) -> Iterator[Ticket]:

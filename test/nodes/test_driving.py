@@ -1,5 +1,6 @@
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import rclpy
@@ -13,7 +14,7 @@ from robots import TOUR, until
 from focusgraph_ros.answers import Answer, Goal, Pose, Status
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
-from focusgraph_ros.nodes.driving import objection
+from focusgraph_ros.nodes.driving import failure_cause, objection
 from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings.robot import DrivingSettings
 
@@ -29,11 +30,12 @@ class Nav2:
     """Each goal goes on until `end` is called, or it is cancelled."""
 
     def __init__(self, robot):
-        self.poses, self.cancelled, self._robot = [], 0, robot
+        self.poses, self.cancelled, self._robot, self._result = [], 0, robot, {}
         options = {"cancel_callback": self._cancel, "callback_group": ReentrantCallbackGroup()}
         robot.do(lambda: ActionServer(robot.node, NavigateToPose, names.NAVIGATE, self._execute, **options))
 
-    def end(self, how="succeed"):
+    def end(self, how="succeed", **result):
+        self._result = result
         self._robot.do(lambda: self._ending.set_result(how))
 
     async def _execute(self, handle):
@@ -41,7 +43,7 @@ class Nav2:
         self.poses.append(handle.request.pose)
         handle.publish_feedback(NavigateToPose.Feedback(distance_remaining=4.0))
         getattr(handle, await self._ending)()
-        return NavigateToPose.Result()
+        return NavigateToPose.Result(**self._result)
 
     def _cancel(self, _):
         self.cancelled += 1
@@ -102,6 +104,35 @@ def test_after_a_goal_that_fails_the_next_is_not_sent(robot, nav2):
     nav2.end("abort")
     result = robot.result(handle).result
     assert (result.drive_status, result.goals_reached, len(nav2.poses)) == (Ask.Result.FAILED, 0, 1)
+
+
+@pytest.mark.skipif(not hasattr(NavigateToPose.Result, "error_code"), reason="Humble's result has no code")
+def test_a_failed_drive_names_nav2s_error_code(robot, nav2):
+    handle, _ = start(robot).show().send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    nav2.end("abort", error_code=208)
+    assert robot.result(handle).result.drive_message.endswith("Its planner reported NO_VALID_PATH (208).")
+
+
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [
+        ({"error_code": 105, "error_msg": ""}, "Its controller reported FAILED_TO_MAKE_PROGRESS (105)."),
+        ({"error_code": 206, "error_msg": "A wall."}, "Its planner reported GOAL_OCCUPIED (206). A wall."),
+        ({"error_code": 12345, "error_msg": ""}, "Its error code is 12345."),
+        ({}, "It gave no cause; see its log."),
+    ],
+)
+def test_whatever_nav2_says_of_a_failure_is_passed_on(result, cause):
+    assert failure_cause(SimpleNamespace(**result)) == cause
+
+
+def test_a_goal_in_odom_has_no_stamp_that_could_leave_tfs_cache(robot, nav2):
+    start(robot).show(frame="odom")
+    poses = [robot.ask(TWO_STOPS).goals[0].pose]
+    robot.send(TWO_STOPS, drive=True)
+    poses += until(lambda: nav2.poses)
+    assert [(one.header.frame_id, time_ns(one.header.stamp)) for one in poses] == [("odom", 0)] * 2
 
 
 def test_the_approach_is_driven_to_where_there_is_one(robot, nav2, monkeypatch):

@@ -37,13 +37,13 @@ def test_every_field_of_an_answer_survives_the_wire():
         assert all(getattr(value, field.name) for field in fields_of(value)), (
             "give the new field a value here"
         )
-    assert answer_from(sent(answer_message(answer, Time()))) == answer
+    assert answer_from(sent(answer_message(answer, Time(), "map"))) == answer
 
 
 @pytest.mark.parametrize("status", Status)
 def test_each_status_has_a_constant_of_its_name(status):
     assert (
-        answer_message(Answer(status), Time()).status
+        answer_message(Answer(status), Time(), "map").status
         == getattr(msg.Answer, status.name)
         != msg.Answer().status
     )
@@ -58,7 +58,7 @@ def test_a_question_survives_the_wire():
 
 
 def test_text_that_ros_cannot_carry_is_not_cut_short():
-    assert sent(answer_message(Answer(Status.ANSWERED, "a\0b\ud800c"), Time())).answer == "a b?c"
+    assert sent(answer_message(Answer(Status.ANSWERED, "a\0b\ud800c"), Time(), "map")).answer == "a b?c"
 
 
 def test_the_action_takes_all_that_the_service_does():
