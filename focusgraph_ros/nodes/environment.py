@@ -28,6 +28,11 @@ def require_ros() -> None:
 
 def stay_on_localhost() -> None:
     """Keep this process, and those it starts, from reaching ROS on another machine."""
+    if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+        raise InputError(
+            "A replay can't be kept to this machine on rmw_zenoh, whose router passes it on. "
+            "Set RMW_IMPLEMENTATION=rmw_fastrtps_cpp for all that take part, or use `play --network`."
+        )
     os.environ.update(LOCALHOST_ONLY)
 
 

@@ -99,3 +99,10 @@ def test_staying_on_localhost_overrules_a_robots_network_settings(monkeypatch):
     environment.stay_on_localhost()
     assert not os.environ["ROS_DISCOVERY_SERVER"]
     assert {"LOCALHOST", "1"} & set(os.environ.values())
+
+
+def test_a_replay_is_refused_on_zenoh_which_cannot_be_kept_to_this_machine(robot, tmp_path, monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    player = robot.run("play", write_folder(tmp_path / "frames", [scene(0), scene(1)]))
+    (line,) = player.communicate()[0].splitlines()
+    assert (player.returncode, "can't be kept to this machine" in line) == (2, True)
