@@ -18,9 +18,10 @@ def pull(config: ConfigOption = None, assignments: SetOption = None) -> None:
     """Download the models and check that they load, so that a robot can start offline."""
     from focusgraph_ros.models import downloads
     from focusgraph_ros.models.hub import Models
+    from focusgraph_ros.nodes.checkup import try_models
 
     settings = settings_from(config=config, assignments=assignments).models
     with closing(Models(settings)) as models:
-        models.load()
+        try_models(models)
     for name in downloads.needed(settings):
         print(f"{name} is ready.")

@@ -40,6 +40,7 @@ class Follower:
         """`packed` is image_transport's subtopic, which stands in where the topic has no publisher."""
         self.publishers: list[Any] = []
         self.lost = 0  # gaps in the sequence numbers of a lone publisher
+        self.counts_losses = False  # Humble and Cyclone DDS give no such numbers
         self._node, self._depth, self._callback = node, depth, callback
         kind = CompressedImage if packed and topic.endswith(f"/{packed}") else kind
         self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE)
@@ -83,6 +84,7 @@ class Follower:
     def _take(self, message: Any, info: Any) -> None:
         sequence = info.get("publication_sequence_number") if len(self.publishers) == 1 else None
         if sequence and self._sequence:
+            self.counts_losses = True
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
         self._callback(message)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from focusgraph_ros.errors import FocusGraphError
+import numpy as np
+
+from focusgraph_ros.errors import FocusGraphError, ModelError
 from focusgraph_ros.models import downloads, profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
@@ -35,6 +37,7 @@ class Finding:
 
 def findings(given: Settings | None, namespace: str, listen_s: float) -> Iterator[Finding]:
     settings = given or Settings()
+    running = None
     if not has_ros():
         yield Finding("ros", "ROS 2 or the interfaces are missing.", "Run `make setup`; source a stock ROS.")
     else:
@@ -51,20 +54,44 @@ def findings(given: Settings | None, namespace: str, listen_s: float) -> Iterato
                     "nodes", cause, "Start `focusgraph up` or the launch file, or give --namespace."
                 )
             yield from doctor.examine(node, settings.camera, running[1] if running else None, listen_s)
-    yield downloaded(settings.models)
+    yield local_models(settings.models, beside_nodes=bool(running))
     if settings.models.url or settings.models.profile == "tethered":
         yield server(settings.models)
     yield gpu(settings.models)
 
 
-def downloaded(settings: ModelSettings) -> Finding:
+def try_models(models: Models) -> None:
+    """Give each model on this machine a small job, since one that loads may still fail at every call."""
+    picture, text, ticket = np.full((240, 320, 3), 128, np.uint8), "Where is the door?", Ticket()
+    jobs: dict[str, Callable[[], object]] = {
+        "picture embedder": lambda: models.embedder().views([picture], ticket),
+        "phrase embedder": lambda: models.embedder().phrases([text], ticket),
+        "sentence embedder": lambda: models.sentences([text], ticket),
+        "request tagger": lambda: models.tag(text, ticket),
+    }
+    if not models.is_tethered:
+        jobs["MLLM"] = lambda: models.generate([picture, text], ticket, max_tokens=2)
+    for name, job in jobs.items():
+        try:
+            result = job()
+        except Exception as error:  # a broken library may raise anything
+            raise ModelError(f"The {name} does not work: {' '.join(str(error).split())}") from error
+        if isinstance(result, np.ndarray) and not np.isfinite(result).all():
+            raise ModelError(f"The {name} does not work: its vectors are not finite.")
+
+
+def local_models(settings: ModelSettings, *, beside_nodes: bool = False) -> Finding:
     try:
-        missing = downloads.missing(settings)
+        if missing := downloads.missing(settings):
+            cause = f"Not downloaded: {', '.join(missing)}."
+            return Finding("models", cause, "Run `focusgraph models pull`.")
+        if beside_nodes and profiles.device(settings) == "cuda":  # a second copy could take their memory
+            return Finding("models", "All are downloaded. To try them, stop the nodes, which hold the GPU.")
+        with closing(Models(settings)) as models:
+            try_models(models)
     except FocusGraphError as error:
         return Finding("models", str(error), "Then run `focusgraph doctor` again.")
-    if missing:
-        return Finding("models", f"Not downloaded: {', '.join(missing)}.", "Run `focusgraph models pull`.")
-    return Finding("models", "All are on this machine.")
+    return Finding("models", "All are on this machine, and each did a small job.")
 
 
 def server(settings: ModelSettings) -> Finding:

@@ -133,6 +133,12 @@ def _time(node: Node, use_sim_time: bool) -> Finding:
 
 
 def _transport(feed: CameraFeed) -> Finding:
+    if not feed.images.counts_losses:
+        return Finding(
+            "transport",
+            "Loss can't be measured: that needs two frames from a lone publisher, numbered by the "
+            "middleware, which Humble and Cyclone DDS don't do.",
+        )
     lost = feed.images.lost
     sent = lost + feed.stream.frames_read
     if lost <= max(1, TOLERATED_LOSS * sent):

@@ -5,7 +5,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from fakes import FakeModels
 
+from focusgraph_ros.cli import models as command
+from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models import downloads
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings.models import ModelSettings
@@ -30,13 +33,13 @@ def empty_hub():
 
 
 def pull(hub, *arguments):
-    command = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()", "models", "pull"]
+    words = [sys.executable, "-c", "from focusgraph_ros.cli.main import main; main()", "models", "pull"]
     environment = os.environ | {
         "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
         "HF_HUB_OFFLINE": "0",
         "NO_PROXY": "127.0.0.1",
     }
-    return subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)
+    return subprocess.run([*words, *arguments], env=environment, capture_output=True, text=True)
 
 
 @pytest.mark.models
@@ -57,6 +60,15 @@ def test_a_model_that_does_not_exist_is_one_line(empty_hub):
 
     (line,) = result.stderr.splitlines()
     assert result.returncode == 2 and "Can't load the model nobody/nothing" in line
+
+
+def test_a_model_that_loads_but_cannot_work_is_not_called_ready(monkeypatch, capsys):
+    models = FakeModels()
+    models.fail("generate", ImportError("jinja2 is too old"))
+    monkeypatch.setattr(f"{Models.__module__}.Models", lambda _: models)
+    with pytest.raises(ModelError, match=r"MLLM does not work.*jinja2 is too old"):
+        command.pull()
+    assert "ready" not in capsys.readouterr().out
 
 
 def test_a_folder_is_not_missing_and_a_server_s_model_is_not_needed(tmp_path):

@@ -1,9 +1,11 @@
 import socket
 import time
+from itertools import islice
 
 import numpy as np
 import pytest
 import rclpy
+from fakes import FakeModels
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from recordings import scene
@@ -12,6 +14,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
+from focusgraph_ros.nodes import camera as subscriptions
 from focusgraph_ros.nodes import checkup, doctor, names
 from focusgraph_ros.nodes.conversions import image_message
 from focusgraph_ros.settings.models import ModelSettings
@@ -36,24 +39,24 @@ def drive(robot, topic="image", parent="map", tf=names.TF):
     return robot
 
 
-def faults(robot, changes=None):
-    """What the doctor objects to, by subject. It shares the robot's context, which spares it discovery."""
+def findings(robot, changes=None):
+    """What the doctor says, by subject. It shares the robot's context, which spares it discovery."""
     robot.start(changes, answers=False)
     node = rclpy.create_node("doctor", namespace=robot.namespace, context=robot.context)
     robot.callback(node.destroy_node)
     executor = SingleThreadedExecutor(context=robot.context)
     executor.add_node(node)
     settings, use_sim_time = until(lambda: doctor.running_settings(node))
-    return {
-        one.subject: str(one)
-        for one in doctor.examine(node, settings.camera, use_sim_time, 1.5)
-        if one.remedy
-    }
+    return {one.subject: one for one in doctor.examine(node, settings.camera, use_sim_time, 1.5)}
+
+
+def faults(robot, changes=None):
+    return {subject: str(one) for subject, one in findings(robot, changes).items() if one.remedy}
 
 
 def test_a_healthy_robot_has_no_fault_at_the_topic_that_its_node_was_given(robot):
     drive(robot, "front/image").start({"camera.image_topic": "front/image"}, answers=False)
-    found = {one.subject: one.remedy for one in checkup.findings(None, robot.namespace, 2)}
+    found = {one.subject: one.remedy for one in islice(checkup.findings(None, robot.namespace, 2), 6)}
     assert [found[subject] for subject in ("nodes", "images", "qos", "transform", "time", "transport")] == [
         ""
     ] * 6
@@ -118,14 +121,43 @@ def test_frames_lost_in_transport_are_named_and_counted(robot):
     until(lambda: robot.states[-1].frames_lost > 0)
 
 
+@pytest.mark.parametrize("middleware", ["humble", "cyclone"])
+def test_loss_that_cannot_be_measured_is_not_called_none(robot, monkeypatch, middleware):
+    take, unnumbered = subscriptions.Follower._take, {"publication_sequence_number": None}
+    if middleware == "humble":
+        monkeypatch.setattr(subscriptions, "HAS_MESSAGE_INFO", False)
+    else:
+        monkeypatch.setattr(subscriptions.Follower, "_take", lambda self, one, _: take(self, one, unnumbered))
+    finding = findings(drive(robot))["transport"]
+    assert ("can't be measured" in finding.observation, finding.remedy) == (True, "")
+
+
+@pytest.mark.parametrize("call", ["views", "phrases", "sentences", "generate"])
+def test_a_model_that_loads_but_cannot_work_is_a_fault(monkeypatch, call):
+    models = FakeModels()
+    models.fail(call, ImportError("jinja2 is too old"))
+    monkeypatch.setattr(checkup, "Models", lambda _: models)
+    monkeypatch.setattr(checkup.downloads, "missing", lambda _: [])
+    finding = checkup.local_models(ModelSettings(profile="cpu"))
+    assert "jinja2 is too old" in finding.observation
+    assert finding.remedy
+
+
+def test_no_second_copy_of_the_models_is_put_on_the_gpu_beside_the_nodes(monkeypatch):
+    monkeypatch.setattr(checkup, "Models", lambda _: pytest.fail("The models were loaded."))
+    monkeypatch.setattr(checkup.downloads, "missing", lambda _: [])
+    monkeypatch.setattr(checkup.profiles, "device", lambda _: "cuda")
+    assert "stop the nodes" in checkup.local_models(ModelSettings(), beside_nodes=True).observation
+
+
 def test_a_model_that_is_not_downloaded():
-    assert "nobody/nothing" in str(finding := checkup.downloaded(ModelSettings(embedder="nobody/nothing")))
+    assert "nobody/nothing" in str(finding := checkup.local_models(ModelSettings(embedder="nobody/nothing")))
     assert "models pull" in finding.remedy
 
 
 @pytest.mark.models
-def test_the_default_models_are_found():
-    assert not checkup.downloaded(ModelSettings(profile="cpu")).remedy
+def test_the_default_models_are_found_and_work():
+    assert not checkup.local_models(ModelSettings(profile="cpu")).remedy
 
 
 def test_a_server_out_of_reach():
@@ -143,7 +175,7 @@ def test_torch_without_cuda_beside_a_gpu(tmp_path, monkeypatch):
     assert not checkup.gpu(ModelSettings()).remedy
     driver.touch()
     assert "can't use CUDA" in checkup.gpu(ModelSettings()).observation
-    assert "needs CUDA" in checkup.downloaded(ModelSettings(profile="gpu")).observation
+    assert "needs CUDA" in checkup.local_models(ModelSettings(profile="gpu")).observation
 
 
 def test_a_namespace_that_ros_forbids_is_refused_in_one_line():
@@ -154,7 +186,15 @@ def test_a_namespace_that_ros_forbids_is_refused_in_one_line():
 
 def test_the_command_exits_1_and_says_what_to_start(robot):
     with command(
-        "doctor", "--namespace", robot.namespace, "--listen", 0.5, "--set", "models.profile=cpu"
+        "doctor",
+        "--namespace",
+        robot.namespace,
+        "--listen",
+        0.5,
+        "--set",
+        "models.profile=cpu",
+        "--set",
+        "models.embedder=nobody/nothing",
     ) as run:
         output = run.communicate()[0]
     assert run.returncode == 1
