@@ -1,8 +1,10 @@
 """An OpenAI-compatible server on loopback that misbehaves on demand."""
 
 import json
+import select
 import socket
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -15,13 +17,18 @@ from focusgraph_ros.settings.models import ModelSettings
 
 @dataclass
 class Response:
-    body: object = ""
+    body: object = ""  # text, bytes, JSON, or an iterator of bytes
     status: int = 200
     headers: dict = field(default_factory=dict)
 
 
 def says(text, **choice):
     return Response({"choices": [{"message": {"content": text}, **choice}], "usage": {"total_tokens": 10}})
+
+
+def thinks(**message):
+    """A reply whose tokens ran out before the thinking ended."""
+    return Response({"choices": [{"message": message, "finish_reason": "length"}]})
 
 
 def free_port():
@@ -38,8 +45,13 @@ class ModelServer(ThreadingHTTPServer):
         self.models = ["served-7B"]
         self.respond = lambda body: says("Fine.")
         self.requests, self.keys = [], []
-        self.stopping = threading.Event()
+        self.stopping, self.handled = threading.Event(), threading.local()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def wait_for_hang_up(self):
+        """Within `respond`: work on the request for as long as its client is there."""
+        while not (self.stopping.is_set() or select.select([self.handled.connection], [], [], 0.01)[0]):
+            pass
 
     def __exit__(self, *error):
         self.stopping.set()
@@ -64,16 +76,21 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body)
         self.server.keys.append(self.headers["Authorization"])
+        self.server.handled.connection = self.connection
         self._send(self.server.respond(body))
 
     def _send(self, response):
-        content = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
+        chunks, headers = response.body, response.headers
+        if not isinstance(chunks, Iterator):
+            content = chunks if isinstance(chunks, (str, bytes)) else json.dumps(chunks)
+            chunks = [content.encode() if isinstance(content, str) else content]
+            headers = {"Content-Length": len(chunks[0]), **headers}
         with suppress(ConnectionError):  # the client gave up
             self.send_response(response.status)
-            for name, value in {"Content-Length": len(content), **response.headers}.items():
+            for name, value in headers.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(content)
+            self.wfile.writelines(chunks)
 
     def log_message(self, *args):
         pass

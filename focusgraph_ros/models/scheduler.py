@@ -53,6 +53,11 @@ def checkpoint() -> None:
         _running.scheduler.take_turn(_running.job)
 
 
+def may_go_on() -> bool:
+    """A checkpoint that never pauses. If it is False, let go of what urgent work needs and then pause."""
+    return not hasattr(_running, "job") or _running.scheduler.keep_turn(_running.job)
+
+
 class Scheduler:
     """Runs up to `turns` jobs at once: by priority, then by deadline, then as they came."""
 
@@ -90,6 +95,12 @@ class Scheduler:
                 self._changed.wait(_POLL_S)
                 self._check(job)
             job.progressed_at = time.monotonic()
+
+    def keep_turn(self, job: _Job) -> bool:
+        with self._changed:
+            self._check(job)
+            job.progressed_at = time.monotonic()
+            return not self._is_outranked(job)
 
     def priorities(self) -> list[Priority]:
         """One for each job that runs or waits."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
@@ -14,11 +15,10 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.scheduler import checkpoint
+from focusgraph_ros.models.scheduler import checkpoint, may_go_on
 from focusgraph_ros.models.ticket import Priority, Ticket
 
 Reply = TypeVar("Reply", bound=BaseModel)
-T = TypeVar("T")
 
 KEY_VARIABLE = "FOCUSGRAPH_API_KEY"
 REQUESTS_AT_ONCE = 4
@@ -30,10 +30,17 @@ BACKLOG_TIMEOUT_S = 300.0
 SHARE_OF_DEADLINE = 0.8  # the rest is left for an answer without the server
 REST_S = 5.0  # after an outage, calls fail at once for this long
 LONGEST_REST_S = 300.0
+LONGEST_REPLY_MB = 4
 
 
 class RefusedError(ModelError):
     """The server works, but not on this request."""
+
+    words: frozenset[str] = frozenset()  # of its reply, which may name the field at fault
+
+
+class _TooLongError(Exception):
+    pass
 
 
 class Server:
@@ -54,14 +61,22 @@ class Server:
         self._outage, self._rests_until = "", 0.0
 
     def ask(self, path: str, bodies: Sequence[Any], shape: type[Reply], ticket: Ticket) -> list[Reply]:
-        """POST each body, several at once; None is a GET. Call this within a job."""
+        """POST each body, several at once; None is a GET. Call this within a job.
+
+        A server may have a single slot, so open requests are closed for more urgent work and sent again.
+        """
         if time.monotonic() < self._rests_until:
             raise ModelUnavailableError(self._outage)
         limit_s = QUESTION_TIMEOUT_S if ticket.priority is Priority.QUESTION else BACKLOG_TIMEOUT_S
-        timeout_s = min(limit_s, SHARE_OF_DEADLINE * ticket.remaining_s)
+        replies: dict[int, bytes] = {}
         try:
-            responses = asyncio.run(_while_wanted(self._send_all(path, bodies, timeout_s), timeout_s))
-            return [shape.model_validate_json(response.content) for response in responses]
+            while len(replies) < len(bodies):
+                checkpoint()
+                timeout_s = min(limit_s, SHARE_OF_DEADLINE * ticket.remaining_s)
+                asyncio.run(_while_wanted(self._send_all(path, bodies, replies, timeout_s), timeout_s))
+            return [shape.model_validate_json(replies[index]) for index in range(len(bodies))]
+        except _TooLongError:
+            raise self._unavailable(f"sent a reply of over {LONGEST_REPLY_MB} MB; check models.url") from None
         except asyncio.TimeoutError:
             raise self._unavailable(f"gave no reply within {timeout_s:.1f} s; check its load") from None
         except ValidationError:
@@ -73,8 +88,15 @@ class Server:
         except httpx.HTTPError as error:
             raise self._unavailable(f"can't be reached ({self._quoted(error)}); check that it runs") from None
 
-    async def _send_all(self, path: str, bodies: Sequence[Any], timeout_s: float) -> list[httpx.Response]:
+    async def _send_all(
+        self, path: str, bodies: Sequence[Any], replies: dict[int, bytes], timeout_s: float
+    ) -> None:
+        """Add to `replies` those that it lacks, each as it comes."""
         url = self._url.copy_with(path=f"{self._url.path}/{path}", userinfo=b"", query=None)
+
+        async def send(index: int) -> None:
+            replies[index] = await _send(client, url, bodies[index], timeout_s)
+
         async with httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT_S),
@@ -82,7 +104,7 @@ class Server:
             verify=self._tls,
             trust_env=False,  # pictures go to the address given, and through no proxy
         ) as client:
-            return await asyncio.gather(*(_send(client, url, body, timeout_s) for body in bodies))
+            await asyncio.gather(*(send(index) for index in range(len(bodies)) if index not in replies))
 
     def _failure(self, response: httpx.Response) -> ModelError:
         status = response.status_code
@@ -92,7 +114,9 @@ class Server:
             return self._unavailable("limits the rate of requests (HTTP 429); wait", _retry_after_s(response))
         said = f"replied HTTP {status} ({self._quoted(response.text)})"
         if status in (400, 413, 422, 500):
-            return RefusedError(f"The model server at {self.address} {said}.")
+            refusal = RefusedError(f"The model server at {self.address} {said}.")
+            refusal.words = frozenset(re.findall(r"\w+", response.text))
+            return refusal
         return self._unavailable(f"{said}; check it, models.url and models.mllm", _retry_after_s(response))
 
     def _unavailable(self, why: str, rest_s: float = 0.0) -> ModelUnavailableError:
@@ -104,10 +128,20 @@ class Server:
         return cause(str(said).replace(self._key, "***") if self._key and str(said) else said)
 
 
-async def _send(client: httpx.AsyncClient, url: httpx.URL, body: Any, timeout_s: float) -> httpx.Response:
-    async def send_once() -> httpx.Response:
-        response = await client.request("GET" if body is None else "POST", url, json=body)
-        return response.raise_for_status()
+async def _send(client: httpx.AsyncClient, url: httpx.URL, body: Any, timeout_s: float) -> bytes:
+    async def send_once() -> bytes:
+        method, content = "GET" if body is None else "POST", bytearray()
+        # Nothing is unpacked, since a small packed reply can hold one of any size.
+        async with client.stream(method, url, json=body, headers={"Accept-Encoding": "identity"}) as response:
+            async for chunk in response.aiter_raw():
+                content += chunk
+                if len(content) > LONGEST_REPLY_MB * 1e6:
+                    raise _TooLongError
+        response.headers.pop("Content-Encoding", None)
+        whole = httpx.Response(
+            response.status_code, headers=response.headers, content=bytes(content), request=response.request
+        )
+        return whole.raise_for_status().content
 
     def is_worth_retrying(error: BaseException) -> bool:
         if isinstance(error, httpx.HTTPStatusError):
@@ -135,10 +169,10 @@ def _retry_after_s(response: httpx.Response) -> float:
     return float(seconds) if seconds.isdecimal() else 0.0
 
 
-async def _while_wanted(requests: Coroutine[Any, Any, T], timeout_s: float) -> T:
-    """Giving up closes the connections, which makes a server stop writing."""
+async def _while_wanted(requests: Coroutine[Any, Any, None], timeout_s: float) -> None:
+    """Leaving early closes the connections, which makes a server stop writing."""
     task = asyncio.ensure_future(asyncio.wait_for(requests, timeout_s))
-    while not task.done():
-        await asyncio.wait([task], timeout=0.05)
-        checkpoint()
-    return task.result()
+    while not (await asyncio.wait([task], timeout=0.05))[0]:
+        if not may_go_on():
+            return
+    task.result()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import logging
 import math
 import re
 from collections import defaultdict
@@ -12,7 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
@@ -22,10 +23,20 @@ from focusgraph_ros.models.server import RefusedError, Server
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.sources.frames import Picture
 
+log = logging.getLogger(__name__)
+
 JPEG_QUALITY = 90
 TOP_LOGPROBS = 20
 STATED_CHOICE = 0.9  # the probability given to a choice that comes as text alone
-_OPTIONAL_FIELDS = {"response_format", "logprobs", "top_logprobs"}
+MOST_TOKENS = 1_000_000  # a request that is said to have cost more is not counted
+# Ollama reads the first. vLLM and llama.cpp read both, and their older releases the second.
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+_LOGPROBS = {"logprobs", "top_logprobs"}
+# What is given up, in turn, when a server refuses a request without naming a field.
+_SUSPECTS = (set(_NO_THINKING), {"response_format", *_LOGPROBS})
+_OPTIONAL_FIELDS = {"temperature", "max_tokens"}.union(*_SUSPECTS)
+_THOUGHTS = re.compile(r"(?s)\A(.*</think>|\s*<think>.*)")  # from a server that leaves them in the reply
+_LEAD_IN = re.compile(r"(?i)\W*((the )?answer( is)?\W*)?")
 
 
 class _Candidate(BaseModel):
@@ -42,21 +53,36 @@ class _Logprobs(BaseModel):
 
 
 class _Message(BaseModel):
-    content: str
+    content: str | None = None
+    reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
 
 
 class _Choice(BaseModel):
     message: _Message
     logprobs: _Logprobs | None = None
+    finish_reason: str | None = None
+
+    @property
+    def text(self) -> str:
+        return _THOUGHTS.sub("", self.message.content or "").strip()
+
+    @property
+    def has_thoughts(self) -> bool:
+        return bool(self.message.reasoning or _THOUGHTS.match(self.message.content or ""))
 
 
 class _Usage(BaseModel):
-    total_tokens: int = 0
+    total_tokens: float | None = None
 
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+
+    @property
+    def tokens(self) -> int:
+        tokens = (self.usage and self.usage.total_tokens) or 0
+        return int(tokens) if 0 <= tokens <= MOST_TOKENS else 0
 
 
 class _Listed(BaseModel):
@@ -78,7 +104,12 @@ class TetheredMllm:
         if writing.schema:
             schema = {"name": writing.schema.__name__, "schema": writing.schema.model_json_schema()}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return [reply.message.content.strip() for reply in self._complete(prompts, fields, ticket)]
+        replies = self._complete(prompts, fields, ticket)
+        if writing.schema and any(reply.finish_reason == "length" for reply in replies):
+            log.warning(
+                "%s's JSON was cut short, at %d tokens or a full context.", self.name, writing.max_tokens
+            )
+        return [reply.text for reply in replies]
 
     def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
         prompt = [*prompt, f"\nReply with just one of these: {', '.join(labels)}."]
@@ -86,7 +117,7 @@ class TetheredMllm:
         (reply,) = self._complete([prompt], fields, ticket)
         weights = _from_logprobs(reply, labels)
         if weights is None:
-            weights = _from_text(reply.message.content, labels)
+            weights = _from_text(reply, labels)
         if weights is None:
             raise ModelError(f"{self.server.address} chose none of the options; check the model {self.name}.")
         return weights / weights.sum()
@@ -104,21 +135,36 @@ class TetheredMllm:
     def _complete(self, prompts: Sequence[Prompt], fields: dict[str, Any], ticket: Ticket) -> list[_Choice]:
         """A server that refuses an optional field is asked without it, then and from then on."""
         messages = [[{"role": "user", "content": [_part(part) for part in prompt]}] for prompt in prompts]
+        fields, refused = {"temperature": 0, **_NO_THINKING, **fields}, self._refused
+        while True:
+            kept = {name: value for name, value in fields.items() if name not in refused}
+            if "max_tokens" in refused:  # never both, and not this first: Ollama would ignore it
+                kept["max_completion_tokens"] = fields["max_tokens"]
+            bodies = [{"model": self.name, "messages": turn, **kept} for turn in messages]
+            try:
+                completions = self.server.ask("chat/completions", bodies, _Completion, ticket)
+                break
+            except RefusedError as refusal:
+                named = _OPTIONAL_FIELDS & (
+                    refusal.words | (_LOGPROBS if refusal.words & _LOGPROBS else set())
+                )
+                if not (suspects := next(filter(None, (kept.keys() & s for s in (named, *_SUSPECTS))), None)):
+                    raise
+                refused = refused | suspects
+        self._refused = refused
+        ticket.tokens += sum(completion.tokens for completion in completions)
+        return [self._checked(completion.choices[0], fields["max_tokens"]) for completion in completions]
 
-        def ask(without: set[str]) -> list[_Completion]:
-            kept = {name: value for name, value in fields.items() if name not in without}
-            bodies = [{"model": self.name, "messages": turn, "temperature": 0, **kept} for turn in messages]
-            return self.server.ask("chat/completions", bodies, _Completion, ticket)
-
-        try:
-            completions = ask(self._refused)
-        except RefusedError:
-            if not (suspects := fields.keys() & _OPTIONAL_FIELDS - self._refused):
-                raise
-            completions = ask(self._refused | suspects)
-            self._refused = self._refused | suspects
-        ticket.tokens += sum(completion.usage.total_tokens for completion in completions if completion.usage)
-        return [completion.choices[0] for completion in completions]
+    def _checked(self, reply: _Choice, max_tokens: int) -> _Choice:
+        if not reply.text and reply.finish_reason == "content_filter":
+            raise ModelError(f"The content filter of {self.server.address} withheld the reply.")
+        if not reply.text and (reply.has_thoughts or reply.finish_reason == "length"):
+            self._refused = self._refused - _NO_THINKING.keys()  # a passing fault can look like a refusal
+            raise ModelError(
+                f"The model {self.name} spent its {max_tokens} tokens on thinking, and gave no reply; "
+                "turn thinking off on the server, or set models.mllm to an instruct model."
+            )
+        return reply
 
 
 def _part(part: str | Picture) -> dict[str, Any]:
@@ -133,7 +179,7 @@ def _part(part: str | Picture) -> dict[str, Any]:
 
 def _from_logprobs(reply: _Choice, labels: Sequence[str]) -> NDArray[np.float64] | None:
     """None unless the reply's first token is more likely a label than not."""
-    if not (reply.logprobs and reply.logprobs.content):
+    if reply.has_thoughts or not (reply.logprobs and reply.logprobs.content):
         return None
     chances: dict[str, float] = defaultdict(float)
     for candidate in reply.logprobs.content[0].top_logprobs:
@@ -142,7 +188,7 @@ def _from_logprobs(reply: _Choice, labels: Sequence[str]) -> NDArray[np.float64]
     return weights + 1e-6 if weights.sum() > 0.5 else None
 
 
-def _from_text(text: str, labels: Sequence[str]) -> NDArray[np.float64] | None:
+def _from_text(reply: _Choice, labels: Sequence[str]) -> NDArray[np.float64] | None:
     """The first label in the text. A letter counts only in its own case, and not as the article "A"."""
     patterns = [
         rf"(?i:\b{re.escape(label)}\b)"
@@ -150,9 +196,11 @@ def _from_text(text: str, labels: Sequence[str]) -> NDArray[np.float64] | None:
         else rf"(?<!\w){re.escape(label)}(?!\w| (?!is\b)[a-z])"
         for label in labels
     ]
-    found = re.search("|".join(f"({pattern})" for pattern in patterns), text)
+    found = re.search("|".join(f"({pattern})" for pattern in patterns), reply.text)
     if not found or not found.lastindex:
         return None
+    if reply.finish_reason == "length" and not _LEAD_IN.fullmatch(reply.text[: found.start()]):
+        return None  # it was still musing: "The user wants a yes or a no, so"
     weights = np.full(len(labels), (1 - STATED_CHOICE) / max(len(labels) - 1, 1))
     weights[found.lastindex - 1] = STATED_CHOICE
     return weights

@@ -1,4 +1,7 @@
 import base64
+import gzip
+import itertools
+import json
 import logging
 import math
 import os
@@ -6,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -14,7 +18,7 @@ import httpx
 import numpy as np
 import pytest
 from fakes import paint
-from model_server import ModelServer, Response, TetheredFakes, free_port, says
+from model_server import ModelServer, Response, TetheredFakes, free_port, says, thinks
 from recordings import drive, memory_of
 
 from focusgraph_ros.errors import CancelledError, InputError, ModelError
@@ -24,7 +28,7 @@ from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
 from focusgraph_ros.models.profiles import CPU_MLLM
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store.records import SceneGraph
@@ -111,7 +115,162 @@ def test_a_field_that_the_server_refuses_is_left_out_from_then_on(server, models
     replies = [models.generate(["Go"], Ticket(), max_tokens=9, schema=SceneGraph) for _ in range(2)]
 
     assert replies == ['{"description": "A hall."}'] * 2
-    assert ["response_format" in body for body in server.requests] == [True, False, False]
+    assert ["response_format" in body for body in server.requests] == [True, True, False, False]
+
+
+def refusing(complaints):
+    """A server that complains of one field at a time."""
+
+    def respond(body):
+        found = [complaint for name, complaint in complaints.items() if name in body]
+        return Response({"error": {"message": found[0]}}, 400) if found else says("Yes")
+
+    return respond
+
+
+def test_a_server_that_takes_only_max_completion_tokens_gets_the_limit_by_that_name(server, models):
+    server.respond = refusing(
+        {
+            "chat_template_kwargs": "Unknown parameter: 'chat_template_kwargs'.",
+            "max_tokens": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+            "temperature": "Unsupported value: 'temperature' does not support 0 with this model.",
+        }
+    )
+
+    assert [hello(models), hello(models)] == ["Yes", "Yes"]
+    assert len(server.requests) == 5
+    assert server.requests[-1].keys() == {"model", "messages", "max_completion_tokens", "reasoning_effort"}
+    assert server.requests[-1]["max_completion_tokens"] == 5
+
+
+@pytest.mark.parametrize("complaint", ["reasoning_effort should be 'low', 'medium' or 'high'", "Bad request"])
+def test_a_server_that_refuses_the_switch_for_thinking_is_still_asked_for_logprobs(server, models, complaint):
+    server.respond = refusing({"reasoning_effort": complaint})
+    models.choose(["Is it?"], ["Yes", "No"], Ticket())
+    assert server.requests[-1]["logprobs"]
+
+
+@pytest.mark.parametrize(
+    "switch", [{"reasoning_effort": "none"}, {"chat_template_kwargs": {"enable_thinking": False}}]
+)
+def test_thinking_is_turned_off_by_the_switch_that_the_server_reads(server, models, switch):
+    server.respond = lambda body: says("Fine.") if switch.items() <= body.items() else thinks(reasoning="So")
+    assert hello(models) == "Fine."
+
+
+def test_thinking_is_turned_off_again_after_a_fault_that_looked_like_a_refusal(server, models):
+    server.respond = lambda body: (
+        Response("Busy", 400) if len(server.requests) == 1 else thinks(reasoning="So")
+    )
+    with pytest.raises(ModelError, match="thinking"):
+        hello(models)
+
+    server.respond = lambda body: says("Fine.") if "reasoning_effort" in body else thinks(reasoning="So")
+    assert hello(models) == "Fine."
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        pytest.param({"content": "", "reasoning": "Yes or no"}, id="Ollama"),
+        pytest.param({"content": None, "reasoning": "Yes or no"}, id="vLLM"),
+        pytest.param({"content": "", "reasoning_content": "Yes or no"}, id="llama.cpp"),
+        pytest.param({"content": "<think>Yes or no"}, id="left in the reply"),
+        pytest.param({"content": ""}, id="hidden"),
+    ],
+)
+def test_a_model_that_only_thinks_is_named_as_the_cause_and_costs_no_clip(server, tmp_path, message):
+    server.respond = lambda body: thinks(**message)
+    store = memory_of(tmp_path / "memory.db", drive(2))
+    with closing(TetheredFakes(server.url)) as models:
+        with pytest.raises(ModelError, match="served-7B spent its 12 tokens on thinking"):
+            models.choose(["Is it?"], ["Yes", "No"], Ticket())
+        with pytest.raises(ModelError, match="on thinking"):
+            Backlog(store, models, Settings()).drain()
+
+    assert store.rows("SELECT state, attempts FROM clips") == [("closed", 0)]
+
+
+@pytest.mark.parametrize("text", ["<think>Yes, or not?</think>\nNo", "Yes, or not?</think>No"])
+def test_thoughts_are_no_part_of_a_reply_or_of_a_choice(server, models, text):
+    first_token = {"top_logprobs": [{"token": "Yes", "logprob": 0}]}
+    server.respond = lambda body: says(text, logprobs={"content": [first_token]})
+
+    assert hello(models) == "No"
+    assert models.choose(["Is it?"], ["Yes", "No"], Ticket()).argmax() == 1
+
+
+def test_a_reply_that_was_cut_short_is_a_choice_only_if_it_begins_with_one(server, models):
+    server.respond = lambda body: says("**No**, there is a table with a", finish_reason="length")
+    assert models.choose(["Is it?"], ["Yes", "No"], Ticket()).argmax() == 1
+
+    server.respond = lambda body: says("The user wants a yes or a no, so", finish_reason="length")
+    with pytest.raises(ModelError, match="none of the options"):
+        models.choose(["Is it?"], ["Yes", "No"], Ticket())
+
+
+def test_a_reply_that_was_withheld_or_cut_short_says_so(server, models, caplog):
+    server.respond = lambda body: says('{"description": "A', finish_reason="length")
+    models.generate(["Go"], Ticket(), max_tokens=9, schema=SceneGraph)
+    assert "cut short, at 9 tokens" in caplog.text
+
+    server.respond = lambda body: says(None, finish_reason="content_filter")
+    with pytest.raises(ModelError, match="content filter"):
+        hello(models)
+
+
+def test_open_captions_give_a_single_slot_to_a_question_and_are_sent_again(server, models):
+    slot, is_held, is_answered = threading.Lock(), threading.Event(), threading.Event()
+
+    def respond(body):
+        text = body["messages"][0]["content"][0]["text"]
+        if text == "quick":
+            return says(text)
+        if text == "queued":  # its connection is free only once the quick reply has been read
+            is_held.set()
+        with slot:
+            if text == "Hello":
+                is_answered.set()
+            elif not is_answered.is_set():
+                server.wait_for_hang_up()
+        return says(text)
+
+    server.respond = respond
+    texts = ["quick", *(f"slow {number}" for number in range(client.REQUESTS_AT_ONCE - 1)), "queued"]
+    with ThreadPoolExecutor() as pool:
+        captions = pool.submit(
+            models.generate_each, [[t] for t in texts], Writing(5), Ticket(Priority.CAPTION)
+        )
+        try:
+            assert is_held.wait(20)
+            assert hello(models, Ticket.within(20)) == "Hello"
+        finally:
+            server.stopping.set()
+
+    sent = [body["messages"][0]["content"][0]["text"] for body in server.requests]
+    assert captions.result() == texts
+    assert (sent.count("quick"), sent.count("queued")) == (1, 2)
+
+
+@pytest.mark.parametrize("tokens", [2**63, 10**30, -1, math.nan, None])
+def test_a_count_of_tokens_that_cannot_be_true_is_left_out(server, models, tokens):
+    server.respond = lambda body: Response(says("Fine.").body | {"usage": {"total_tokens": tokens}})
+    ticket = Ticket()
+    assert (hello(models, ticket), ticket.tokens) == ("Fine.", 0)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_an_endless_reply_is_given_up(server, models, status):
+    server.respond = lambda body: Response(itertools.repeat(b" " * 65536, 2000), status)
+    with pytest.raises(ModelUnavailableError, match="over 4 MB"):
+        hello(models)
+
+
+def test_a_packed_reply_is_not_unpacked(server, models):
+    packed = gzip.compress(json.dumps(says(" " * 5_000_000).body).encode())
+    server.respond = lambda body: Response(packed, headers={"Content-Encoding": "gzip"})
+    with pytest.raises(ModelUnavailableError, match="OpenAI-compatible"):
+        hello(models)
 
 
 def test_a_passing_fault_is_retried(server, models):
