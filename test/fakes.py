@@ -14,7 +14,6 @@ from collections import defaultdict
 import numpy as np
 
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.scheduler import checkpoint
 from focusgraph_ros.models.tags import Span, Tagged
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store.records import SceneGraph
@@ -101,7 +100,7 @@ class FakeModels(Models):
         self._released.set()
         super().close()
 
-    def _call(self, kind, given):
+    def _call(self, kind, given, ticket):
         self.calls[kind].append(given)
         fault, times, when = self._faults.get(kind, (None, 0, None))
         if times > 0 and when(given):
@@ -110,7 +109,7 @@ class FakeModels(Models):
                 raise fault
             self._released.wait()
         for _ in range(round(self.delay_s[kind] / 0.005)):
-            checkpoint()
+            ticket.checkpoint()
             time.sleep(0.005)
 
     def _load_mllm(self):
@@ -139,18 +138,18 @@ class _Weights:
         self.models = models
         self.name = models.settings.mllm
 
-    def views(self, pictures):
-        self.models._call("views", pictures)
+    def views(self, pictures, ticket):
+        self.models._call("views", pictures, ticket)
         shares = [colour_shares(_crop(picture, window)) for picture in pictures for window in self.windows]
         vectors = _unit([np.pad(share, (0, DIMENSIONS - len(COLOURS))) for share in shares])
         return vectors.reshape(len(pictures), len(self.windows), DIMENSIONS)
 
-    def phrases(self, texts):
-        self.models._call("phrases", texts)
+    def phrases(self, texts, ticket):
+        self.models._call("phrases", texts, ticket)
         return _unit([_text_vector(text, 0.2) for text in texts])
 
-    def sentences(self, texts):
-        self.models._call("sentences", texts)
+    def sentences(self, texts, ticket):
+        self.models._call("sentences", texts, ticket)
         return _unit([_text_vector(text, 0.5) for text in texts])
 
     def tag(self, text):
@@ -165,7 +164,7 @@ class _Weights:
         return [self._reply(prompt, writing, ticket) for prompt in prompts]
 
     def _reply(self, prompt, writing, ticket):
-        self.models._call("generate", prompt)
+        self.models._call("generate", prompt, ticket)
         ticket.tokens += len(words_in(prompt)) + 64 * sum(not isinstance(part, str) for part in prompt)
         if self.models.reply:
             return self.models.reply(prompt)
@@ -177,7 +176,7 @@ class _Weights:
 
     def choose(self, prompt, labels, ticket):
         """Yes if the text names a colour that is seen; among letters, the choices that name one."""
-        self.models._call("choose", prompt)
+        self.models._call("choose", prompt, ticket)
         ticket.tokens += len(words_in(prompt)) + 64 * sum(not isinstance(part, str) for part in prompt)
         if self.models.choice:
             return np.array(self.models.choice(prompt, labels), float)

@@ -12,9 +12,11 @@ from cachetools import LRUCache
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
 from focusgraph_ros.models.interfaces import Vectors
-from focusgraph_ros.models.loading import loading, network, pretrained
+from focusgraph_ros.models.loading import inference, loading, network, pretrained
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.prompts import encodable
+from focusgraph_ros.models.scheduler import running_ticket
+from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.models.windows import WHOLE_PICTURE, WindowedHead
 from focusgraph_ros.sources.frames import Picture
 
@@ -39,11 +41,13 @@ class DualEncoder:
         self.windows = self.head.windows if self.head else WHOLE_PICTURE
         self._phrases = _Remembered(self._encode_phrases)
 
-    def views(self, pictures: Sequence[Picture]) -> Vectors:
-        return _in_batches(self._encode_pictures, pictures, PICTURES_AT_ONCE[self.hardware.device])
+    def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
+        with inference(self.model, ticket):
+            return _in_batches(self._encode_pictures, pictures, PICTURES_AT_ONCE[self.hardware.device])
 
-    def phrases(self, texts: Sequence[str]) -> Vectors:
-        return self._phrases(texts)
+    def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
+        with inference(self.model, ticket):
+            return self._phrases(texts)
 
     def _encode_pictures(self, pictures: Sequence[Picture]) -> torch.Tensor:
         inputs = self.processor.image_processor(
@@ -76,8 +80,9 @@ class MeanPooledEncoder:
             self.tokenizer = pretrained(AutoTokenizer, name)
         self._sentences = _Remembered(self._encode)
 
-    def sentences(self, texts: Sequence[str]) -> Vectors:
-        return self._sentences(texts)
+    def sentences(self, texts: Sequence[str], ticket: Ticket | None = None) -> Vectors:
+        with inference(self.model, ticket or running_ticket()):
+            return self._sentences(texts)
 
     def _encode(self, texts: Sequence[str]) -> torch.Tensor:
         inputs = self.tokenizer(
@@ -109,7 +114,6 @@ class _Remembered:
         return np.array([found[text] for text in texts], np.float32)
 
 
-@torch.inference_mode()
 def _in_batches(encode: Callable[[Any], torch.Tensor], items: Sequence[Any], size: int) -> Vectors:
     if not len(items):
         return np.zeros((0, 0), np.float32)

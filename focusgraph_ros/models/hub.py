@@ -87,7 +87,7 @@ class Models:
             self._mllm(ticket)
 
     def run(self, job: Callable[[], T], ticket: Ticket) -> T:
-        """Run any other model's work in its turn. A long job calls `scheduler.checkpoint` now and then."""
+        """Run any other model's work in its turn. A long job calls `ticket.checkpoint` now and then."""
         return self._queue.run(job, ticket)
 
     def embedder(self, name: str | None = None) -> Embedder:
@@ -95,7 +95,7 @@ class Models:
 
     def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         encoder = self._sentence_encoder(ticket)
-        return self.run(lambda: encoder.sentences(texts), ticket)
+        return self.run(lambda: encoder.sentences(texts, ticket), ticket)
 
     def tag(self, request: str, ticket: Ticket) -> Tagged:
         tagger = self._tagger(ticket)
@@ -236,11 +236,11 @@ class Embedder:
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         """n × V × d: a vector for each of `windows`."""
         encoder = self.models._picture_encoder(self.name, ticket)
-        return self.models.run(lambda: encoder.views(pictures), ticket)
+        return self.models.run(lambda: encoder.views(pictures, ticket), ticket)
 
     def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         encoder = self.models._picture_encoder(self.name, ticket)
-        return self.models.run(lambda: encoder.phrases(texts), ticket)
+        return self.models.run(lambda: encoder.phrases(texts, ticket), ticket)
 
 
 def _without_fence(reply: str) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -16,7 +17,7 @@ from huggingface_hub import constants, hf_hub_download
 from focusgraph_ros.models.acceleration import accelerate
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.scheduler import checkpoint
+from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.paths import expanded
 
 log = logging.getLogger(__name__)
@@ -70,11 +71,22 @@ def _announce(name: str) -> None:
 
 
 def network(kind: Any, name: str, hardware: Hardware) -> Any:
-    """The model on its device, with a checkpoint before each of its layers."""
     model = pretrained(kind, name, dtype=hardware.dtype, device_map=hardware.device).requires_grad_(False)
     accelerate(model)
-    for stack in model.modules():
-        if isinstance(stack, torch.nn.ModuleList):
-            for layer in stack:
-                layer.register_forward_pre_hook(lambda *_: checkpoint())
     return model
+
+
+@contextmanager
+def inference(model: Any, ticket: Ticket) -> Iterator[None]:
+    """Inside, this thread reaches the ticket's checkpoint before each of the model's layers."""
+    thread = threading.get_ident()
+
+    def checkpoint(*_: object) -> None:
+        if threading.get_ident() == thread:  # while it is paused, other jobs use the model
+            ticket.checkpoint()
+
+    with torch.inference_mode(), ExitStack() as hooks:
+        for stack in model.modules():
+            for layer in stack if isinstance(stack, torch.nn.ModuleList) else ():
+                hooks.enter_context(layer.register_forward_pre_hook(checkpoint))
+        yield

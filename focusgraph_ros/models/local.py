@@ -16,7 +16,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.models.interfaces import Prompt, Writing
-from focusgraph_ros.models.loading import loading, network, pretrained
+from focusgraph_ros.models.loading import inference, loading, network, pretrained
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.prompts import as_text, fitted
 from focusgraph_ros.models.ticket import Ticket
@@ -39,26 +39,22 @@ class LocalMllm:
             images = self.processor.image_processor
             images.do_image_splitting, images.size.longest_edge = False, images.max_image_size["longest_edge"]
 
-    @torch.inference_mode()
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
-        inputs = self._inputs(prompts, writing.opening, ticket)
-        output = self.model.generate(
-            **inputs,
-            max_new_tokens=writing.max_tokens,
-            do_sample=False,
-            pad_token_id=self.tokenizer.pad_token_id,
-        )
+        with inference(self.model, ticket):
+            inputs, pad = self._inputs(prompts, writing.opening, ticket), self.tokenizer.pad_token_id
+            output = self.model.generate(
+                **inputs, max_new_tokens=writing.max_tokens, do_sample=False, pad_token_id=pad
+            )
         written = output[:, inputs["input_ids"].shape[1] :]
-        ticket.tokens += int((written != self.tokenizer.pad_token_id).sum())
+        ticket.tokens += int((written != pad).sum())
         replies = self.tokenizer.batch_decode(written, skip_special_tokens=True)
         return [(writing.opening + reply).strip() for reply in replies]
 
-    @torch.inference_mode()
     def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
-        logits = self.model(**self._inputs([prompt], "", ticket), use_cache=False, logits_to_keep=1).logits
-        scores = torch.stack(
-            [logits[0, -1, self._first_tokens(label)].double().logsumexp(0) for label in labels]
-        )
+        with inference(self.model, ticket):
+            output = self.model(**self._inputs([prompt], "", ticket), use_cache=False, logits_to_keep=1)
+        logits = output.logits[0, -1].double()
+        scores = torch.stack([logits[self._first_tokens(label)].logsumexp(0) for label in labels])
         if not scores.isfinite().all():
             raise ArithmeticError("its logits are not finite")
         return scores.softmax(0).cpu().numpy()

@@ -1,7 +1,7 @@
 """The one queue for model work.
 
-Each job has a thread of its own and computes only while it holds a turn. At a checkpoint it hands the turn
-to more urgent work and later goes on from where it stood. Its caller waits in another thread, so a model
+Each job has a thread of its own and computes only while it holds a turn. At `Ticket.checkpoint` it hands the
+turn to more urgent work and later goes on from where it stood. Its caller waits in another thread, so a model
 that hangs can't keep a caller past its deadline.
 """
 
@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from focusgraph_ros.errors import CancelledError, FocusGraphError, ModelError
@@ -26,7 +27,6 @@ PATIENCE_S = 10.0  # a job this long without a checkpoint no longer holds up the
 HANG_S = 60.0  # and after this long it has failed
 MOST_HUNG_JOBS = 8
 _POLL_S = 0.05
-_running = threading.local()
 
 
 @dataclass(eq=False)
@@ -47,15 +47,17 @@ class _Job:
         return self.silent_s > self.hang_s
 
 
+class _Worker(threading.Thread):
+    ticket: Ticket
+
+
+def running_ticket() -> Ticket:
+    """The ticket of the job that this is called in, for code that is handed none."""
+    return thread.ticket if isinstance(thread := threading.current_thread(), _Worker) else Ticket()
+
+
 def checkpoint() -> None:
-    """Within a job: stop if it is no longer wanted, and pause while more urgent work runs."""
-    if hasattr(_running, "job"):
-        _running.scheduler.take_turn(_running.job)
-
-
-def may_go_on() -> bool:
-    """A checkpoint that never pauses. If it is False, let go of what urgent work needs and then pause."""
-    return not hasattr(_running, "job") or _running.scheduler.keep_turn(_running.job)
+    running_ticket().checkpoint()
 
 
 class Scheduler:
@@ -71,11 +73,13 @@ class Scheduler:
 
     def run(self, work: Callable[[], T], ticket: Ticket, *, may_be_silent: bool = False) -> T:
         """The result of `work`. Whatever it raises comes out as one of the package's errors."""
-        if hasattr(_running, "job"):
+        if isinstance(threading.current_thread(), _Worker):
             return work()
         job = _Job(ticket, math.inf if may_be_silent else self.hang_s)
         self._admit(job)
-        threading.Thread(target=self._work, args=(job, work), name="model job", daemon=True).start()
+        worker = _Worker(target=self._work, args=(job, work), name="model job", daemon=True)
+        worker.ticket = ticket
+        worker.start()
         try:
             while not wait([job.result], _POLL_S).done:
                 self._check(job)
@@ -84,23 +88,6 @@ class Scheduler:
             return job.result.result()
         finally:
             job.is_abandoned = True
-
-    def take_turn(self, job: _Job) -> None:
-        with self._changed:
-            self._check(job)
-            if job.progressed_at is not None and self._is_outranked(job):
-                job.progressed_at = None
-                self._changed.notify_all()
-            while job.progressed_at is None and not self._is_next(job):
-                self._changed.wait(_POLL_S)
-                self._check(job)
-            job.progressed_at = time.monotonic()
-
-    def keep_turn(self, job: _Job) -> bool:
-        with self._changed:
-            self._check(job)
-            job.progressed_at = time.monotonic()
-            return not self._is_outranked(job)
 
     def priorities(self) -> list[Priority]:
         """One for each job that runs or waits."""
@@ -123,15 +110,16 @@ class Scheduler:
             self._jobs.append(job)
 
     def _work(self, job: _Job, work: Callable[[], Any]) -> None:
-        _running.scheduler, _running.job = self, job
+        job.ticket.turns[threading.get_ident()] = partial(self._take_turn, job)
         result, failure = None, None
         try:
-            self.take_turn(job)
+            job.ticket.checkpoint()
             result = work()
         except FocusGraphError as error:
             failure = error.with_traceback(None)  # whose frames would keep the job's tensors alive
         except Exception as error:
             failure = _explained(error)
+        del job.ticket.turns[threading.get_ident()]
         with self._changed:
             self._jobs.remove(job)
             if job.ticket.priority is Priority.QUESTION:
@@ -141,6 +129,20 @@ class Scheduler:
             job.result.set_exception(failure)
         else:
             job.result.set_result(result)
+
+    def _take_turn(self, job: _Job, pause: bool) -> bool:
+        with self._changed:
+            self._check(job)
+            if job.progressed_at is not None and self._is_outranked(job):
+                if not pause:
+                    return False
+                job.progressed_at = None
+                self._changed.notify_all()
+            while job.progressed_at is None and not self._is_next(job):
+                self._changed.wait(_POLL_S)
+                self._check(job)
+            job.progressed_at = time.monotonic()
+            return True
 
     def _check(self, job: _Job) -> None:
         job.ticket.check()

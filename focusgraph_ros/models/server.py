@@ -15,7 +15,6 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.scheduler import checkpoint, may_go_on
 from focusgraph_ros.models.ticket import Priority, Ticket
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -71,9 +70,11 @@ class Server:
         replies: dict[int, bytes] = {}
         try:
             while len(replies) < len(bodies):
-                checkpoint()
+                ticket.checkpoint()
                 timeout_s = min(limit_s, SHARE_OF_DEADLINE * ticket.remaining_s)
-                asyncio.run(_while_wanted(self._send_all(path, bodies, replies, timeout_s), timeout_s))
+                asyncio.run(
+                    _while_wanted(self._send_all(path, bodies, replies, timeout_s), timeout_s, ticket)
+                )
             return [shape.model_validate_json(replies[index]) for index in range(len(bodies))]
         except _TooLongError:
             raise self._unavailable(f"sent a reply of over {LONGEST_REPLY_MB} MB; check models.url") from None
@@ -169,10 +170,10 @@ def _retry_after_s(response: httpx.Response) -> float:
     return float(seconds) if seconds.isdecimal() else 0.0
 
 
-async def _while_wanted(requests: Coroutine[Any, Any, None], timeout_s: float) -> None:
+async def _while_wanted(requests: Coroutine[Any, Any, None], timeout_s: float, ticket: Ticket) -> None:
     """Leaving early closes the connections, which makes a server stop writing."""
     task = asyncio.ensure_future(asyncio.wait_for(requests, timeout_s))
     while not (await asyncio.wait([task], timeout=0.05))[0]:
-        if not may_go_on():
+        if not ticket.checkpoint(pause=False):
             return
     task.result()

@@ -6,7 +6,7 @@ import pytest
 
 from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.models.scheduler import MOST_HUNG_JOBS, Scheduler, checkpoint
+from focusgraph_ros.models.scheduler import MOST_HUNG_JOBS, Scheduler, running_ticket
 from focusgraph_ros.models.ticket import Priority, Ticket
 
 
@@ -43,7 +43,7 @@ def counting(steps, gate):
 
     def job():
         while not gate.wait(0.002):
-            checkpoint()
+            running_ticket().checkpoint()
             steps.append(len(steps))
         return "finished"
 
@@ -82,6 +82,24 @@ def test_a_caption_pauses_for_a_question_and_goes_on_where_it_stood(queue, pool,
     wait_until(lambda: len(steps) > after)
     gate.set()
     assert caption.result() == "finished"
+
+
+def test_a_job_can_learn_that_it_must_give_way_before_it_pauses(queue, pool):
+    ticket, started, order = Ticket(Priority.CAPTION), threading.Event(), []
+
+    def caption():
+        started.set()
+        wait_until(lambda: not ticket.checkpoint(pause=False))
+        order.append("let go")
+        ticket.checkpoint()
+        order.append("went on")
+
+    running = pool.submit(queue.run, caption, ticket)
+    started.wait()
+    queue.run(lambda: order.append("question"), Ticket.within(20))
+    running.result()
+
+    assert order == ["let go", "question", "went on"]
 
 
 def test_a_caption_does_not_run_between_the_calls_of_a_question(queue, pool, gate):
