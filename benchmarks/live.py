@@ -13,8 +13,8 @@ import cv2
 
 from benchmarks.harness import Row, footage
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.client import command_node, spin_for, spin_until
-from focusgraph_ros.nodes.supervisor import running_apart
+from focusgraph_ros.nodes.commands.client import command_node, spin_for, spin_until
+from focusgraph_ros.nodes.commands.supervisor import running_apart
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise

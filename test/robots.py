@@ -29,7 +29,7 @@ from focusgraph_ros.nodes import names, process
 from focusgraph_ros.nodes.caption import CaptionNode
 from focusgraph_ros.nodes.conversions import image_message, time_message
 from focusgraph_ros.nodes.psfr import PsfrNode
-from focusgraph_ros.nodes.query import QueryNode
+from focusgraph_ros.nodes.query.node import QueryNode
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise
 

@@ -117,6 +117,6 @@ def _asking_file(settings: Settings) -> Iterator[Callable[[Question], Answer]]:
 
 @contextmanager
 def _asking_live(settings: Settings, namespace: str) -> Iterator[Callable[[Question], Answer]]:
-    from focusgraph_ros.nodes.client import ask_live
+    from focusgraph_ros.nodes.commands.client import ask_live
 
     yield lambda question: ask_live(question, settings.recall.timeout_s, namespace)

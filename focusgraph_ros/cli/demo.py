@@ -37,7 +37,7 @@ def demo(
 ) -> None:
     """Render a robot's tour of a house, play it through the live nodes, and ask them about it."""
     from focusgraph_ros.evaluation.simulator.episode import simulate
-    from focusgraph_ros.nodes.supervisor import running_apart
+    from focusgraph_ros.nodes.commands.supervisor import running_apart
 
     environment.require_ros()
     with tempfile.TemporaryDirectory() as scratch:
@@ -55,8 +55,8 @@ def demo(
 def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Event) -> None:
     from tqdm import tqdm
 
-    from focusgraph_ros.nodes.client import command_node
-    from focusgraph_ros.nodes.player import Player
+    from focusgraph_ros.nodes.commands.client import command_node
+    from focusgraph_ros.nodes.commands.player import Player
     from focusgraph_ros.sources.opening import open_source
 
     recording = open_source(bag, Settings().camera)
@@ -89,8 +89,8 @@ def _ask(folder: Path, namespace: str) -> None:
 
     from focusgraph_ros.answers import Question, Status
     from focusgraph_ros.cli.ask import described
-    from focusgraph_ros.nodes.client import ask_live
-    from focusgraph_ros.nodes.display import contact_sheet
+    from focusgraph_ros.nodes.commands.client import ask_live
+    from focusgraph_ros.nodes.query.display import contact_sheet
     from focusgraph_ros.sources.questions import read_questions
     from focusgraph_ros.store.database import Store
 

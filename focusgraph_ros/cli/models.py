@@ -18,7 +18,7 @@ def pull(config: ConfigOption = None, assignments: SetOption = None) -> None:
     """Download the models and check that they load, so that a robot can start offline."""
     from focusgraph_ros.models import downloads
     from focusgraph_ros.models.hub import Models
-    from focusgraph_ros.nodes.checkup import try_models
+    from focusgraph_ros.nodes.commands.doctor import try_models
 
     settings = settings_from(config=config, assignments=assignments).models
     with closing(Models(settings)) as models:

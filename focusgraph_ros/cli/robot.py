@@ -26,8 +26,8 @@ def up(
     assignments: SetOption = None,
 ) -> None:
     """Run the psfr, caption and query nodes until Ctrl-C. `--ros-args ...` may follow."""
+    from focusgraph_ros.nodes.commands.supervisor import ros_arguments, supervise
     from focusgraph_ros.nodes.process import stop_on_signals
-    from focusgraph_ros.nodes.supervisor import ros_arguments, supervise
 
     settings = settings_from(memory, config, assignments, preset)
     arguments = [*_ros_arguments(context), *ros_arguments(settings)]
@@ -53,7 +53,7 @@ def play(
     """Publish a recording on /image and /tf, once someone listens. `--ros-args ...` may follow."""
     from tqdm import tqdm
 
-    from focusgraph_ros.nodes.client import command_node
+    from focusgraph_ros.nodes.commands.client import command_node
     from focusgraph_ros.nodes.process import stop_on_signals
     from focusgraph_ros.sources.opening import open_source
 
@@ -64,7 +64,7 @@ def play(
     if not network:
         environment.stay_on_localhost()
     with command_node(names.PLAYER, arguments=arguments) as node, suppress(CancelledError):
-        from focusgraph_ros.nodes.player import Player
+        from focusgraph_ros.nodes.commands.player import Player
 
         player = Player(node, camera.base_frame, stop_on_signals(), clock=clock)
         with tqdm(recording, total=recording.length, unit="frame", disable=None) as frames:
@@ -80,13 +80,13 @@ def doctor(
     assignments: SetOption = None,
 ) -> None:
     """Say why nothing happens, and what to do. It checks the running nodes' settings, unless given others."""
-    from focusgraph_ros.nodes import checkup
+    from focusgraph_ros.nodes.commands.doctor import findings
 
     if not 0 < listen < math.inf:
         raise InputError(f"--listen takes seconds above 0, not {listen}.")
     given = settings_from(None, config, assignments) if config or assignments else None
     is_well = True
-    for finding in checkup.findings(given, namespace, listen):
+    for finding in findings(given, namespace, listen):
         print(finding, flush=True)
         is_well &= not finding.remedy
     raise typer.Exit(0 if is_well else 1)

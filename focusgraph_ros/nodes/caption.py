@@ -17,7 +17,7 @@ from focusgraph_ros.ingest.backlog import Backlog
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import sendable, span_message
-from focusgraph_ros.nodes.managed import ERROR, OK, WARN, Health, ManagedNode
+from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.records import SceneGraph

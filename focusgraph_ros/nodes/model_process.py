@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from focusgraph_ros.nodes.process import main_of
 
 if TYPE_CHECKING:
-    from focusgraph_ros.nodes.managed import ManagedNode
+    from focusgraph_ros.nodes.lifecycle import ManagedNode
 
 NICENESS = 10
 EXIT_WITHIN_S = 4.0  # it has nothing to save, and on a busy machine it gets little time to tidy up
@@ -17,7 +17,7 @@ EXIT_WITHIN_S = 4.0  # it has nothing to save, and on a busy machine it gets lit
 def _nodes() -> list[ManagedNode]:
     from focusgraph_ros.models.hub import Models
     from focusgraph_ros.nodes.caption import CaptionNode
-    from focusgraph_ros.nodes.query import QueryNode
+    from focusgraph_ros.nodes.query.node import QueryNode
 
     query = QueryNode(Models)
     return [query, CaptionNode(query.models)]
@@ -25,7 +25,7 @@ def _nodes() -> list[ManagedNode]:
 
 def main() -> None:
     os.nice(NICENESS)  # before any thread starts, as each inherits it
-    main_of([f"{__package__}.query", f"{__package__}.caption"], _nodes, EXIT_WITHIN_S)
+    main_of([f"{__package__}.query.node", f"{__package__}.caption"], _nodes, EXIT_WITHIN_S)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from focusgraph_ros.errors import FocusGraphError, InputError
 if TYPE_CHECKING:
     from rclpy.executors import Executor
 
-    from focusgraph_ros.nodes.managed import ManagedNode
+    from focusgraph_ros.nodes.lifecycle import ManagedNode
 
 USER_ERROR = 2  # the exit status after which a restart would not help
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -15,7 +15,7 @@ from focusgraph_ros.ingest.live import LiveRecorder
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import CameraFeed
 from focusgraph_ros.nodes.conversions import pose_message, time_message
-from focusgraph_ros.nodes.managed import ERROR, OK, WARN, Health, ManagedNode
+from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
 from focusgraph_ros.psfr.tracker import Retention
 from focusgraph_ros.recall.present import on_the_ground
 from focusgraph_ros.sources.frames import Frame, Origin

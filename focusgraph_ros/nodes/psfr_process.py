@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from focusgraph_ros.nodes.process import main_of
 
 if TYPE_CHECKING:
-    from focusgraph_ros.nodes.managed import ManagedNode
+    from focusgraph_ros.nodes.lifecycle import ManagedNode
 
 
 def _nodes() -> list[ManagedNode]:

@@ -1,24 +1,28 @@
-"""What the three nodes share: settings, a lifecycle, diagnostics, and work off the executor's thread."""
+"""What the three nodes share: a lifecycle, parameters, diagnostics, and work off the executor's thread."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from pydantic.fields import FieldInfo
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 from rclpy.timer import Timer
 
 from focusgraph_ros.errors import FocusGraphError
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.parameters import declare_settings
+from focusgraph_ros.settings import Settings, fields, flatten
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -42,7 +46,7 @@ class ManagedNode(LifecycleNode):
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
-        self.settings = declare_settings(self)
+        self.settings = _declare_settings(self)
         self.is_active = False
         self.overlapping = ReentrantCallbackGroup()  # for callbacks that await
         self._failure: Exception | None = None
@@ -134,3 +138,45 @@ class ManagedNode(LifecycleNode):
             for health in self.health()
         ]
         self._diagnostics.publish(report)
+
+
+def _declare_settings(node: Node) -> Settings:
+    """Check the values that the node was started with, and declare every setting with its description.
+
+    The node must have declared its overrides automatically. Going through the settings, rather than ROS's
+    own checks, lets `2` stand for `2.0` and makes a misspelt name an error.
+    """
+    given = {
+        name: parameter.value
+        for name, parameter in node.get_parameters_by_prefix("").items()
+        if name.partition(".")[0] in Settings.model_fields  # a shared file may hold other nodes' too
+    }
+    settings = Settings().changed(given)
+    values = flatten(settings.model_dump())
+    for name, setting in fields():
+        if name in given:
+            node.undeclare_parameter(name)
+        node.declare_parameter(name, values[name], _descriptor(setting), ignore_override=True)
+    return settings
+
+
+def _descriptor(setting: FieldInfo) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(description=setting.description or "", read_only=True)
+    if get_origin(setting.annotation) is Literal:
+        descriptor.additional_constraints = f"One of: {', '.join(get_args(setting.annotation))}"
+    low, high = _bound(setting, "ge", "gt"), _bound(setting, "le", "lt")
+    if low is None and high is None:
+        return descriptor
+    if setting.annotation is int:
+        low, high = -sys.maxsize if low is None else low, sys.maxsize if high is None else high
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+    else:
+        largest = sys.float_info.max
+        low, high = -largest if low is None else low, largest if high is None else high
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high))]
+    return descriptor
+
+
+def _bound(setting: FieldInfo, *kinds: str) -> Any:
+    bounds = (getattr(limit, kind) for limit in setting.metadata for kind in kinds if hasattr(limit, kind))
+    return next(bounds, None)

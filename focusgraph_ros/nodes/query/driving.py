@@ -14,8 +14,8 @@ from focusgraph_ros.answers import Answer, Goal, Status
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import goal_pose_message
-from focusgraph_ros.nodes.managed import ManagedNode
-from focusgraph_ros.nodes.whereabouts import Whereabouts
+from focusgraph_ros.nodes.lifecycle import ManagedNode
+from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
 from focusgraph_ros.settings.robot import DrivingSettings
 
 try:
@@ -74,8 +74,8 @@ def failure_cause(result: Any) -> str:
 
 
 class Driver:
-    def __init__(self, node: ManagedNode, whereabouts: Whereabouts) -> None:
-        self._node, self._whereabouts = node, whereabouts
+    def __init__(self, node: ManagedNode, recorder: RecorderMonitor) -> None:
+        self._node, self._recorder = node, recorder
         self._is_driving = False
         self._nav2 = None
         if NavigateToPose and node.settings.driving.enabled:
@@ -120,7 +120,7 @@ class Driver:
 
         assert self._nav2
         _stop_if_cancelled(ticket)
-        if self._whereabouts.is_replay():
+        if self._recorder.is_replay():
             raise Halt(Ask.Result.REFUSED, "Nothing drives during a replay.")
         report(Ask.Feedback(stage="drive", goal_index=index))
         now, map_frame = self._node.get_clock().now().to_msg(), self._node.settings.camera.map_frame
@@ -136,7 +136,7 @@ class Driver:
     async def _follow(self, navigation: Any, goal: Goal, ticket: Ticket) -> None:
         assert self._nav2
         ended = navigation.get_result_async()
-        while not (ended.done() or ticket.cancelled.is_set() or self._whereabouts.is_replay()):
+        while not (ended.done() or ticket.cancelled.is_set() or self._recorder.is_replay()):
             await self._node.in_thread(time.sleep, POLL_S)
             if not await self._wait(self._nav2.server_is_ready):
                 raise Halt(Ask.Result.FAILED, "Nav2 went away during the drive.")

@@ -15,7 +15,7 @@ STALE_AFTER_S = 5.0
 SAME_CLOCK_WITHIN_S = 5.0
 
 
-class Whereabouts:
+class RecorderMonitor:
     def __init__(self, node: Node, map_id: str) -> None:
         self._node, self._map_id = node, map_id
         self._newest, self._heard_at = RecorderState(), -STALE_AFTER_S

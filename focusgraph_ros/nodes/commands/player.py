@@ -21,7 +21,7 @@ from focusgraph_ros.errors import CancelledError, InputError
 from focusgraph_ros.geometry import Transform
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.client import DISCOVERY_S, spin_until
+from focusgraph_ros.nodes.commands.client import DISCOVERY_S, spin_until
 from focusgraph_ros.nodes.conversions import image_message, time_message
 from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
 from focusgraph_ros.sources.frames import Depth, Frame

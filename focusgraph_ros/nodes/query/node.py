@@ -1,4 +1,4 @@
-"""The query node: the service and the action that answer questions."""
+"""The query node: the service and the action that answer questions, and the memory's other services."""
 
 from __future__ import annotations
 
@@ -15,19 +15,25 @@ from rclpy.action.server import ServerGoalHandle
 from focusgraph_ros import msg
 from focusgraph_ros.action import Ask
 from focusgraph_ros.answers import Answer, Status
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.errors import FocusGraphError, InputError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.nodes import names
-from focusgraph_ros.nodes.conversions import answer_message, question_from
-from focusgraph_ros.nodes.display import Display
-from focusgraph_ros.nodes.driving import Driver
-from focusgraph_ros.nodes.keeping import Keeper
-from focusgraph_ros.nodes.managed import OK, Health, ManagedNode
-from focusgraph_ros.nodes.whereabouts import Whereabouts
+from focusgraph_ros.nodes.conversions import (
+    answer_message,
+    compressed_message,
+    question_from,
+    time_message,
+    time_ns,
+)
+from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
+from focusgraph_ros.nodes.query.display import Display
+from focusgraph_ros.nodes.query.driving import Driver
+from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
 from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.srv import AskMemory
+from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, NamePlace
+from focusgraph_ros.store import forgetting, places, reads
 from focusgraph_ros.store.database import Store
 
 PATH_PERIOD_S = 5.0
@@ -40,10 +46,13 @@ class QueryNode(ManagedNode):
         super().__init__("query", **options)
         self.models = make_models(self.settings.models)
         self._tickets: dict[object, Ticket] = {}  # of the requests under way
-        self._whereabouts = Whereabouts(self, self.settings.camera.map_id)
+        self._recorder = RecorderMonitor(self, self.settings.camera.map_id)
         self._display = Display(self)
-        self._driver = Driver(self, self._whereabouts)
-        self._keeper = Keeper(self, self._whereabouts, self._display)
+        self._driver = Driver(self, self._recorder)
+        self._offer(GetPicture, names.GET_PICTURE, self._get_picture)
+        self._offer(NamePlace, names.NAME_PLACE, self._name_place)
+        self._offer(AddNote, names.ADD_NOTE, self._add_note)
+        self._offer(Forget, names.FORGET, self._forget)
         self.create_service(AskMemory, names.ASK_SERVICE, self._serve, callback_group=self.overlapping)
         self._action = ActionServer(
             self,
@@ -55,9 +64,7 @@ class QueryNode(ManagedNode):
         )
 
     def activate(self, on_deactivate: ExitStack) -> None:
-        self._store = self._keeper.store = on_deactivate.enter_context(
-            Store(self.settings.memory, create=True)
-        )
+        self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
         self._recall = Recall(self._store, self.models, self.settings)
         on_deactivate.callback(self._cancel_all)
         on_deactivate.callback(self.destroy_timer, self.every(PATH_PERIOD_S, self._show_path))
@@ -101,7 +108,7 @@ class QueryNode(ManagedNode):
             return Answer(Status.BUSY, message="The query node is not active.")
         if not 0 <= request.timeout_s < math.inf:
             return Answer(Status.INVALID_REQUEST, message="timeout_s must be seconds, or 0 for the default.")
-        here, now_ns = self._whereabouts.here(), self._whereabouts.now_ns()
+        here, now_ns = self._recorder.here(), self._recorder.now_ns()
 
         def ask() -> Answer:
             question = question_from(request)
@@ -146,3 +153,39 @@ class QueryNode(ManagedNode):
     def _show_path(self) -> None:
         if self._display.is_watched:
             self.in_background(self._display.show_markers, self._store)
+
+    def _offer(self, kind: Any, name: str, work: Callable[[Any, Any], None]) -> None:
+        async def serve(request: Any, response: Any) -> Any:
+            try:
+                if not self.is_active:
+                    raise InputError("The query node is not active.")
+                await self.in_thread(work, request, response)
+                response.success = True
+            except Exception as error:  # a service that raises never replies
+                if not isinstance(error, FocusGraphError):
+                    log.exception("%s failed.", name)
+                response.message = str(error)
+            return response
+
+        self.create_service(kind, name, serve, callback_group=self.overlapping)
+
+    def _get_picture(self, request: GetPicture.Request, response: GetPicture.Response) -> None:
+        with self._store.read():
+            response.picture = compressed_message(reads.jpeg(self._store, request.image_id), "jpeg")
+            (frame,) = reads.frames_by_id(self._store, [request.image_id])
+        response.picture.header.stamp = time_message(frame.stamp_ns)
+
+    def _name_place(self, request: NamePlace.Request, _: NamePlace.Response) -> None:
+        places.name_place(self._store, request.name, self._recorder.here(), self._recorder.state.is_odometry)
+
+    def _add_note(self, request: AddNote.Request, response: AddNote.Response) -> None:
+        response.image_id = places.add_note(self._store, request.text)
+
+    def _forget(self, request: Forget.Request, response: Forget.Response) -> None:
+        response.frames = forgetting.forget(
+            self._store,
+            since_ns=time_ns(request.since) or None,
+            until_ns=time_ns(request.until) or None,
+            session_id=request.session_id or None,
+        )
+        self._display.show_answer(self._store, Answer(Status.NOT_SEEN))  # the latched evidence may be erased

@@ -16,9 +16,10 @@ from visualization_msgs.msg import MarkerArray
 
 from focusgraph_ros.answers import STAGES, Question, Status
 from focusgraph_ros.errors import InputError, ModelError
-from focusgraph_ros.nodes import client, names
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.commands import client
 from focusgraph_ros.nodes.conversions import compressed_message, time_message
-from focusgraph_ros.nodes.managed import LATCHED
+from focusgraph_ros.nodes.lifecycle import LATCHED
 
 pytestmark = pytest.mark.ros
 RED, GREEN = "Where is the red box?", "Where is the green box?"

@@ -19,7 +19,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from focusgraph_ros.answers import Answer, Goal, Status
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import image_message, pose_message
-from focusgraph_ros.nodes.managed import LATCHED
+from focusgraph_ros.nodes.lifecycle import LATCHED
 from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store

@@ -15,7 +15,8 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from focusgraph_ros.nodes import camera as subscriptions
-from focusgraph_ros.nodes import checkup, doctor, names
+from focusgraph_ros.nodes import names
+from focusgraph_ros.nodes.commands import doctor
 from focusgraph_ros.nodes.conversions import image_message
 from focusgraph_ros.settings.models import ModelSettings
 
@@ -56,7 +57,7 @@ def faults(robot, changes=None):
 
 def test_a_healthy_robot_has_no_fault_at_the_topic_that_its_node_was_given(robot):
     drive(robot, "front/image").start({"camera.image_topic": "front/image"}, answers=False)
-    found = {one.subject: one.remedy for one in islice(checkup.findings(None, robot.namespace, 2), 6)}
+    found = {one.subject: one.remedy for one in islice(doctor.findings(None, robot.namespace, 2), 6)}
     assert [found[subject] for subject in ("nodes", "images", "qos", "transform", "time", "transport")] == [
         ""
     ] * 6
@@ -136,46 +137,46 @@ def test_loss_that_cannot_be_measured_is_not_called_none(robot, monkeypatch, mid
 def test_a_model_that_loads_but_cannot_work_is_a_fault(monkeypatch, call):
     models = FakeModels()
     models.fail(call, ImportError("jinja2 is too old"))
-    monkeypatch.setattr(checkup, "Models", lambda _: models)
-    monkeypatch.setattr(checkup.downloads, "missing", lambda _: [])
-    finding = checkup.local_models(ModelSettings(profile="cpu"))
+    monkeypatch.setattr(doctor, "Models", lambda _: models)
+    monkeypatch.setattr(doctor.downloads, "missing", lambda _: [])
+    finding = doctor.local_models(ModelSettings(profile="cpu"))
     assert "jinja2 is too old" in finding.observation
     assert finding.remedy
 
 
 def test_no_second_copy_of_the_models_is_put_on_the_gpu_beside_the_nodes(monkeypatch):
-    monkeypatch.setattr(checkup, "Models", lambda _: pytest.fail("The models were loaded."))
-    monkeypatch.setattr(checkup.downloads, "missing", lambda _: [])
-    monkeypatch.setattr(checkup.profiles, "device", lambda _: "cuda")
-    assert "stop the nodes" in checkup.local_models(ModelSettings(), beside_nodes=True).observation
+    monkeypatch.setattr(doctor, "Models", lambda _: pytest.fail("The models were loaded."))
+    monkeypatch.setattr(doctor.downloads, "missing", lambda _: [])
+    monkeypatch.setattr(doctor.profiles, "device", lambda _: "cuda")
+    assert "stop the nodes" in doctor.local_models(ModelSettings(), beside_nodes=True).observation
 
 
 def test_a_model_that_is_not_downloaded():
-    assert "nobody/nothing" in str(finding := checkup.local_models(ModelSettings(embedder="nobody/nothing")))
+    assert "nobody/nothing" in str(finding := doctor.local_models(ModelSettings(embedder="nobody/nothing")))
     assert "models pull" in finding.remedy
 
 
 @pytest.mark.models
 def test_the_default_models_are_found_and_work():
-    assert not checkup.local_models(ModelSettings(profile="cpu")).remedy
+    assert not doctor.local_models(ModelSettings(profile="cpu")).remedy
 
 
 def test_a_server_out_of_reach():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        finding = checkup.server(ModelSettings(url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1"))
+        finding = doctor.server(ModelSettings(url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1"))
     assert "can't be reached" in finding.observation
     assert finding.remedy
 
 
 def test_torch_without_cuda_beside_a_gpu(tmp_path, monkeypatch):
     driver = tmp_path / "version"
-    monkeypatch.setattr(checkup, "NVIDIA_DRIVER_FILES", [driver])
+    monkeypatch.setattr(doctor, "NVIDIA_DRIVER_FILES", [driver])
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert not checkup.gpu(ModelSettings()).remedy
+    assert not doctor.gpu(ModelSettings()).remedy
     driver.touch()
-    assert "can't use CUDA" in checkup.gpu(ModelSettings()).observation
-    assert "needs CUDA" in checkup.local_models(ModelSettings(profile="gpu")).observation
+    assert "can't use CUDA" in doctor.gpu(ModelSettings()).observation
+    assert "needs CUDA" in doctor.local_models(ModelSettings(profile="gpu")).observation
 
 
 def test_a_namespace_that_ros_forbids_is_refused_in_one_line():

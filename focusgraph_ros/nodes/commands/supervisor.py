@@ -75,7 +75,7 @@ def _spawn(name: str, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
     """The child gets no Ctrl-C from the terminal, and is ended if its parent is killed."""
     prctl = ctypes.CDLL(None).prctl
     return subprocess.Popen(
-        [sys.executable, "-m", f"{__package__}.{name}", *arguments],
+        [sys.executable, "-m", f"focusgraph_ros.nodes.{name}", *arguments],
         env=os.environ | {"PYTHONSAFEPATH": "1"},  # a file in the working directory must not hide a library
         start_new_session=True,
         preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),

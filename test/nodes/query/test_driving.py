@@ -14,7 +14,7 @@ from robots import TOUR, until
 from focusgraph_ros.answers import Answer, Goal, Pose, Status
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
-from focusgraph_ros.nodes.driving import failure_cause, objection
+from focusgraph_ros.nodes.query.driving import failure_cause, objection
 from focusgraph_ros.recall.pipeline import Recall
 from focusgraph_ros.settings.robot import DrivingSettings
 

@@ -1,0 +1,1 @@
+"""The ROS side of `focusgraph up`, `play`, `doctor` and `ask --live`."""
