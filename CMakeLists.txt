@@ -13,6 +13,13 @@ endforeach()
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
 
+# rosidl may export NumPy's include folder. CMake refuses one inside the sources, which is where .venv is.
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  get_property(folders TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+  list(FILTER folders EXCLUDE REGEX "/numpy/_?core/include$")
+  set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${folders})
+endif()
+
 # rosidl has claimed the Python package of this name, so the sources are laid over what it generates.
 # CMake skips a file whose time matches, which would leave rosidl's empty __init__.py: remove that first.
 ament_get_python_install_dir(python_dir)
@@ -27,6 +34,7 @@ endfunction()
 install_program(psfr_process focusgraph_ros.nodes.psfr_process)
 install_program(model_process focusgraph_ros.nodes.model_process)
 install_program(focusgraph focusgraph_ros.cli.main)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/focusgraph DESTINATION bin) # setup.bash puts this on the PATH
 
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_NAME}/nodes/fastdds.xml DESTINATION share/${PROJECT_NAME}/config)

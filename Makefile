@@ -2,7 +2,10 @@
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 PYTHON ?= python3
+# Where torch comes from, if not from PyPI: a CPU build is 4 GB smaller.
+TORCH_INDEX ?=
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint .venv/keep.txt
 ROS_FILES := CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* config/* launch/*.py)
 WHEEL_FILES := $(wildcard $(addprefix wheel_interfaces/,*.py *.toml *.cmake *_msgs/*/*))
 
@@ -23,6 +26,7 @@ endif
 # A torch that is already installed, such as a Jetson's, shows through into .venv and is kept.
 HAS_TORCH = $(shell $(PYTHON) -c 'import importlib.util as u; print("yes" if u.find_spec("torch") else "")')
 
+.DELETE_ON_ERROR:
 .PHONY: setup demo test lint bench soak reference tagger
 
 setup: .venv/.$(ROS) .venv/.models
@@ -30,20 +34,21 @@ setup: .venv/.$(ROS) .venv/.models
 demo: setup
 	$(RUN) $(BIN)/focusgraph demo
 
+# A tool that the system already has gets no program in .venv, hence `python -m`.
 test: lint
-	$(RUN) $(BIN)/pytest
+	$(RUN) $(BIN)/python -m pytest
 
 lint: setup
-	$(BIN)/ruff check
-	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check
+	$(BIN)/python -m ruff format --check
+	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
 
 bench: setup
 	$(RUN) $(BIN)/python -m benchmarks
 
 soak: setup
-	$(RUN) FOCUSGRAPH_KILLS=100 $(BIN)/pytest -m soak
+	$(RUN) FOCUSGRAPH_KILLS=100 $(BIN)/python -m pytest -m soak
 
 reference: setup
 	$(RUN) $(BIN)/python test/reference.py
@@ -54,20 +59,28 @@ tagger: setup
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv $(if $(filter colcon,$(ROS))$(HAS_TORCH),--system-site-packages) .venv
 
-.venv/.python: pyproject.toml | .venv/pyvenv.cfg
+# Ubuntu 22.04's pip builds with the system's old setuptools, and a new setuptools fails on its old packaging.
+.venv/.pip: | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet 'pip>=25' 'packaging>=24.2'
+	@touch $@
+
+.venv/keep.txt: pyproject.toml scripts/constraints.py | .venv/.pip
+	@$(BIN)/python scripts/constraints.py > $@
+ifneq ($(TORCH_INDEX),)
+	$(INSTALL) --index-url '$(TORCH_INDEX)' torch torchvision
+	@$(BIN)/python scripts/constraints.py > $@
+endif
+
+.venv/.python: .venv/keep.txt
 	@echo "Installing the package and its libraries into .venv."
-	@$(BIN)/python -m pip install --quiet 'pip>=23'
-	@$(BIN)/python -c 'from importlib.metadata import distributions as all; \
-	  print(*(f"{name}=={d.version}" for name in ("torch", "torchvision") for d in all(name=name)), sep="\n")' \
-	  | sort -u -s -t= -k1,1 > .venv/keep.txt
-	$(BIN)/python -m pip install --quiet --constraint .venv/keep.txt --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	@$(BIN)/python -c 'import torch; torch.cuda.is_available() or \
 	  print(f"torch {torch.__version__} finds no GPU, so the models will run on the CPU.")'
 	@touch $@
 
 .venv/.wheels: $(ROS_FILES) $(WHEEL_FILES) | .venv/.python
 	@echo "No ROS is sourced: installing Jazzy from wheels, and compiling the interfaces."
-	$(BIN)/python -m pip install --quiet ./wheel_interfaces
+	$(INSTALL) ./wheel_interfaces
 	@touch $@
 
 .venv/.colcon: $(ROS_FILES) $(shell find focusgraph_ros -name '*.py') | .venv/.python

@@ -6,6 +6,9 @@ from focusgraph_ros.nodes.environment import has_ros, stay_on_localhost
 
 stay_on_localhost()
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)  # away from a robot that runs here on domain 0
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = (
+    "1"  # Humble always checks a field's type, and later ones only if asked
+)
 
 HAS_ROS = has_ros()
 collect_ignore = [] if HAS_ROS else ["nodes"]
