@@ -101,7 +101,7 @@ class _Plain:
         import torch
         from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor
 
-        from focusgraph_ros.models.loading import pretrained
+        from focusgraph_ros.models.backends.networks import pretrained
 
         self._embedder = pretrained(AutoModel, SETTINGS.embedder, dtype=torch.float32).requires_grad_(False)
         self._embedder_inputs = pretrained(AutoProcessor, SETTINGS.embedder)
@@ -114,7 +114,7 @@ class _Plain:
         return _unit(self._look(pictures).pooler_output)
 
     def views(self, pictures: Sequence[Picture]) -> Vectors:
-        from focusgraph_ros.models.windows import WindowedHead
+        from focusgraph_ros.models.backends.encoders import WindowedHead
 
         patches = self._look(pictures).last_hidden_state
         return _unit(

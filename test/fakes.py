@@ -112,17 +112,8 @@ class FakeModels(Models):
             ticket.checkpoint()
             time.sleep(0.005)
 
-    def _load_mllm(self):
-        return _Weights(self)
-
-    def _load_picture_encoder(self, name):
-        return _Weights(self)
-
-    def _load_sentence_encoder(self):
-        return _Weights(self)
-
-    def _load_tagger(self):
-        return self.tagger or _Weights(self)
+    def _load(self, role, name):
+        return (role == "requests" and self.tagger) or _Weights(self)
 
 
 def _crop(picture, window):

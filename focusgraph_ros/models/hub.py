@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from focusgraph_ros.errors import InputError, ModelError
-from focusgraph_ros.models import profiles
+from focusgraph_ros.models import backends, profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.interfaces import (
     Mllm,
@@ -29,9 +29,7 @@ from focusgraph_ros.models.interfaces import (
     Writing,
 )
 from focusgraph_ros.models.scheduler import Scheduler
-from focusgraph_ros.models.server import Server
 from focusgraph_ros.models.tags import Tagged
-from focusgraph_ros.models.tethered import TetheredMllm
 from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.sources.frames import Picture
@@ -41,7 +39,7 @@ T = TypeVar("T")
 AT_ONCE = 4  # clips in a batch on CUDA or a server, and calls that wait on a server
 RELOAD_AFTER_S = 60.0  # until then, a model that failed to load fails again at once
 _OWN_LABELS = frozenset({"yes", "no", *string.ascii_lowercase})
-_MLLM = ("mllm", "")
+_MLLM, _TAGGER = ("mllm", ""), ("requests", "request tagger")
 _LOADING = threading.Lock()  # transformers changes process-wide state while it loads
 
 
@@ -51,7 +49,7 @@ class Models:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.is_tethered = profiles.is_tethered(settings)
-        self._server = Server(settings.url) if self.is_tethered else None
+        self._tethered = backends.load("mllm", settings.mllm, settings) if self.is_tethered else None
         self._queue = Scheduler()
         # A server's work takes none of the robot's cores, so it waits in a line of its own.
         self._mllm_queue = Scheduler(AT_ONCE) if self.is_tethered else self._queue
@@ -80,8 +78,8 @@ class Models:
     def load(self, ticket: Ticket | None = None) -> None:
         """Load every local model now, so that the first question needn't."""
         ticket = ticket or Ticket(Priority.EMBEDDING)
-        self._picture_encoder(self.settings.embedder, ticket)
-        self._sentence_encoder(ticket)
+        self._encoder("pictures", self.settings.embedder, ticket)
+        self._encoder("sentences", self.settings.sentence_embedder, ticket)
         self._tagger(ticket)
         if not self.is_tethered:
             self._mllm(ticket)
@@ -94,7 +92,7 @@ class Models:
         return Embedder(self, name or self.settings.embedder)
 
     def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
-        encoder = self._sentence_encoder(ticket)
+        encoder: SentenceEncoder = self._encoder("sentences", self.settings.sentence_embedder, ticket)
         return self.run(lambda: encoder.sentences(texts, ticket), ticket)
 
     def tag(self, request: str, ticket: Ticket) -> Tagged:
@@ -130,8 +128,9 @@ class Models:
         """For diagnostics. It never waits for a model or a server."""
         jobs = [priority for queue in {self._queue, self._mllm_queue} for priority in queue.priorities()]
         failures = [message for _, message in list(self._load_failures.values())]
+        names = [name or model.name for (_, name), model in list(self._loaded.items())]
         return {
-            "loaded": sorted(name or model.name for (_, name), model in list(self._loaded.items())),
+            "loaded": sorted(filter(None, names)),
             "jobs": len(jobs),
             "question_jobs": jobs.count(Priority.QUESTION),
             "error": next(iter(failures), self._mllm_error),
@@ -155,21 +154,15 @@ class Models:
         return reply
 
     def _mllm(self, ticket: Ticket) -> Mllm:
-        server = self._server
-        if server and _MLLM not in self._loaded:
-            self._loaded[_MLLM] = self._mllm_queue.run(
-                lambda: TetheredMllm(server, self.settings.mllm, ticket), ticket
-            )
-        return self.model(_MLLM, self._load_mllm, ticket)
+        if self._tethered:
+            return self._loaded.setdefault(_MLLM, self._tethered)
+        return self.model(_MLLM, lambda: self._load("mllm", self.mllm_name), ticket)
 
-    def _picture_encoder(self, name: str, ticket: Ticket) -> PictureEncoder:
-        return self.model(("pictures", name), lambda: self._load_picture_encoder(name), ticket)
-
-    def _sentence_encoder(self, ticket: Ticket) -> SentenceEncoder:
-        return self.model(("sentences", self.settings.sentence_embedder), self._load_sentence_encoder, ticket)
+    def _encoder(self, role: str, name: str, ticket: Ticket) -> Any:
+        return self.model((role, name), lambda: self._load(role, name), ticket)
 
     def _tagger(self, ticket: Ticket) -> Tagger:
-        return self.model(("requests", "request tagger"), self._load_tagger, ticket)
+        return self.model(_TAGGER, self._load_tagger, ticket)
 
     def model(self, key: tuple[str, str], load: Callable[[], T], ticket: Ticket) -> T:
         """The model of a (kind, name), loaded once. Loading outlasts its caller's deadline, for the next."""
@@ -191,29 +184,11 @@ class Models:
 
         return self._loaded.get(key) or self._queue.run(load_once, ticket, may_be_silent=True)
 
-    def _load_mllm(self) -> Mllm:
-        hardware = profiles.hardware(self.settings)
-        from focusgraph_ros.models.local import LocalMllm
-
-        return LocalMllm(profiles.mllm_name(self.settings), hardware)
-
-    def _load_picture_encoder(self, name: str) -> PictureEncoder:
-        hardware = profiles.hardware(self.settings)
-        from focusgraph_ros.models.encoders import DualEncoder
-
-        return DualEncoder(name, hardware)
-
-    def _load_sentence_encoder(self) -> SentenceEncoder:
-        hardware = profiles.hardware(self.settings)
-        from focusgraph_ros.models.encoders import MeanPooledEncoder
-
-        return MeanPooledEncoder(self.settings.sentence_embedder, hardware)
+    def _load(self, role: str, name: str) -> Any:
+        return backends.load(role, name, self.settings)
 
     def _load_tagger(self) -> Tagger:
-        profiles.hardware(self.settings)
-        from focusgraph_ros.models.tagger import RequestTagger
-
-        return RequestTagger()
+        return self._load(*_TAGGER)
 
 
 @dataclass(frozen=True)
@@ -226,20 +201,20 @@ class Embedder:
     @property
     def windows(self) -> NDArray[np.float32]:
         """V × 4: each view's left, top, right and bottom as fractions. The first is the whole picture."""
-        return self.models._picture_encoder(self.name, Ticket()).windows
+        return self.models._encoder("pictures", self.name, Ticket()).windows
 
     @property
     def logit_scale(self) -> float:
         """What the model multiplies a cosine by."""
-        return self.models._picture_encoder(self.name, Ticket()).logit_scale
+        return self.models._encoder("pictures", self.name, Ticket()).logit_scale
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         """n × V × d: a vector for each of `windows`."""
-        encoder = self.models._picture_encoder(self.name, ticket)
+        encoder: PictureEncoder = self.models._encoder("pictures", self.name, ticket)
         return self.models.run(lambda: encoder.views(pictures, ticket), ticket)
 
     def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
-        encoder = self.models._picture_encoder(self.name, ticket)
+        encoder: PictureEncoder = self.models._encoder("pictures", self.name, ticket)
         return self.models.run(lambda: encoder.phrases(texts, ticket), ticket)
 
 

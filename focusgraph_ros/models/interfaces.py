@@ -1,11 +1,13 @@
-"""What `Models` needs of each kind of model, wherever it runs."""
+"""What `Models` needs of each kind of model, wherever it runs, and how a prompt's parts are prepared."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
@@ -16,6 +18,8 @@ from focusgraph_ros.sources.frames import Picture
 
 Prompt = Sequence[str | Picture]
 Vectors = NDArray[np.float32]  # of unit length along the last axis
+LONGEST_SIDE = 672  # pixels: about 430 tokens of Qwen2.5-VL at 4:3
+_CONTROL_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Z_]{3,}\])")
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,23 @@ class SentenceEncoder(Protocol):
 
 class Tagger(Protocol):
     def tag(self, text: str) -> Tagged: ...
+
+
+def as_text(text: str) -> str:
+    """Break up whatever a tokenizer could read as a control token: `<image>`, `<|im_end|>`, `[INST]`."""
+    return _CONTROL_TOKEN.sub(r"\g<0> ", encodable(text))
+
+
+def encodable(text: str) -> str:
+    """Without the lone surrogates that stand for a command line's undecodable bytes."""
+    return text.encode(errors="replace").decode()
+
+
+def fitted(picture: Picture) -> Picture:
+    """The picture, no larger than a model needs."""
+    height, width = picture.shape[:2]
+    scale = LONGEST_SIDE / max(height, width)
+    if scale >= 1:
+        return picture
+    size = (max(round(width * scale), 1), max(round(height * scale), 1))
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

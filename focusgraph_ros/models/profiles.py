@@ -56,10 +56,7 @@ def mllm_name(settings: ModelSettings) -> str:
     if device(settings) == "cpu":
         return CPU_MLLM
     total_gb = _torch().cuda.get_device_properties(0).total_memory / 1e9
-    return largest_within(min(settings.gpu_memory_gb or GPU_SHARE * total_gb, total_gb))
-
-
-def largest_within(budget_gb: float) -> str:
+    budget_gb = min(settings.gpu_memory_gb or GPU_SHARE * total_gb, total_gb)
     return next(name for name, needed_gb in GPU_MLLMS if needed_gb <= budget_gb)
 
 

@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
-from focusgraph_ros.models.loading import loading, pretrained
-from focusgraph_ros.models.prompts import encodable
+from focusgraph_ros.models.backends.networks import loading, pretrained
+from focusgraph_ros.models.interfaces import encodable
 from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, ROLES, Span, Tagged
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -79,7 +79,7 @@ class Network(nn.Module):
 class RequestTagger:
     """It is small, so it stays on the CPU in full precision, and plans are the same everywhere."""
 
-    def __init__(self) -> None:
+    def __init__(self, *_: object) -> None:
         with loading(ENCODER):
             self._network = Network().eval()
             self._network.load_state_dict(self._network.state_dict() | load_file(WEIGHTS))

@@ -9,7 +9,7 @@ from recordings import START_NS, frames_from, memory_of
 from focusgraph_ros.errors import ModelError
 from focusgraph_ros.ingest import backlog as backlogs
 from focusgraph_ros.ingest.backlog import MOST_ATTEMPTS, Backlog
-from focusgraph_ros.models import server as client
+from focusgraph_ros.models.backends import server as client
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import graphs, vectors

@@ -1,4 +1,6 @@
+import sys
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,11 +10,12 @@ import pytest
 from fakes import COLOURS, FakeModels, paint
 from recordings import frames_from, memory_of
 
-from focusgraph_ros.errors import DeadlineError, InputError, ModelError
+from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
 from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.models import backends
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store import graphs
@@ -51,6 +54,31 @@ def test_a_model_that_failed_to_load_is_not_tried_again_at_every_call():
             models.model(("kind", "name"), load, Ticket())
 
     assert (loads, models.status()["error"]) == ([1], "No weights.")
+
+
+def test_a_back_end_without_torch_needs_one_row_and_can_pause_and_be_cancelled(monkeypatch):
+    steps, started = [], threading.Event()
+
+    class Endless:
+        def __init__(self, name, place):
+            self.name = name
+
+        def generate(self, prompts, writing, ticket):
+            while True:
+                ticket.checkpoint()
+                steps.append(started.set() or never.wait(0.002))
+
+    never, ticket = threading.Event(), Ticket(Priority.CAPTION)
+    monkeypatch.setitem(sys.modules, "focusgraph_ros.models.endless", types.SimpleNamespace(Endless=Endless))
+    row = backends.Backend("mllm", "endless:Endless", place=lambda settings: None)
+    monkeypatch.setattr(backends, "BACKENDS", (row, *backends.BACKENDS))
+    with ThreadPoolExecutor() as pool, closing(Models(ModelSettings(mllm="endless"))) as models:
+        caption = pool.submit(models.generate, ["Go on"], ticket, max_tokens=1)
+        assert started.wait(20)
+        before, after = models.run(lambda: (len(steps), never.wait(0.1) or len(steps)), Ticket.within(5))
+        ticket.cancelled.set()
+
+        assert before == after and isinstance(caption.exception(), CancelledError)
 
 
 @pytest.mark.parametrize("count", [0, 27])

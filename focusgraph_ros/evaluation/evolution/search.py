@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from focusgraph_ros.errors import InputError, ModelError
 from focusgraph_ros.evaluation.evolution import objective
+from focusgraph_ros.models.backends.server import KEY_VARIABLE
 from focusgraph_ros.models.faults import cause
-from focusgraph_ros.models.server import KEY_VARIABLE
 from focusgraph_ros.psfr import uniform
 
 REPLY_TIMEOUT_S = 600

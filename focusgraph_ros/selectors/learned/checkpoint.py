@@ -9,7 +9,7 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from focusgraph_ros.models.loading import loading, pretrained
+from focusgraph_ros.models.backends.networks import loading, pretrained
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.selectors.learned.config import CONFIG_FILE, SelectorConfig, read_config
 from focusgraph_ros.selectors.learned.network import Network

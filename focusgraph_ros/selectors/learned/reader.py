@@ -10,7 +10,7 @@ import torch
 from scipy.ndimage import maximum_filter1d
 
 from focusgraph_ros.errors import CancelledError, DeadlineError
-from focusgraph_ros.models.encoders import MeanPooledEncoder
+from focusgraph_ros.models.backends.encoders import MeanPooledEncoder
 from focusgraph_ros.models.interfaces import Vectors
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.ticket import Ticket

@@ -14,8 +14,8 @@ from accelerate import Accelerator
 from safetensors import SafetensorError
 
 from focusgraph_ros.errors import InputError
+from focusgraph_ros.models.backends.networks import loading
 from focusgraph_ros.models.faults import cause
-from focusgraph_ros.models.loading import loading
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.config import CONFIG_FILE, SelectorConfig
 from focusgraph_ros.selectors.learned.network import Network

@@ -11,7 +11,7 @@ from accelerate import PartialState
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from focusgraph_ros.models.encoders import MeanPooledEncoder
+from focusgraph_ros.models.backends.encoders import MeanPooledEncoder
 from focusgraph_ros.models.interfaces import Vectors
 from focusgraph_ros.models.profiles import Hardware
 

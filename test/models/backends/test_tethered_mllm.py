@@ -23,7 +23,7 @@ from recordings import drive, memory_of
 
 from focusgraph_ros.errors import CancelledError, InputError, ModelError
 from focusgraph_ros.ingest.backlog import Backlog
-from focusgraph_ros.models import server as client
+from focusgraph_ros.models.backends import server as client
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
@@ -334,7 +334,7 @@ def test_a_tethered_profile_without_a_proper_url_is_refused(settings):
 def transformers_serve(tmp_path):
     from transformers import AutoModelForImageTextToText, AutoProcessor
 
-    from focusgraph_ros.models.loading import pretrained
+    from focusgraph_ros.models.backends.networks import pretrained
 
     # A copy whose processor makes one tile of a picture, not thirteen.
     folder, port = tmp_path / "SmolVLM2", free_port()

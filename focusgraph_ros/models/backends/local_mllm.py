@@ -15,10 +15,9 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from focusgraph_ros.errors import ModelError
-from focusgraph_ros.models.interfaces import Prompt, Writing
-from focusgraph_ros.models.loading import inference, loading, network, pretrained
+from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
+from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.prompts import as_text, fitted
 from focusgraph_ros.models.ticket import Ticket
 
 REMEMBERED_PICTURES = 256  # at about 120 kB each

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from pydantic import AliasChoices, BaseModel, Field
 
 from focusgraph_ros.errors import ModelError
+from focusgraph_ros.models.backends.server import RefusedError, Server
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.interfaces import Prompt, Writing
-from focusgraph_ros.models.prompts import as_text, fitted
-from focusgraph_ros.models.server import RefusedError, Server
+from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.sources.frames import Picture
 
@@ -94,9 +93,8 @@ class _Listing(BaseModel):
 
 
 class TetheredMllm:
-    def __init__(self, server: Server, name: str, ticket: Ticket) -> None:
-        self.server = server
-        self.name = name or self._only_model(ticket)
+    def __init__(self, name: str, url: str) -> None:
+        self.name, self.server = name, Server(url)  # an empty name is asked of the server at the first call
         self._refused: set[str] = set()
 
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
@@ -134,6 +132,7 @@ class TetheredMllm:
 
     def _complete(self, prompts: Sequence[Prompt], fields: dict[str, Any], ticket: Ticket) -> list[_Choice]:
         """A server that refuses an optional field is asked without it, then and from then on."""
+        self.name = self.name or self._only_model(ticket)
         messages = [[{"role": "user", "content": [_part(part) for part in prompt]}] for prompt in prompts]
         fields, refused = {"temperature": 0, **_NO_THINKING, **fields}, self._refused
         while True:

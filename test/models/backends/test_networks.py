@@ -18,7 +18,7 @@ WORDS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "box")
 SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1}
 LOAD_WEIGHTS_THEN_TOKENIZER = """
 from transformers import AutoModel, AutoTokenizer
-from focusgraph_ros.models.loading import pretrained
+from focusgraph_ros.models.backends.networks import pretrained
 pretrained(AutoModel, "tiny/model")
 print(pretrained(AutoTokenizer, "tiny/model").encode("red box", add_special_tokens=False))
 """

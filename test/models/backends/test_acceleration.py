@@ -4,7 +4,7 @@ import pytest
 import torch
 from transformers import SmolVLMConfig, SmolVLMForConditionalGeneration
 
-from focusgraph_ros.models.acceleration import DecodingLinear, accelerate
+from focusgraph_ros.models.backends.networks import DecodingLinear, accelerate
 
 LAYERS = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
 IMAGE = 5

@@ -1,0 +1,33 @@
+"""The back ends. To add one, write a class to a protocol of `models.interfaces` and give it a row here."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from focusgraph_ros.models import profiles
+from focusgraph_ros.settings.models import ModelSettings
+
+
+class Backend(NamedTuple):
+    role: str
+    path: str  # of its class, which is imported only when needed, and is given the model's name and place
+    place: Callable[[ModelSettings], Any] = lambda settings: profiles.hardware(settings)
+    suits: Callable[[ModelSettings], bool] = lambda settings: True
+
+
+BACKENDS = (
+    Backend("mllm", "backends.tethered_mllm:TetheredMllm", lambda given: given.url, profiles.is_tethered),
+    Backend("mllm", "backends.local_mllm:LocalMllm"),
+    Backend("pictures", "backends.encoders:DualEncoder"),
+    Backend("sentences", "backends.encoders:MeanPooledEncoder"),
+    Backend("requests", "tagger:RequestTagger"),
+)
+
+
+def load(role: str, name: str, settings: ModelSettings) -> Any:
+    """The model, on the first back end for its role that suits the settings."""
+    backend = next(row for row in BACKENDS if row.role == role and row.suits(settings))
+    place = backend.place(settings)  # first, since torch must be set up before it is imported
+    return pkgutil.resolve_name(f"focusgraph_ros.models.{backend.path}")(name, place)
