@@ -62,6 +62,9 @@
     # The MLLM's name or folder, or its name on the server. Empty: the profile's own.
     # models.mllm: ""
 
+    # A `capable` MLLM can write JSON, and a `small` one is asked in plain words. `auto`: by its name.
+    # models.mllm_kind: "auto"
+
     # The model that embeds frames and phrases. A memory keeps its own until it is reindexed.
     # models.embedder: "google/siglip2-base-patch16-224"
 

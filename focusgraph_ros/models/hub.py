@@ -61,7 +61,8 @@ class Models:
     @property
     def capable(self) -> bool:
         """Whether the MLLM can follow a schema. It is not loaded to find out."""
-        return profiles.is_capable(self.mllm_name)
+        kind = self.settings.mllm_kind
+        return profiles.is_capable(self.mllm_name) if kind == "auto" else kind == "capable"
 
     @property
     def mllm_name(self) -> str:

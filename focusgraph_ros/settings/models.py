@@ -12,6 +12,8 @@ class ModelSettings(Group):
     """Where the MLLM runs. `auto`: tethered if `url` is set, else on CUDA if there is one, else the CPU."""
     mllm: str = ""
     """The MLLM's name or folder, or its name on the server. Empty: the profile's own."""
+    mllm_kind: Literal["auto", "capable", "small"] = "auto"
+    """A `capable` MLLM can write JSON, and a `small` one is asked in plain words. `auto`: by its name."""
     embedder: str = "google/siglip2-base-patch16-224"
     """The model that embeds frames and phrases. A memory keeps its own until it is reindexed."""
     sentence_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"

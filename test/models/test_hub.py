@@ -81,6 +81,13 @@ def test_a_back_end_without_torch_needs_one_row_and_can_pause_and_be_cancelled(m
         assert before == after and isinstance(caption.exception(), CancelledError)
 
 
+@pytest.mark.parametrize("name", ["tiny-100M", "large-7B"])
+def test_the_kind_that_is_set_overrules_the_name(name):
+    kinds = ("capable", "small", "auto")
+    capable = [Models(ModelSettings(mllm=name, mllm_kind=kind)).capable for kind in kinds]
+    assert capable == [True, False, name == "large-7B"]
+
+
 @pytest.mark.parametrize("count", [0, 27])
 def test_a_choice_needs_1_to_26_options(count):
     with pytest.raises(InputError, match="1 to 26"):
