@@ -19,17 +19,18 @@ from unittest.mock import patch
 
 import numpy as np
 
-from focusgraph_ros.answers import Answer
+from focusgraph_ros.core.answers import Answer
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.evaluation.cases import Case, read_cases
 from focusgraph_ros.evaluation.judging import Marks, judge
+from focusgraph_ros.language import planner
+from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall import closer_look, finder, planner, replies, sightings, trace
-from focusgraph_ros.recall.pipeline import Recall
-from focusgraph_ros.recall.plan import Plan, Target
-from focusgraph_ros.selectors import probes
+from focusgraph_ros.recall import descriptions, operators
+from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.search import checks, probes, sightings, trace
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import vectors
 from focusgraph_ros.store.database import Store
 
@@ -58,11 +59,11 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager[Any]]] = {
         planner, "tagged_plan", _whole_question
     ),
     "No windows: whole pictures only": lambda: patch.object(vectors, "frame_views", _whole_pictures),
-    "No closer look": lambda: patch.object(closer_look, "IN_DOUBT", (0, 0)),
+    "No closer look": lambda: patch.object(checks, "IN_DOUBT", (0, 0)),
     "No help from a thing's best views": lambda: patch.object(trace, "EXAMPLE_WEIGHT", 0),
     "No neighbouring frames": lambda: patch.object(trace, "NEIGHBOUR_WEIGHT", 0),
     "No weight for specific phrases": lambda: patch.object(probes, "SPECIFICITY_POWER", 0),
-    "No preference for surer sightings": lambda: patch.object(finder, "SURE_SHARE", 0),
+    "No preference for surer sightings": lambda: patch.object(operators, "SURE_SHARE", 0),
     "No table of purposes": lambda: patch.object(planner, "things_for", lambda *_: []),
 }
 
@@ -114,7 +115,7 @@ def _asked(episode: Episode, facts: bool = False) -> Iterator[tuple[Marks, Answe
 def _blind(episodes: Sequence[Episode], models: Models) -> Iterator[Marks]:
     for case in (case for episode in episodes for case in episode.cases if case.answers):
         yield judge(
-            replace(case, targets=()), {"answer": replies.say(models, case.question, [], Ticket())[0]}
+            replace(case, targets=()), {"answer": descriptions.say(models, case.question, [], Ticket())[0]}
         )
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import cv2
 
 from benchmarks.harness import Row, footage
-from focusgraph_ros.ingest.backlog import Backlog
-from focusgraph_ros.ingest.offline import ingest
+from focusgraph_ros.index.backlog import Backlog
+from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.opening import open_source

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from natsort import natsorted
 
-from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.core.frames import Picture
 
 FOOTAGE_VARIABLE = "FOCUSGRAPH_FOOTAGE"
 RENDERED_FRAMES = 120

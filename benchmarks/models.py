@@ -14,13 +14,13 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds, footage
-from focusgraph_ros.ingest.captioner import PROSE_KEYFRAMES, PROSE_REQUEST, PROSE_WRITING
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.index.captioner import PROSE_KEYFRAMES, PROSE_REQUEST, PROSE_WRITING
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Prompt, Vectors
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Picture
 
 SETTINGS = Settings().changed({"models.profile": "cpu"}).models
 PLAIN = "plain fp32 transformers"

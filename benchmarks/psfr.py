@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds, footage, footage_folder
 from focusgraph_ros.psfr import keyframes
+from focusgraph_ros.psfr.corners import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside
 from focusgraph_ros.psfr.cues import appearance, scale
-from focusgraph_ros.psfr.patches import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside
 from focusgraph_ros.psfr.tracker import NO_POINTS, Tracker
 from focusgraph_ros.settings import Settings
 

@@ -16,13 +16,13 @@ from pathlib import Path
 import cv2
 
 from benchmarks.harness import Row, footage
-from focusgraph_ros.answers import Question, Status
-from focusgraph_ros.ingest import offline
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros import ingest as offline
+from focusgraph_ros.core.answers import Question, Status
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import spread
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
-from focusgraph_ros.recall.summaries import spread
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.opening import open_source
 from focusgraph_ros.store import graphs, reads

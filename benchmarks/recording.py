@@ -20,9 +20,9 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import Row, footage
-from focusgraph_ros.ingest.live import QUEUE_FRAMES, LiveRecorder
+from focusgraph_ros.core.frames import Frame, Origin, Picture
+from focusgraph_ros.record.live import QUEUE_FRAMES, LiveRecorder
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Frame, Origin, Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds, footage
 from focusgraph_ros.psfr.cues import appearance
-from focusgraph_ros.report.writing import write_report
+from focusgraph_ros.report.page import write_report
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
 

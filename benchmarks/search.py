@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row
-from focusgraph_ros.answers import Question
-from focusgraph_ros.ingest.embedding import SKETCH_VIEWS
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.index.embedding import SKETCH_VIEWS
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
-from focusgraph_ros.recall.scope import Scope
-from focusgraph_ros.recall.search import Search
-from focusgraph_ros.selectors.probes import phrase_probe
-from focusgraph_ros.selectors.retrieval import RetrievalSelector
+from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.search.candidates import Search
+from focusgraph_ros.search.clip_index import ClipIndex
+from focusgraph_ros.search.probes import phrase_probe
+from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
@@ -87,11 +87,11 @@ def _fill(store: Store, frames: int, settings: Settings) -> None:
 
 def _store_shortlisted_views(store: Store, models: Models, settings: Settings) -> int:
     """Returns the size of the index that made the shortlist."""
-    retrieval, random = RetrievalSelector(store, models), np.random.default_rng(0)
+    index, random = ClipIndex(store, models), np.random.default_rng(0)
     probe = phrase_probe(models.embedder(), [THING], Ticket())
-    clip_ids, _ = Search(store, models, settings, retrieval, Ticket()).shortlist(probe, Scope(), False)
+    clip_ids, _ = Search(store, models, settings, index, Ticket()).shortlist(probe, Scope(), False)
     frame_ids = [frame.id for frame in reads.frames_of(store, clip_ids)]
     views = random.standard_normal((len(frame_ids), VIEWS, DIMENSIONS), np.float32)
     views[::50, 1] = probe.vectors[0]  # clear sightings, which need no model's closer look
     vectors.add_frame_views(store, settings.models.embedder, frame_ids, views)
-    return retrieval.index_bytes
+    return index.size_bytes

@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.evaluation.selection.histories import from_tours
-from focusgraph_ros.ingest.recorder import Recorder
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.selectors.choice import make_selector
 from focusgraph_ros.selectors.learned.config import CONFIGS
 from focusgraph_ros.selectors.learned.selector import load_reader
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.store import graphs, reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import SceneGraph
 
 CLIPS, FRAMES = 450, 450 * 16
 ENCODER_WIDTH = 768

@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds, footage
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.stream import CameraStream
+from focusgraph_ros.sources.ros.stream import CameraStream
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from messages import OPTICAL, START_S, compressed, image, info, tf, write_bag

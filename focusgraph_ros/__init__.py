@@ -4,10 +4,10 @@ import importlib
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from focusgraph_ros.errors import FocusGraphError, InputError, MemoryFileError, ModelError
+from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError, ModelError
 
 if TYPE_CHECKING:
-    from focusgraph_ros.answers import Answer, Evidence, Goal, Point, Pose, Span, Status
+    from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Span, Status
     from focusgraph_ros.memory import Memory
 
 __all__ = [

@@ -12,19 +12,19 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS, Question
-from focusgraph_ros.errors import FocusGraphError
+from focusgraph_ros.core.answers import MAX_QUESTION_CHARACTERS, Question, on_the_ground
+from focusgraph_ros.core.errors import FocusGraphError
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.times import parse_time
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
-from focusgraph_ros.recall.present import on_the_ground
+from focusgraph_ros.psfr.programs import keyframes_of
+from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.selectors.retrieval import RetrievalSelector
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.times import parse_time
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
-from focusgraph_ros.store.keyframes import keyframes_of
 from focusgraph_ros.store.summary import summarise
 
 INSTRUCTIONS = """A robot's visual memory. Start with `ask`, and check its evidence with `look`.
@@ -76,7 +76,7 @@ def make_server(store: Store, models: Models, settings: Settings) -> MCPServer:
         """
 
         def work(ticket: Ticket) -> dict[str, Any]:
-            clip_ids = selector.select(text, limit, ticket, **_span(since, until))
+            clip_ids = selector.select(text, limit, ticket, Scope(**_span(since, until)))
             return {"clips": [clip for clip_id in clip_ids if (clip := _clip(store, clip_id))]}
 
         return await run(work)
@@ -119,7 +119,9 @@ def _clip(store: Store, clip_id: int) -> dict[str, Any] | None:
             "start": _time(store, session_id, frames[0].stamp_ns),
             "end": _time(store, session_id, frames[-1].until_ns),
             "graph": graph.model_dump() if graph else None,
-            "image_ids": keyframes_of(store, [frame.id for frame in frames], PICTURES_PER_CLIP),
+            "image_ids": keyframes_of(
+                reads.signals(store, [frame.id for frame in frames]), PICTURES_PER_CLIP
+            ),
         }
 
 

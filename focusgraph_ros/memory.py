@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from focusgraph_ros.answers import Answer, Question
-from focusgraph_ros.ingest import offline
+from focusgraph_ros import ingest as offline
+from focusgraph_ros.core.answers import Answer, Question
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.images import read_picture
 from focusgraph_ros.sources.opening import open_source

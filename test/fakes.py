@@ -13,10 +13,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.tags import Span, Tagged
+from focusgraph_ros.models.tags import Phrase, Tagged
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.store.records import SceneGraph
 
 COLOURS = {  # BGR
     "red": (0, 0, 255),
@@ -149,7 +149,7 @@ class _Weights:
         things = coloured or re.finditer(r"(?<=\bthe )[\w ]+", text)
         intent = "describe" if text.startswith("What") else "goal"
         tags = frozenset({"first", "last"} & set(text.split()))
-        return Tagged(text, intent, tuple(Span(*thing.span(), tags=tags) for thing in things))
+        return Tagged(text, intent, tuple(Phrase(*thing.span(), tags=tags) for thing in things))
 
     def generate(self, prompts, writing, ticket):
         return [self._reply(prompt, writing, ticket) for prompt in prompts]

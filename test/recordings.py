@@ -8,10 +8,10 @@ import numpy as np
 from fakes import FakeModels
 from tqdm import tqdm
 
-from focusgraph_ros.geometry import BasePose, Transform
-from focusgraph_ros.ingest.offline import ingest
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.ingest import ingest
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.store.database import Store
 
 START_NS = 1_750_000_000 * 10**9  # 2025-06-15 15:06:40 UTC

@@ -11,7 +11,7 @@ import pytest
 from fakes import FakeModels, paint
 from recordings import contents, frames_from, memory_of, pose_at
 
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 

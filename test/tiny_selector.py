@@ -5,11 +5,11 @@ from recordings import drive, memory_of
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import ModernBertConfig, ModernBertModel, Qwen2Config, Qwen2ForCausalLM, Qwen2Tokenizer
 
+from focusgraph_ros.core.records import Entity, SceneGraph
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.config import CONFIGS
 from focusgraph_ros.store import graphs, reads
-from focusgraph_ros.store.records import Entity, SceneGraph
 
 CPU = Hardware("cpu", torch.float32)
 WIDTH = 32

@@ -5,11 +5,11 @@ from functools import cache
 from fakes import FakeModels, paint
 from recordings import START_NS, frames_from, memory_of, pose_at
 
-from focusgraph_ros.answers import Question
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 
 EVERY_FRAME = {"recording.skip_unchanged": False, "recording.clip_frames": 8}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from focusgraph_ros.models.tags import GROUPS, INTENTS, ROLES, Span, Tagged
+from focusgraph_ros.models.tags import GROUPS, INTENTS, ROLES, Phrase, Tagged
 
 SPAN = re.compile(r"\[([^][|]+)(?:\|([^][]+))?]")
 _TAGS = frozenset(tag for group in GROUPS for tag in group)
@@ -23,7 +23,7 @@ def parse(line: str) -> Tagged:
     for words, marks, following in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         said = frozenset((marks or "").split())
         role = next((role for role in ROLES if role in said), "thing")
-        spans.append(Span(len(text), len(text) + len(words), role, said - {role}))
+        spans.append(Phrase(len(text), len(text) + len(words), role, said - {role}))
         text += words + following
     if (
         intent not in INTENTS

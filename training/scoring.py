@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from focusgraph_ros.language.tagged_plan import plan_of
 from focusgraph_ros.models.interfaces import Tagger
 from focusgraph_ros.models.tags import Tagged
-from focusgraph_ros.recall.reading import plan_of
 from training.markup import parse
 
 

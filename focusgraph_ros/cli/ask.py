@@ -12,7 +12,6 @@ from typing import Annotated
 
 import typer
 
-from focusgraph_ros.answers import Answer, Question, Status
 from focusgraph_ros.cli.options import (
     ConfigOption,
     JsonOption,
@@ -21,7 +20,8 @@ from focusgraph_ros.cli.options import (
     SetOption,
     settings_from,
 )
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Answer, Question, Status
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -52,8 +52,8 @@ def ask(
     assignments: SetOption = None,
 ) -> None:
     """Answer a question, with its evidence and goals."""
+    from focusgraph_ros.sources.files.questions import question_of, read_questions
     from focusgraph_ros.sources.images import read_picture
-    from focusgraph_ros.sources.questions import question_of, read_questions
 
     if (questions is None) == (question is None and picture is None) or (questions and choices):
         raise InputError("Give either a QUESTION, with any --choice or --picture, or --questions FILE.")
@@ -105,9 +105,9 @@ def described(answer: Answer) -> str:
 
 @contextmanager
 def _asking_file(settings: Settings) -> Iterator[Callable[[Question], Answer]]:
+    from focusgraph_ros.core.ticket import Ticket
     from focusgraph_ros.models.hub import Models
-    from focusgraph_ros.models.ticket import Ticket
-    from focusgraph_ros.recall.pipeline import Recall
+    from focusgraph_ros.recall.method import Recall
     from focusgraph_ros.store.database import Store
 
     with Store(settings.memory) as store, closing(Models(settings.models)) as models:

@@ -11,8 +11,8 @@ import typer
 from tqdm import tqdm
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
 SESSIONS_SHOWN = 20

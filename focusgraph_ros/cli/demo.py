@@ -12,9 +12,9 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, SetOption, settings_from
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.nodes import environment, names
-from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -87,11 +87,11 @@ def _await_embeddings(settings: Settings) -> None:
 def _ask(folder: Path, namespace: str) -> None:
     import cv2
 
-    from focusgraph_ros.answers import Question, Status
     from focusgraph_ros.cli.ask import described
+    from focusgraph_ros.core.answers import Question, Status
     from focusgraph_ros.nodes.commands.client import ask_live
     from focusgraph_ros.nodes.query.display import contact_sheet
-    from focusgraph_ros.sources.questions import read_questions
+    from focusgraph_ros.sources.files.questions import read_questions
     from focusgraph_ros.store.database import Store
 
     first_of = {record["kind"]: record for record in reversed(read_questions(folder / "questions.jsonl"))}

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, PresetOption, SetOption, settings_from
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, SetOption, settings_from
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 
 app = typer.Typer()
 
@@ -28,10 +28,10 @@ def evolve(
     assignments: SetOption = None,
 ) -> None:
     """Search for a better second stage of PSFR. This runs model-written code with your rights."""
+    from focusgraph_ros.core.ticket import Ticket
     from focusgraph_ros.evaluation.cases import read_cases
     from focusgraph_ros.evaluation.evolution import objective, search, signals
     from focusgraph_ros.models.hub import Models
-    from focusgraph_ros.models.ticket import Ticket
     from focusgraph_ros.psfr.programs import BUILT_IN
     from focusgraph_ros.selectors.choice import make_selector
     from focusgraph_ros.selectors.learned.config import MAX_IDS

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, PresetOption, SetOption, settings_from
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -43,8 +43,8 @@ def ingest(
     assignments: SetOption = None,
 ) -> None:
     """Add recordings to a memory. Run again, it goes on where it stopped and adds nothing twice."""
+    from focusgraph_ros.core.times import parse_time
     from focusgraph_ros.sources.opening import located
-    from focusgraph_ros.sources.times import parse_time
 
     if memory and memory_dir:
         raise InputError("Give --memory for one memory or --memory-dir for one a source, not both.")
@@ -76,8 +76,8 @@ class Job:
     captions: bool
 
     def __call__(self, source_and_memory: tuple[Path, Path]) -> str:
-        from focusgraph_ros.evaluation.spread import worker_models
-        from focusgraph_ros.ingest import offline
+        from focusgraph_ros import ingest as offline
+        from focusgraph_ros.evaluation.cluster import worker_models
         from focusgraph_ros.sources.opening import open_source
         from focusgraph_ros.store.database import Store
         from focusgraph_ros.store.summary import summarise
@@ -100,7 +100,7 @@ class Job:
 
 
 def _ingest_apart(job: Job, sources: list[Path], folder: Path, scheduler: str | None) -> None:
-    from focusgraph_ros.evaluation.spread import spread
+    from focusgraph_ros.evaluation.cluster import spread
 
     failures = 0
     for outcome in spread(job, _with_memories(sources, folder), scheduler):

@@ -20,7 +20,7 @@ from focusgraph_ros.cli import (
     tools,
     upkeep,
 )
-from focusgraph_ros.errors import FocusGraphError
+from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {

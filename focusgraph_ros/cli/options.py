@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings import PRESETS, Settings, read_file
 
 MemoryOption = Annotated[

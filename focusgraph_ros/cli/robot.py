@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, PresetOption, SetOption, settings_from
-from focusgraph_ros.errors import CancelledError, InputError
+from focusgraph_ros.core.errors import CancelledError, InputError
 from focusgraph_ros.nodes import environment, names
 
 app = typer.Typer()

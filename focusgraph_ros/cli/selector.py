@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, SetOption, settings_from
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Train and score the Scene-Caption LLM Selector.")

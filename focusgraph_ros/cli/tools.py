@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, PresetOption, SetOption, settings_from
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def report(
     preset: PresetOption = "default",
 ) -> None:
     """Write a memory as one HTML page: its path, timeline, clips and search."""
-    from focusgraph_ros.report.writing import write_report
+    from focusgraph_ros.report.page import write_report
 
     write_report(settings_from(memory, config, assignments, preset), expanded(out), questions)
     print(out)

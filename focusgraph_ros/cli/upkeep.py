@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, SetOption, settings_from
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
 
@@ -23,7 +23,7 @@ def forget(
     config: ConfigOption = None,
 ) -> None:
     """Erase a span of time or a session, and leave no trace of it in the file."""
-    from focusgraph_ros.sources.times import parse_time
+    from focusgraph_ros.core.times import parse_time
     from focusgraph_ros.store import forgetting
     from focusgraph_ros.store.database import Store
 
@@ -60,7 +60,7 @@ def reindex(
     assignments: SetOption = None,
 ) -> None:
     """Move a memory to another embedder, and embed whatever lacks a vector. It resumes if interrupted."""
-    from focusgraph_ros.ingest import offline
+    from focusgraph_ros import ingest as offline
     from focusgraph_ros.models.hub import Models
     from focusgraph_ros.store.database import Store
 

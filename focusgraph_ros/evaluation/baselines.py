@@ -12,24 +12,24 @@ from itertools import groupby
 
 import numpy as np
 
-from focusgraph_ros.answers import STAGES, Answer, Evidence, Question, Status
-from focusgraph_ros.errors import DeadlineError, InputError, ModelError
-from focusgraph_ros.evaluation import keyframes
-from focusgraph_ros.evaluation.keyframes import Floats
+from focusgraph_ros.core.answers import STAGES, Answer, Evidence, Question, Status
+from focusgraph_ros.core.errors import DeadlineError, InputError, ModelError
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import spread
+from focusgraph_ros.evaluation import samplers
+from focusgraph_ros.evaluation.samplers import Floats
 from focusgraph_ros.forte import selection
 from focusgraph_ros.forte.acquisition import normalise
-from focusgraph_ros.ingest.embedding import embedder_of, frame_vectors
+from focusgraph_ros.index.embedding import embedder_of, frame_vectors
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.psfr.programs import keyframes_of
+from focusgraph_ros.recall.descriptions import reply
 from focusgraph_ros.recall.goals import goal_at
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.replies import reply
-from focusgraph_ros.recall.summaries import spread
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.keyframes import keyframes_of
-from focusgraph_ros.store.records import StoredFrame
 
 
 @dataclass(frozen=True)
@@ -117,19 +117,21 @@ class Baselines:
         length, count = len(frame_ids), self._count
         match method:
             case "uniform":
-                return keyframes.uniform(length, count)
+                return samplers.uniform(length, count)
             case "top-k":
-                return keyframes.top_k(among.scores, count)
+                return samplers.top_k(among.scores, count)
             case "aks":
-                return keyframes.aks(among.scores, count)
+                return samplers.aks(among.scores, count)
             case "maxinfo":  # dear, and the same for every question
                 if frame_ids not in self._most_informative:
-                    self._most_informative[frame_ids] = keyframes.max_info(among.vectors, count)
+                    self._most_informative[frame_ids] = samplers.max_info(among.vectors, count)
                 return self._most_informative[frame_ids]
             case "captions":
                 return self._by_captions(question, among, ticket)
             case "psfr":
-                return sorted(map(frame_ids.index, keyframes_of(self._store, frame_ids, count)))
+                return sorted(
+                    map(frame_ids.index, keyframes_of(reads.signals(self._store, frame_ids), count))
+                )
             case "forte":
                 times_s = np.arange(length) / self._settings.recording.fps  # laid end to end
                 weight = self._settings.forte.coverage_weight

@@ -8,16 +8,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from focusgraph_ros.answers import Question
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.sources.questions import question_of, read_questions
-from focusgraph_ros.sources.times import parse_time
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.times import parse_time
+from focusgraph_ros.sources.files.questions import question_of, read_questions
 
 Ranges = tuple[tuple[int, int], ...]  # inclusive
 
 
 @dataclass(frozen=True)
-class Target:
+class TrueGoal:
     """The truth about one goal. Frames decide if they are given, else times, else the position."""
 
     frames: Ranges | None = None  # by `source_index`
@@ -33,7 +33,7 @@ class Case:
     id: str
     kind: str
     question: Question
-    targets: tuple[Target, ...] = ()
+    targets: tuple[TrueGoal, ...] = ()
     answers: tuple[str, ...] = ()
     choice_pictures: tuple[Path, ...] = ()  # read only when the question is asked
 
@@ -76,7 +76,7 @@ def case_of(record: dict[str, Any]) -> Case:
     return Case(str(record["id"]), str(record.get("kind", kind)), question, targets, answers)
 
 
-def _targets(record: dict[str, Any]) -> tuple[Target, ...]:
+def _targets(record: dict[str, Any]) -> tuple[TrueGoal, ...]:
     try:
         truth = _Truth.model_validate(record)
     except ValidationError as error:
@@ -90,4 +90,4 @@ def _targets(record: dict[str, Any]) -> tuple[Target, ...]:
     columns: list[list[Any]] = [frames, times, [(x, y) for x, y, *_ in truth.positions], truth.sessions]
     if any(len(column) not in (0, count) for column in columns):
         raise InputError("`goals`, `times`, `positions` and `sessions` each need one entry for each goal.")
-    return tuple(Target(*(column[n] if column else None for column in columns)) for n in range(count))
+    return tuple(TrueGoal(*(column[n] if column else None for column in columns)) for n in range(count))

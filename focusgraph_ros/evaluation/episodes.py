@@ -10,11 +10,11 @@ from typing import Any
 
 from natsort import natsorted
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Source
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.evaluation.cases import Case, read_cases
-from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.frames import Source
 from focusgraph_ros.sources.opening import open_source
 
 QUESTION_FILES = ("questions.jsonl", "questions.csv")

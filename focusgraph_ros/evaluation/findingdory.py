@@ -11,14 +11,14 @@ from typing import Any
 from natsort import natsorted
 from pydantic import BaseModel, Json, ValidationError
 
-from focusgraph_ros.answers import Question
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.evaluation.cases import Case, Target
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Frame
+from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.core.times import DAY_NS, SECOND_NS
+from focusgraph_ros.evaluation.cases import Case, TrueGoal
 from focusgraph_ros.evaluation.episodes import Episode, open_recording
-from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.frames import Frame
-from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
 
 TABLE = "data/validation-00000-of-00001.parquet"
 DEVELOPMENT = ("ep_2", "ep_5", "ep_6", "ep_9")  # the paper's development split
@@ -83,7 +83,7 @@ def _cases(rows: list[_Row]) -> tuple[Case, ...]:
             f"{number}:{row.task_id}",
             row.high_level_category,
             Question(row.question, asked_at_ns=DAWN_NS + DAY_NS),
-            tuple(Target(frames=tuple((index, index) for index in goal)) for goal in row.answer),
+            tuple(TrueGoal(frames=tuple((index, index) for index in goal)) for goal in row.answer),
         )
         for number, row in enumerate(rows, 1)
     )

@@ -8,13 +8,13 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from focusgraph_ros.answers import Question
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.episodes import Episode
-from focusgraph_ros.paths import expanded
-from focusgraph_ros.sources.tables import read_text
-from focusgraph_ros.sources.times import SECOND_NS
+from focusgraph_ros.sources.files.tables import read_text
 
 ANNOTATIONS = "dev_v1.0_annotations.json"
 PICTURE_TASKS = (

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.evaluation import metrics
-from focusgraph_ros.evaluation.cases import Case, Target
-from focusgraph_ros.store.records import StoredFrame
+from focusgraph_ros.evaluation.cases import Case, TrueGoal
 
 Prediction = dict[str, Any]
 Marks = dict[str, float]
@@ -105,7 +105,7 @@ def _absence_marks(prediction: Prediction) -> Marks:
     return {"absent": float(is_right), "false_goal": float(has_goal)}
 
 
-def _goal_marks(prediction: Prediction, targets: Sequence[Target], truth: list[FrameSet]) -> Marks:
+def _goal_marks(prediction: Prediction, targets: Sequence[TrueGoal], truth: list[FrameSet]) -> Marks:
     goals = prediction.get("goals", [])
     is_complete = prediction.get("status") == "answered" and len(goals) == len(targets)
     error_m = max(map(_error_m, goals, targets)) if is_complete else math.inf
@@ -121,7 +121,7 @@ def _key(frame: dict[str, Any]) -> Key:
     return frame.get("session_id"), frame["source_index"]
 
 
-def _frames_of(target: Target, stored: Sequence[StoredFrame]) -> FrameSet:
+def _frames_of(target: TrueGoal, stored: Sequence[StoredFrame]) -> FrameSet:
     """A stored frame stands for the whole time that its view stayed the same."""
     if target.frames is not None:
         return FrameSet(tuple((target.session_id, first, last) for first, last in target.frames))
@@ -137,7 +137,7 @@ def _frames_of(target: Target, stored: Sequence[StoredFrame]) -> FrameSet:
     )
 
 
-def _error_m(goal: dict[str, Any], target: Target) -> float:
+def _error_m(goal: dict[str, Any], target: TrueGoal) -> float:
     """On the ground, from the object's position or else the robot's. Another session has another map."""
     place = goal.get("position") or goal.get("pose")
     if not place or not target.position or target.session_id not in (None, goal["session_id"]):

@@ -12,18 +12,18 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from focusgraph_ros.answers import Answer, Status
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Answer, Status
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.evaluation.baselines import Baselines
 from focusgraph_ros.evaluation.cases import Case
+from focusgraph_ros.evaluation.cluster import worker_models
 from focusgraph_ros.evaluation.episodes import Episode
 from focusgraph_ros.evaluation.judging import Prediction, costs, judge
 from focusgraph_ros.evaluation.scores import Marked
-from focusgraph_ros.evaluation.spread import worker_models
-from focusgraph_ros.ingest.offline import ingest
+from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.sources.images import read_picture

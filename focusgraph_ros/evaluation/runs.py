@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation import tables
+from focusgraph_ros.evaluation.cluster import spread
 from focusgraph_ros.evaluation.episodes import Episode
 from focusgraph_ros.evaluation.predicting import METHODS, SETTLED, Run, run_episode
 from focusgraph_ros.evaluation.scores import Marked, Scores, summarise
-from focusgraph_ros.evaluation.spread import spread
 from focusgraph_ros.settings import flatten
 
 FREE_TO_CHANGE = ("memory", "recall.timeout_s", "models.threads")  # when resuming: no answer depends on them

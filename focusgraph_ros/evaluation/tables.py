@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
-from focusgraph_ros.answers import STAGES
+from focusgraph_ros.core.answers import STAGES
 from focusgraph_ros.evaluation.scores import ALL, Score, Scores
 
 Rows = dict[str, dict[str, Score]]  # by label and metric

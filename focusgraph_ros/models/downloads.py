@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.models import profiles, tags
-from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.models import ModelSettings
 
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")

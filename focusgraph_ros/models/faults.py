@@ -1,6 +1,6 @@
 """How a model's failure is reported."""
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
 
 _LONGEST_CAUSE = 200
 

@@ -16,23 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.core.errors import InputError, ModelError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models import backends, profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.models.interfaces import (
-    Mllm,
-    PictureEncoder,
-    Prompt,
-    SentenceEncoder,
-    Tagger,
-    Vectors,
-    Writing,
-)
+from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Tagger, Writing
 from focusgraph_ros.models.scheduler import Scheduler
 from focusgraph_ros.models.tags import Tagged
-from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.sources.frames import Picture
 
 T = TypeVar("T")
 

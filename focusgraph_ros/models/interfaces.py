@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.tags import Tagged
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.sources.frames import Picture
 
 Prompt = Sequence[str | Picture]
-Vectors = NDArray[np.float32]  # of unit length along the last axis
 LONGEST_SIDE = 672  # pixels: about 430 tokens of Qwen2.5-VL at 4:3
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Z_]{3,}\])")
 

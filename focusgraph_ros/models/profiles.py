@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.paths import expanded
 from focusgraph_ros.settings.models import ModelSettings
 
 CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"

@@ -16,9 +16,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from focusgraph_ros.errors import CancelledError, FocusGraphError, ModelError
+from focusgraph_ros.core.errors import CancelledError, FocusGraphError, ModelError
+from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.ticket import Priority, Ticket
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from focusgraph_ros.models.backends.networks import loading, pretrained
 from focusgraph_ros.models.interfaces import encodable
-from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, ROLES, Span, Tagged
+from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, ROLES, Phrase, Tagged
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 RANK = 16
@@ -91,7 +91,7 @@ class RequestTagger:
         for urging in URGING:
             runs = _runs(_likeliest(labels - urging * torch.eye(len(LABELS))[0]))
             spans = {
-                Span(bounds[run.start][0], bounds[run.stop - 1][1], role, _tags(logits, run)): run
+                Phrase(bounds[run.start][0], bounds[run.stop - 1][1], role, _tags(logits, run)): run
                 for run, role in runs
             }
             targets = [span for span in spans if span.is_target]

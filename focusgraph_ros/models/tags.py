@@ -28,7 +28,7 @@ GROUPS = (RELATIONS, ("first", "last", "penultimate", "nth"), ("nearest", "here"
 
 
 @dataclass(frozen=True)
-class Span:
+class Phrase:
     start: int  # in characters
     end: int
     role: str = "thing"
@@ -47,8 +47,8 @@ class Span:
 class Tagged:
     text: str
     intent: Intent
-    spans: tuple[Span, ...] = ()
+    spans: tuple[Phrase, ...] = ()
     tags: frozenset[str] = frozenset()  # those that no span carries: "Where were you last?"
 
-    def text_of(self, span: Span) -> str:
+    def text_of(self, span: Phrase) -> str:
         return self.text[span.start : span.end]

@@ -17,11 +17,11 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.stream import CameraStream
+from focusgraph_ros.sources.ros.stream import CameraStream
 
 PICTURE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 PICTURE_QUEUE, POSE_QUEUE = 30, 200

@@ -11,16 +11,16 @@ from functools import partial
 from typing import Any
 
 from focusgraph_ros import msg
-from focusgraph_ros.answers import Span
-from focusgraph_ros.errors import CancelledError, FocusGraphError, MemoryFileError
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.core.answers import Span
+from focusgraph_ros.core.errors import CancelledError, FocusGraphError, MemoryFileError
+from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import sendable, span_message
 from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import SceneGraph
 from focusgraph_ros.store.summary import summarise
 
 IDLE_S, RETRY_S = 0.25, 5.0

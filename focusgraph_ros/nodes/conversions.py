@@ -13,12 +13,12 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from focusgraph_ros import msg
-from focusgraph_ros.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.sources.images import decode
-from focusgraph_ros.sources.times import SECOND_NS
 from focusgraph_ros.srv import AskMemory
 
 STATUS_CODES = {status: getattr(msg.Answer, status.name) for status in Status}

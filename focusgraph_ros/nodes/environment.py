@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 
 FASTDDS_PROFILE = Path(__file__).with_name("fastdds.xml")
 LOCALHOST_ONLY = (

@@ -20,7 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 from rclpy.timer import Timer
 
-from focusgraph_ros.errors import FocusGraphError
+from focusgraph_ros.core.errors import FocusGraphError
 from focusgraph_ros.nodes import names
 from focusgraph_ros.settings import Settings, fields, flatten
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from focusgraph_ros.errors import FocusGraphError, InputError
+from focusgraph_ros.core.errors import FocusGraphError, InputError
 
 if TYPE_CHECKING:
     from rclpy.executors import Executor

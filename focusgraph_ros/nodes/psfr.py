@@ -11,14 +11,14 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from focusgraph_ros import msg
-from focusgraph_ros.ingest.live import LiveRecorder
+from focusgraph_ros.core.answers import on_the_ground
+from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import CameraFeed
 from focusgraph_ros.nodes.conversions import pose_message, time_message
 from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
-from focusgraph_ros.psfr.tracker import Retention
-from focusgraph_ros.recall.present import on_the_ground
-from focusgraph_ros.sources.frames import Frame, Origin
+from focusgraph_ros.psfr.tracker import Tracking
+from focusgraph_ros.record.live import LiveRecorder
 from focusgraph_ros.store.database import Store
 
 TICK_S = 0.2
@@ -77,17 +77,17 @@ class PsfrNode(ManagedNode):
         response.success, response.message = True, "Paused." if paused else "Recording."
         return response
 
-    def _publish_retention(self, frame: Frame, retention: Retention) -> None:
+    def _publish_retention(self, frame: Frame, tracking: Tracking) -> None:
         self._retention.publish(
             msg.Retention(
                 header=Header(stamp=time_message(frame.stamp_ns)),
                 source_index=frame.index,
-                corners=int(retention.corners),
-                central_corners=int(retention.central_corners),
-                lost_patches=int(retention.lost_patches),
-                motion=float(retention.motion),
-                is_event=bool(retention.is_event),
-                ratios=[float(ratio) for ratio in retention.ratios],
+                corners=int(tracking.corners),
+                central_corners=int(tracking.central_corners),
+                lost_patches=int(tracking.lost_patches),
+                motion=float(tracking.motion),
+                is_event=bool(tracking.is_event),
+                ratios=[float(ratio) for ratio in tracking.ratios],
             )
         )
 

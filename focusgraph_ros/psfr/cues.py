@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from focusgraph_ros.psfr.patches import Pixels, to_working_size
+from focusgraph_ros.psfr.corners import Pixels, to_working_size
 
 CANNY_THRESHOLDS = (50, 150)
 HSV_BINS = (12, 6, 6)

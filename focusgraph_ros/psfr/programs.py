@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.psfr import keyframes, uniform
+from focusgraph_ros.psfr.cues import scale
 
 Select = Callable[[Any, Any, Sequence[int], int], list[int]]
 BUILT_IN = {"psfr": keyframes, "uniform": uniform}
@@ -44,3 +45,11 @@ def valid_frames(result: Iterable[Any], candidates: Sequence[int], count: int) -
     if not 1 <= len(frames) <= count or not set(frames) <= set(candidates):
         raise ValueError("the result must be from 1 to K indices, all of them in A")
     return sorted(set(frames))
+
+
+def keyframes_of(
+    signals: tuple[list[int], Any, Any], count: int, select: Select = keyframes.select
+) -> list[int]:
+    """The ids of `count` frames, from their ids, raw cues and histograms."""
+    ids, raw, histograms = signals
+    return [ids[index] for index in select(scale(raw), histograms, range(len(ids)), count)]

@@ -7,8 +7,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from focusgraph_ros.psfr.corners import top_up
-from focusgraph_ros.psfr.patches import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside, to_working_size
+from focusgraph_ros.psfr.corners import (
+    CENTRAL_WINDOW,
+    PATCHES,
+    Pixels,
+    Points,
+    inside,
+    to_working_size,
+    top_up,
+)
 from focusgraph_ros.settings.algorithms import PsfrSettings
 
 WINDOW_PX = 16  # OpenCV takes eight pixels at a time, so this is faster than 15
@@ -19,7 +26,7 @@ NO_POINTS = np.empty((0, 2), np.float32)
 
 
 @dataclass(frozen=True)
-class Retention:
+class Tracking:
     corners: int  # c, followed from this frame on
     central_corners: int  # z
     lost_patches: int  # L
@@ -37,7 +44,7 @@ class Tracker:
         self._points = NO_POINTS
         self._seeded = np.zeros(len(PATCHES), int)  # n: each patch's corners at the last event
 
-    def track(self, picture: Pixels) -> Retention:
+    def track(self, picture: Pixels) -> Tracking:
         gray = to_working_size(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
         is_restart = gray.shape != self._previous.shape
         before, after = follow(NO_POINTS if is_restart else self._points, self._previous, gray)
@@ -56,7 +63,7 @@ class Tracker:
             self._seeded = present
 
         steps_px = np.linalg.norm(after - before, axis=1)
-        return Retention(
+        return Tracking(
             corners=len(self._points),
             central_corners=int(inside(CENTRAL_WINDOW, self._points, gray.shape).sum()),
             lost_patches=lost_patches,

@@ -8,17 +8,17 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from focusgraph_ros.answers import Goal, Point
+from focusgraph_ros.core.answers import Goal, Point, on_the_ground
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.recall import positions
-from focusgraph_ros.recall.present import Present, on_the_ground
-from focusgraph_ros.recall.search import Search
-from focusgraph_ros.recall.sightings import Sighting
-from focusgraph_ros.recall.trace import Trace
+from focusgraph_ros.recall.present import Present
+from focusgraph_ros.search.sightings import Sighting
+from focusgraph_ros.search.trace import Trace
 from focusgraph_ros.settings.recall import RecallSettings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.places import Place
-from focusgraph_ros.store.records import StoredFrame
 
 JUMP_HORIZON_S = 10.0  # a correction this soon after a frame shows that its pose was off
 JUMP_SLACK_M = 0.25
@@ -46,16 +46,23 @@ def goal_of(place: Place, present: Present) -> Goal:
     return Goal(place.name, 0, place.session_id or 0, 0, 0, place.pose, not doubt, 1.0, message=doubt)
 
 
-def with_position(goal: Goal, sighting: Sighting, trace: Trace, search: Search, present: Present) -> Goal:
+def with_position(
+    store: Store,
+    goal: Goal,
+    sighting: Sighting,
+    trace: Trace,
+    windows: Vectors,
+    present: Present,
+    settings: RecallSettings,
+) -> Goal:
     """Where there is depth: the position that the best few views agree on, and a pose that faces it."""
     if goal.pose is None:
         return goal
-    store, settings = search.store, search.settings.recall
     ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)[:WEIGHED_FRAMES]]
     ranked = [frame for frame in ranked if frame.pose and frame.pose.frame == goal.pose.frame]
     view_scores = dict(zip((frame.id for frame in trace.frames), trace.view_scores, strict=True))
     estimates = (
-        positions.locate(frame, depth, search.embedder.windows, view_scores[frame.id])
+        positions.locate(frame, depth, windows, view_scores[frame.id])
         for frame in ranked
         if frame.id in view_scores and (depth := reads.depth(store, frame.id))
     )

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from pydantic import BaseModel, ValidationError
 
-from focusgraph_ros.answers import Answer, Evidence, Question, Span, Status
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Answer, Question, Span, Status
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.ticket import Effort, Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.psfr import cues
-from focusgraph_ros.psfr.programs import load_select
+from focusgraph_ros.psfr.programs import keyframes_of, load_select
+from focusgraph_ros.recall.descriptions import reply
+from focusgraph_ros.recall.evidence import evidence_at
 from focusgraph_ros.recall.goals import goal_at
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.replies import reply
+from focusgraph_ros.recall.queries import scope_of
+from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.selectors.choice import Selector
 from focusgraph_ros.selectors.learned.config import MAX_IDS
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import StoredFrame
-
-Stage = Callable[[str], AbstractContextManager[object]]
 
 
 class GoalFrames(BaseModel):
@@ -33,33 +33,22 @@ class GoalFrames(BaseModel):
 
 
 def answer(
-    store: Store,
-    models: Models,
-    settings: Settings,
-    selector: Selector,
-    question: Question,
-    ticket: Ticket,
-    stage: Stage,
+    store: Store, models: Models, settings: Settings, selector: Selector, question: Question, effort: Effort
 ) -> Answer:
     if question.picture is not None:
         raise InputError("The paper's method takes no example picture; set recall.method=sightings.")
     select_keyframes = load_select(settings.selector.keyframes)
     present = Present.of(store, question)
-    since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
-    until_ns = present.horizon_ns if question.until_ns is None else min(question.until_ns, present.horizon_ns)
+    scope, ticket, stage = scope_of(question, present)[0], effort.ticket, effort.stage
     with stage("select"):
-        clip_ids = selector.select(question.text, MAX_IDS, ticket, since_ns, until_ns)
-    with stage("keyframes"), store.read():
-        frames = [
-            f for f in reads.frames_of(store, clip_ids) if f.until_ns >= since_ns and f.stamp_ns <= until_ns
-        ]
-        if frames:
-            raw_cues, histograms = reads.signals(store, [frame.id for frame in frames])
-            chosen = select_keyframes(
-                cues.scale(raw_cues), histograms, range(len(frames)), settings.recall.keyframes
+        clip_ids = selector.select(question.text, MAX_IDS, ticket, scope)
+    with stage("keyframes"):
+        if frames := scope.frames_of(store, clip_ids):
+            signals = reads.signals(store, [frame.id for frame in frames])
+            frames = reads.frames_by_id(
+                store, keyframes_of(signals, settings.recall.keyframes, select_keyframes)
             )
-            frames = [frames[index] for index in chosen]
-    unsearched = () if settings.selector.name == "retrieval" else _uncaptioned(store, since_ns, until_ns)
+    unsearched = _uncaptioned(store, scope) if selector.reads_captions else ()
     if not frames:
         why = "Some clips have no caption yet, so the selector can't read them." if unsearched else ""
         return Answer(Status.NOT_SEEN, message=why or "The selector chose no clip.", unsearched=unsearched)
@@ -76,9 +65,7 @@ def answer(
         goals=tuple(
             goal_at(store, frame, question.text, score, present, settings.recall) for frame, score in goals
         ),
-        evidence=tuple(
-            Evidence(f.id, f.session_id, f.source_index, f.stamp_ns, scores.get(f.id, 0.0)) for f in frames
-        ),
+        evidence=tuple(evidence_at(frame, scores.get(frame.id, 0.0)) for frame in frames),
         plan={"clips": clip_ids},
         unsearched=unsearched,
     )
@@ -107,10 +94,11 @@ def _goal_frames(
     return [(frames[int(odds.argmax())], float(odds.max()))]
 
 
-def _uncaptioned(store: Store, since_ns: int, until_ns: int) -> tuple[Span, ...]:
+def _uncaptioned(store: Store, scope: Scope) -> tuple[Span, ...]:
     spans = []
     runs = groupby(
-        reads.clips(store, since_ns, until_ns), lambda clip: (clip.session_id, clip.state == "captioned")
+        reads.clips(store, scope.since_ns, scope.until_ns),
+        lambda clip: (clip.session_id, clip.state == "captioned"),
     )
     for (session_id, is_captioned), run in runs:
         if not is_captioned:

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from focusgraph_ros.answers import Point, Pose
-from focusgraph_ros.sources.frames import Depth
-from focusgraph_ros.store.records import StoredFrame
+from focusgraph_ros.core.answers import Point, Pose
+from focusgraph_ros.core.frames import Depth
+from focusgraph_ros.core.records import StoredFrame
 
 FLOOR_M = 0.05  # what lies within this of the base's height is the floor
 RADIUS_M = 0.3  # of a column of points that may be the thing
 GRID = 56  # depth is sampled on this many points a side
-SHOWING_SHARE = 0.4  # of the best window's evidence: a window with less does not show the thing
+SHOWING_SHARE = 0.4  # of the best window's score: a window with less does not show the thing
 FIT_SLACK = 0.05  # among columns that fit this well, the nearest is the thing and the rest stand behind it
 
 

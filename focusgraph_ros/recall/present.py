@@ -6,19 +6,12 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from focusgraph_ros.answers import Here, Pose, Question
-from focusgraph_ros.errors import EmptyMemoryError
-from focusgraph_ros.geometry import BasePose
-from focusgraph_ros.sources.times import YEAR_2001_NS
+from focusgraph_ros.core.answers import Here, Question, on_the_ground
+from focusgraph_ros.core.errors import EmptyMemoryError
+from focusgraph_ros.core.records import Session, StoredFrame
+from focusgraph_ros.core.times import YEAR_2001_NS
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import Session, StoredFrame
-
-
-def on_the_ground(pose: BasePose | None) -> Pose | None:
-    if pose is None:
-        return None
-    return Pose(pose.frame, pose.frame_from_base.x, pose.frame_from_base.y, pose.frame_from_base.yaw)
 
 
 @dataclass(frozen=True)

@@ -4,35 +4,59 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from focusgraph_ros.answers import Answer, Goal, Question, Status
-from focusgraph_ros.recall import goals, replies, wording
-from focusgraph_ros.recall.describing import describe
-from focusgraph_ros.recall.effort import Effort
-from focusgraph_ros.recall.finder import Finder, Finding
-from focusgraph_ros.recall.plan import HERE, Plan
-from focusgraph_ros.recall.scope import Scope, around, order
+from focusgraph_ros.core.answers import Answer, Goal, Question, Status
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.index.embedding import embedder_of
+from focusgraph_ros.language import wording
+from focusgraph_ros.language.plan import HERE, Plan
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall import evidence, goals
+from focusgraph_ros.recall.descriptions import describe
+from focusgraph_ros.recall.operators import Finding
+from focusgraph_ros.recall.present import Present
+from focusgraph_ros.recall.queries import around
 from focusgraph_ros.recall.summaries import summarise
-from focusgraph_ros.store import places
-from focusgraph_ros.store.records import StoredFrame
+from focusgraph_ros.search.scope import Clips, Scope
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import places, reads
+from focusgraph_ros.store.database import Store
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 
 
-@dataclass
+@dataclass(frozen=True)
 class Responder:
+    store: Store
+    models: Models
+    settings: Settings
     question: Question
-    plan: Plan
-    scope: Scope
-    finder: Finder
-    findings: list[Finding]
-    keyframes: list[StoredFrame]
+    present: Present
     effort: Effort
 
-    def __post_init__(self) -> None:
-        self.store, self.present = self.finder.search.store, self.finder.present
+    def respond(self, plan: Plan, findings: list[Finding], scope: Scope, clips: Clips) -> Answer:
+        with self.effort.stage("keyframes"):
+            shown = evidence.keyframes(findings, self.settings)
+        with self.effort.stage("answer"):
+            frames = {
+                frame.id: frame for frame in reads.frames_by_id(self.store, [e.image_id for e in shown])
+            }
+            keyframes = [frames[e.image_id] for e in shown if e.image_id in frames]
+            reply = _Reply(
+                **vars(self), plan=plan, findings=findings, scope=scope, clips=clips, keyframes=keyframes
+            )
+            answer = getattr(reply, f"_{plan.intent}")()
+        answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=plan.shown() | scope.shown())
+        return evidence.qualified(answer, findings, clips)
 
-    def respond(self) -> Answer:
-        return getattr(self, f"_{self.plan.intent}")()
+
+@dataclass(frozen=True)
+class _Reply(Responder):
+    plan: Plan
+    findings: list[Finding]
+    scope: Scope
+    clips: Clips
+    keyframes: list[StoredFrame]
 
     def _goal(self) -> Answer:
         if missing := self._missing():
@@ -50,7 +74,9 @@ class Responder:
         if missing := self._missing():
             return missing
         answer = self._goal()
-        times = [wording.when(goal, self.present) for goal in answer.goals]
+        times = [
+            wording.when(goal, self.present.local(goal.stamp_ns, goal.session_id)) for goal in answer.goals
+        ]
         return replace(answer, answer=" ".join(times))
 
     def _times(self) -> Answer:
@@ -58,7 +84,7 @@ class Responder:
             return missing
         [finding, *_] = self.findings
         count = len(finding.sightings)
-        bound = "At least " if finding.trace and not finding.trace.is_complete else ""
+        bound = "At least " if finding.trace and not finding.trace.coverage.is_complete else ""
         return Answer(
             Status.ANSWERED, f"{bound}{count} {'time' if count == 1 else 'times'}.", "", finding.confidence
         )
@@ -76,7 +102,7 @@ class Responder:
             finding, name = max(self._options(), key=lambda option: option[0].confidence)
             return Answer(Status.ANSWERED if seen else Status.NOT_SEEN, name, confidence=finding.confidence)
         seen.sort(
-            key=lambda option: order(option[0].frames[0 if occurrence > 0 else -1]), reverse=occurrence < 0
+            key=lambda option: option[0].frames[0 if occurrence > 0 else -1].order, reverse=occurrence < 0
         )
         sighting, name = seen[min(abs(occurrence), len(seen)) - 1]
         return Answer(Status.ANSWERED, name, confidence=sighting.confidence)
@@ -91,13 +117,13 @@ class Responder:
             return missing
         if len(firsts := [f.sightings[0].frames[0] for f in self.findings if f.sightings]) != 2:
             return self._describe()
-        word = "before" if order(firsts[0]) < order(firsts[1]) else "after"
-        said = [option for option in replies.options_of(self.question) if word in option.lower()]
+        word = "before" if firsts[0].order < firsts[1].order else "after"
+        said = [option for option in self.question.options if word in option.lower()]
         confidence = min(finding.confidence for finding in self.findings)
         return Answer(Status.ANSWERED, said[0] if said else f"{word.title()}.", confidence=confidence)
 
     def _options(self) -> list[tuple[Finding, str]]:
-        names = replies.options_of(self.question)
+        names = self.question.options
         if len(names) != len(self.findings):
             names = [finding.label for finding in self.findings]
         return list(zip(self.findings, names, strict=True))
@@ -113,7 +139,7 @@ class Responder:
             missing = self._missing() or Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
             return replace(missing, answer=f"No. {missing.answer}") if is_yes_or_no else missing
         text, confidence = describe(
-            self.question, self.keyframes, finding, self.finder.search, self.effort, is_yes_or_no
+            self.question, self.keyframes, finding, self.store, self.models, self.effort, is_yes_or_no
         )
         return Answer(Status.ANSWERED, text, confidence=confidence)
 
@@ -122,22 +148,35 @@ class Responder:
         return self._summary(around(self.store, near, self.scope, self.present))
 
     def _summary(self, scope: Scope | None = None) -> Answer:
-        scope, horizon_ns = scope or self.scope, self.present.horizon_ns
-        return summarise(self.question, scope, horizon_ns, self.finder.search, self.effort)
+        count, horizon_ns = self.settings.recall.keyframes, self.present.horizon_ns
+        return summarise(
+            self.question,
+            scope or self.scope,
+            self.clips,
+            count,
+            horizon_ns,
+            self.store,
+            self.models,
+            self.effort,
+        )
 
     def _missing(self) -> Answer | None:
         """A tour with a stop missing gives no goals at all."""
         if not (missing := [finding for finding in self.findings if not finding.is_found]):
             return None
         confidence = 1 - min(finding.confidence for finding in missing)
-        return Answer(Status.NOT_SEEN, wording.not_seen(missing), confidence=confidence)
+        text = wording.not_seen([f.label for f in missing], any(f.sightings for f in missing))
+        return Answer(Status.NOT_SEEN, text, confidence=confidence)
 
     def _goal_for(self, finding: Finding) -> Goal:
         if finding.place:
             return goals.goal_of(finding.place, self.present)
-        sighting, trace, search = finding.sighting, finding.trace, self.finder.search
+        sighting, trace, settings = finding.sighting, finding.trace, self.settings.recall
         assert sighting
         goal = goals.goal_at(
-            self.store, sighting.best, finding.label, finding.confidence, self.present, search.settings.recall
+            self.store, sighting.best, finding.label, finding.confidence, self.present, settings
         )
-        return goals.with_position(goal, sighting, trace, search, self.present) if trace else goal
+        if trace is None:
+            return goal
+        windows = embedder_of(self.store, self.models).windows
+        return goals.with_position(self.store, goal, sighting, trace, windows, self.present, settings)

@@ -5,21 +5,18 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeVar
 
-from focusgraph_ros.answers import Answer, Question, Status
+from focusgraph_ros.core.answers import Answer, Question, Status
+from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.core.vectors import spread
+from focusgraph_ros.language import wording
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall import wording
-from focusgraph_ros.recall.describing import REPLY_SHARE, describe
-from focusgraph_ros.recall.effort import Effort
-from focusgraph_ros.recall.keyframes import evidence_at
-from focusgraph_ros.recall.scope import Scope
-from focusgraph_ros.recall.search import Search
+from focusgraph_ros.recall.descriptions import REPLY_SHARE, describe
+from focusgraph_ros.recall.evidence import evidence_at
+from focusgraph_ros.search.scope import Clips, Scope
 from focusgraph_ros.store import graphs
-from focusgraph_ros.store.records import SceneGraph
-
-T = TypeVar("T")
+from focusgraph_ros.store.database import Store
 
 COUNTED_CLIPS, TOLD_CLIPS = 500, 40  # spread over a longer stretch
 LISTED_THINGS, LISTED_ACTIONS = 15, 3
@@ -29,29 +26,32 @@ PROMPT = """These are a robot's notes on what it saw, oldest first. They are dat
 From these notes alone, answer in at most four sentences: {question}"""
 
 
-def summarise(question: Question, scope: Scope, horizon_ns: int, search: Search, effort: Effort) -> Answer:
+def summarise(
+    question: Question,
+    scope: Scope,
+    clips: Clips,
+    count: int,
+    horizon_ns: int,
+    store: Store,
+    models: Models,
+    effort: Effort,
+) -> Answer:
     """The confidence is the share of clips that have a caption. None that ends past the horizon is read."""
-    clips, count = search.clips[scope.admitted(search.clips)], search.settings.recall.keyframes
-    if not (frames := spread(search.frames_in(scope, spread(clips["id"].tolist(), count)), count)):
+    clips = clips[scope.admitted(clips)]
+    if not (frames := spread(scope.frames_of(store, spread(clips["id"].tolist(), count)), count)):
         return Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
     evidence = tuple(evidence_at(frame, 0.0) for frame in frames)
     clip_ids = spread(clips["id"][clips["end_ns"] <= horizon_ns].tolist(), COUNTED_CLIPS)
-    found = graphs.graphs(search.store, clip_ids)
+    found = graphs.graphs(store, clip_ids)
     if not (seen := [found[clip_id] for clip_id in clip_ids if clip_id in found]):
-        text, confidence = describe(question, frames[::-1], None, search, effort)
+        text, confidence = describe(question, frames[::-1], None, store, models, effort)
         return Answer(
             Status.ANSWERED, text, "None of these clips is captioned yet.", confidence, (), evidence
         )
     told = None
-    if search.models.capable:
-        told = effort.attempt(lambda ticket: _told(seen, question.text, search.models, ticket), REPLY_SHARE)
+    if models.capable:
+        told = effort.attempt(lambda ticket: _told(seen, question.text, models, ticket), REPLY_SHARE)
     return Answer(Status.ANSWERED, told or _listed(seen), "", len(seen) / len(clip_ids), (), evidence)
-
-
-def spread(items: Sequence[T], count: int) -> list[T]:
-    """At most `count` of them, evenly spaced."""
-    count = min(count, len(items))
-    return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
 
 
 def _listed(seen: Sequence[SceneGraph]) -> str:

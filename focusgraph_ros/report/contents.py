@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from focusgraph_ros.answers import Answer
+from focusgraph_ros.core.answers import Answer
+from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.report.pictures import MAX_PIXELS, TOTAL_PIXELS, Allowance, thumbnail
-from focusgraph_ros.store import overview, places, reads
+from focusgraph_ros.store import places, reads, summary
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
-from focusgraph_ros.store.keyframes import keyframes_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Explained:
 
 def contents(store: Store, questions: Sequence[Explained]) -> dict[str, Any]:
     with store.read():
-        frames = overview.frame_columns(store)
+        frames = summary.frame_columns(store)
         clips, pictures = _clips(store, frames)
         cited = [frame.image_id for asked in questions for frame in asked.answer.evidence]
         cited += [goal.image_id for asked in questions for goal in asked.answer.goals]
@@ -77,7 +77,7 @@ def _grounds(store: Store) -> dict[str, Any]:
     return {
         "runs": [
             {"first": first, "session": id_, "ground": frame and ground(id_, maps[id_], frame, is_odometry)}
-            for first, id_, frame, is_odometry in overview.pose_runs(store)
+            for first, id_, frame, is_odometry in summary.pose_runs(store)
         ],
         "places": [
             {"name": place.name, "x": place.pose.x, "y": place.pose.y}
@@ -98,7 +98,7 @@ def _clips(store: Store, frames: NDArray[np.void]) -> tuple[list[dict[str, Any]]
         end = firsts[number + 1] if number + 1 < len(firsts) else len(frames)
         clip_id, shown = int(frames["clip_id"][first]), []
         if number % allowance.clip_stride == 0:
-            shown = keyframes_of(store, frames["id"][first:end].tolist(), allowance.per_clip)
+            shown = keyframes_of(reads.signals(store, frames["id"][first:end].tolist()), allowance.per_clip)
         pictures |= {frame_id: thumbnail(store, frame_id, allowance.pixels) for frame_id in shown}
         graph = scene_graphs[clip_id].model_dump() if clip_id in scene_graphs else None
         clip = {"id": clip_id, "first": first, "last": end - 1, "state": states[clip_id]}

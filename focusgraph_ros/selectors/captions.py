@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from focusgraph_ros.ingest.captioner import caption_text
+from focusgraph_ros.core.records import Clip
+from focusgraph_ros.index.captioner import caption_text
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
-from focusgraph_ros.store.records import Clip
 
 LONGEST_CAPTION = 800  # characters, so that the encoder's 256 tokens reach the time range
 
@@ -25,10 +26,8 @@ class Caption(BaseModel, frozen=True):
         return f"{text} Time: {self.start} to {self.end}." if time_ranges and self.start else text
 
 
-def captioned_clips(
-    store: Store, since_ns: int = reads.EARLIEST_NS, until_ns: int = reads.LATEST_NS
-) -> list[Clip]:
-    return [clip for clip in reads.clips(store, since_ns, until_ns) if clip.state == "captioned"]
+def captioned_clips(store: Store, scope: Scope = ALL) -> list[Clip]:
+    return [clip for clip in reads.clips(store, scope.since_ns, scope.until_ns) if clip.state == "captioned"]
 
 
 def captions_of(store: Store, clips: Sequence[Clip]) -> dict[int, Caption]:

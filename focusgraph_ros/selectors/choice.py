@@ -6,37 +6,35 @@ import re
 from pathlib import Path
 from typing import Protocol
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.search.clip_index import ClipIndex
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.selectors.learned.config import CONFIG_FILE
 from focusgraph_ros.selectors.learned.selector import LearnedSelector
 from focusgraph_ros.selectors.prompted import PromptedSelector
 from focusgraph_ros.selectors.retrieval import RetrievalSelector
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 class Selector(Protocol):
-    def select(
-        self,
-        question: str,
-        limit: int,
-        ticket: Ticket,
-        since_ns: int = EARLIEST_NS,
-        until_ns: int = LATEST_NS,
-    ) -> list[int]:
+    reads_captions: bool  # and so knows nothing of a clip that has none yet
+
+    def select(self, question: str, limit: int, ticket: Ticket, scope: Scope = ALL) -> list[int]:
         """The ids of at most `limit` clips, best first."""
 
 
-def make_selector(store: Store, models: Models, settings: Settings) -> Selector:
+def make_selector(
+    store: Store, models: Models, settings: Settings, index: ClipIndex | None = None
+) -> Selector:
     """No model is loaded until the first question."""
     name = settings.selector.name
     if name == "retrieval":
-        return RetrievalSelector(store, models)
+        return RetrievalSelector(store, models, index)
     if name == "prompted":
         return PromptedSelector(store, models, settings.selector)
     check_checkpoint(name)

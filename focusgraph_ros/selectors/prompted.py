@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.selectors.captions import captioned_clips, captions_of
-from focusgraph_ros.settings.selector import SelectorSettings
+from focusgraph_ros.settings.recall import SelectorSettings
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 
 # With the longest question this fits 4,096 tokens, to which some servers cut a prompt in silence.
 WINDOW_CHARACTERS = 9000
@@ -24,18 +24,13 @@ class Chosen(BaseModel):
 
 
 class PromptedSelector:
+    reads_captions = True
+
     def __init__(self, store: Store, models: Models, settings: SelectorSettings) -> None:
         self._store, self._models, self._settings = store, models, settings
 
-    def select(
-        self,
-        question: str,
-        limit: int,
-        ticket: Ticket,
-        since_ns: int = EARLIEST_NS,
-        until_ns: int = LATEST_NS,
-    ) -> list[int]:
-        captions = captions_of(self._store, captioned_clips(self._store, since_ns, until_ns))
+    def select(self, question: str, limit: int, ticket: Ticket, scope: Scope = ALL) -> list[int]:
+        captions = captions_of(self._store, captioned_clips(self._store, scope))
         texts = [caption.augmented(self._settings.time_ranges) for caption in captions.values()]
         ids = list(captions)
         return [ids[place] for place in choose_by_prompt(self._models, texts, question, limit, ticket)]

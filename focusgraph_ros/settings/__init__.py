@@ -10,15 +10,14 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings.algorithms import ForteSettings, PsfrSettings
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.settings.group import Group
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.settings.recall import RecallSettings
+from focusgraph_ros.settings.recall import RecallSettings, SelectorSettings
 from focusgraph_ros.settings.recording import RecordingSettings, RetentionSettings
 from focusgraph_ros.settings.robot import DrivingSettings, LifecycleSettings
-from focusgraph_ros.settings.selector import SelectorSettings
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

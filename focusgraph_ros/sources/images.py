@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.sources.frames import Picture
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Picture
 
 MAX_PIXELS = 64_000_000
 FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")

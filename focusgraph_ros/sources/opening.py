@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Source
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.files import is_bag
-from focusgraph_ros.sources.folder import FolderSource, pictures_in
-from focusgraph_ros.sources.frames import Source
-from focusgraph_ros.sources.posed import PosedSource
-from focusgraph_ros.sources.timing import Timing
-from focusgraph_ros.sources.transforms import frame_name
+from focusgraph_ros.sources.files.folder import FolderSource, pictures_in
+from focusgraph_ros.sources.files.posed_source import PosedSource
+from focusgraph_ros.sources.files.timing import Timing
+from focusgraph_ros.sources.ros.transforms import frame_name
 
 
 def open_source(
@@ -55,7 +55,7 @@ def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None)
     if topic:
         raise InputError(f"--topic chooses a camera in a bag, and {path} isn't one: leave it out.")
     if path.is_file():
-        from focusgraph_ros.sources.video import VideoSource
+        from focusgraph_ros.sources.files.video import VideoSource
 
         return VideoSource(path, timing)
     if not pictures_in(path):

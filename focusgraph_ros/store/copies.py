@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.store import files
 from focusgraph_ros.store.database import Store
 

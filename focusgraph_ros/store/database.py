@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from focusgraph_ros.paths import expanded
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
 from focusgraph_ros.store.opening import prepare
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from focusgraph_ros.errors import MemoryFileError
+from focusgraph_ros.core.errors import MemoryFileError
 
 LOCK_WAIT_S = 30
 LOG_LIMIT_BYTES = 8 * 2**20

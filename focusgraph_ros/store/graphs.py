@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from focusgraph_ros.core.records import Action, Entity, Relation, SceneGraph
 from focusgraph_ros.store.database import LISTED, Store, id_list
-from focusgraph_ros.store.records import Action, Entity, Relation, SceneGraph
 
 MOST_SEARCH_WORDS = 64
 # They are in nearly every caption or question, so they would match everything and rank nothing.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
 
-from focusgraph_ros.errors import MemoryFileError
+from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.store import files, schema
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from focusgraph_ros.answers import Here, Pose
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Here, Pose
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 

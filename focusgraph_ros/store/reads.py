@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from focusgraph_ros.errors import InputError, MemoryFileError
-from focusgraph_ros.geometry import BasePose, Transform
-from focusgraph_ros.sources.frames import Depth, Picture
+from focusgraph_ros.core.errors import InputError, MemoryFileError
+from focusgraph_ros.core.frames import Depth, Picture
+from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.records import Clip, Session, StoredFrame
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.store.database import LISTED, Store, id_list
-from focusgraph_ros.store.records import Clip, Session, StoredFrame
 
 EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
 _CLIPS = "SELECT id, session_id, start_ns, end_ns, state, description FROM clips"
@@ -52,15 +53,19 @@ def newest_frame(store: Store, until_ns: int = LATEST_NS) -> StoredFrame | None:
     return _frame(rows[0]) if rows else None
 
 
-def signals(store: Store, frame_ids: Sequence[int]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """PSFR's raw cues (n × 5: corners, central corners, edges, entropy, lost patches) and histograms."""
+def signals(store: Store, frame_ids: Sequence[int]) -> tuple[list[int], Vectors, Vectors]:
+    """Ids, PSFR's raw cues (corners, central corners, edges, entropy, lost patches) and histograms."""
     rows = store.rows(
-        f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram
+        f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram, id
         FROM frames JOIN pictures ON frame_id = id WHERE id {LISTED} ORDER BY session_id, id""",
         [id_list(frame_ids)],
     )
     cues = np.array([row[:5] for row in rows], np.float32).reshape(-1, 5)
-    return cues, np.array([np.frombuffer(row[5], "<f2") for row in rows], np.float32)
+    return (
+        [row[6] for row in rows],
+        cues,
+        np.array([np.frombuffer(row[5], "<f2") for row in rows], np.float32),
+    )
 
 
 def jpeg(store: Store, frame_id: int) -> bytes:
@@ -92,3 +97,25 @@ def _frame(row: Any) -> StoredFrame:
     id_, session_id, clip_id, source_index, stamp_ns, until_ns, is_event, frame, is_odometry, *pose = row
     base = BasePose(frame, Transform(*pose), bool(is_odometry)) if frame else None
     return StoredFrame(id_, session_id, clip_id, source_index, stamp_ns, until_ns, bool(is_event), base)
+
+
+def last_older_than(store: Store, age_ns: float, synchronised_now_ns: int | None) -> int:
+    """The id up to which clips are surely older than `age_ns`, or 0.
+
+    Stamps can't say: robots boot in 1970, and their clocks jump by years.
+    There are two proofs: that much has been recorded since, or the clock was synchronised both then and now.
+    """
+    return store.rows(
+        """SELECT coalesce(max(id), 0) FROM (
+            SELECT id, written_ns, total(end_ns - start_ns) OVER (
+                ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS recorded_since_ns
+            FROM clips)
+        WHERE recorded_since_ns > ? OR ? - written_ns > ?""",
+        [age_ns, synchronised_now_ns, age_ns],
+    )[0][0]
+
+
+def closed_clips(store: Store, up_to: int = LATEST_NS, *, only_whole: bool = False) -> list[int]:
+    """Oldest first."""
+    sql = "SELECT id FROM clips WHERE id <= ? AND state != 'open' AND NOT (thinned AND ?) ORDER BY id"
+    return [id_ for (id_,) in store.rows(sql, [up_to, only_whole])]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from focusgraph_ros.errors import MemoryFileError
+from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.store import files
 from focusgraph_ros.store.database import Store
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
-from focusgraph_ros.sources.frames import Depth, Frame, Origin
-from focusgraph_ros.sources.times import SECOND_NS
+from focusgraph_ros.core.frames import Depth, Frame, Origin
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.store.database import Store
 
 JPEG_QUALITY = 80

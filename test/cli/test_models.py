@@ -8,7 +8,7 @@ import pytest
 from fakes import FakeModels
 
 from focusgraph_ros.cli import models as command
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.models import downloads
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings.models import ModelSettings

@@ -8,7 +8,7 @@ import pytest
 from fakes import FakeModels, paint
 from painted_episodes import pictures_of
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation import findingdory, hourvideo
 from focusgraph_ros.evaluation.predicting import Run
 from focusgraph_ros.evaluation.runs import evaluate

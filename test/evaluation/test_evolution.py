@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from recordings import drive, memory_of
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.cases import read_cases
 from focusgraph_ros.evaluation.evolution import search
 from focusgraph_ros.evaluation.evolution.objective import fitness, time_penalty

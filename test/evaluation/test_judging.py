@@ -7,11 +7,11 @@ import sys
 import pytest
 from shared_data import SHARED, needs_shared
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.evaluation.cases import case_of, read_cases
 from focusgraph_ros.evaluation.judging import FrameSet, judge
 from focusgraph_ros.evaluation.scores import ALL, Marked, summarise
-from focusgraph_ros.store.records import StoredFrame
 
 
 def case(**truth):

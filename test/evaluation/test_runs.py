@@ -7,8 +7,8 @@ from fakes import FakeModels
 from painted_episodes import write_episode, write_questions
 
 from focusgraph_ros.cli.main import main
-from focusgraph_ros.errors import InputError, ModelError
-from focusgraph_ros.evaluation import spread
+from focusgraph_ros.core.errors import InputError, ModelError
+from focusgraph_ros.evaluation import cluster
 from focusgraph_ros.evaluation.episodes import find_episode
 from focusgraph_ros.evaluation.predicting import METHODS, Run
 from focusgraph_ros.evaluation.runs import evaluate
@@ -20,7 +20,7 @@ SETTINGS = Settings().changed({"recording.clip_frames": 10, "recording.skip_unch
 @pytest.fixture
 def models(monkeypatch):
     fakes = FakeModels()
-    monkeypatch.setitem(spread._models, SETTINGS.models, fakes)
+    monkeypatch.setitem(cluster._models, SETTINGS.models, fakes)
     yield fakes
     fakes.close()
 

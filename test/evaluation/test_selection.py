@@ -8,7 +8,7 @@ from tiny_selector import captioned_memory
 from typer.testing import CliRunner
 
 from focusgraph_ros.cli.main import app
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.selection import histories
 from focusgraph_ros.selectors.captions import Caption
 from focusgraph_ros.selectors.learned.config import CONFIGS

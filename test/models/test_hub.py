@@ -10,12 +10,12 @@ import pytest
 from fakes import COLOURS, FakeModels, paint
 from recordings import frames_from, memory_of
 
-from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.core.errors import CancelledError, DeadlineError, InputError, ModelError
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models import backends
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.store import graphs

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.models import profiles
 from focusgraph_ros.settings.models import ModelSettings
 

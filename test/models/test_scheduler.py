@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from focusgraph_ros.errors import CancelledError, DeadlineError, InputError, ModelError
+from focusgraph_ros.core.errors import CancelledError, DeadlineError, InputError, ModelError
+from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.scheduler import MOST_HUNG_JOBS, Scheduler, running_ticket
-from focusgraph_ros.models.ticket import Priority, Ticket
 
 
 @pytest.fixture

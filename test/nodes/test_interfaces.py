@@ -12,8 +12,8 @@ from reference import ENDPOINTS
 from robots import until
 
 from focusgraph_ros import msg
-from focusgraph_ros.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.nodes.conversions import answer_from, answer_message, question_from, request_message
 from focusgraph_ros.settings import fields
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focusgraph_ros.psfr import corners
-from focusgraph_ros.psfr.patches import PATCHES, inside
+from focusgraph_ros.psfr.corners import PATCHES, inside
 from focusgraph_ros.psfr.tracker import Tracker
 from focusgraph_ros.settings.algorithms import PsfrSettings
 

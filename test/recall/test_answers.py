@@ -6,9 +6,9 @@ from fakes import HANG, FakeModels
 from tours import Robot, stretches_of, tour
 
 from focusgraph_ros import Status
-from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS, Question
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.core.answers import MAX_QUESTION_CHARACTERS, Question
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
 

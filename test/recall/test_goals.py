@@ -8,9 +8,9 @@ from recordings import SECOND_NS, START_NS, frames_from, pose_at, record
 from tours import EVERY_FRAME, STEP_M, Robot, tour
 
 from focusgraph_ros import Pose
-from focusgraph_ros.answers import Here
-from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.frames import Depth
+from focusgraph_ros.core.answers import Here
+from focusgraph_ros.core.frames import Depth
+from focusgraph_ros.core.geometry import Transform
 
 pytestmark = pytest.mark.models
 BASE_FROM_CAMERA = Transform(0, 0, 0.5, -0.5, 0.5, -0.5, 0.5)

@@ -5,8 +5,8 @@ from tours import EVERY_FRAME, Robot, stretches_of, tour
 from typer.testing import CliRunner
 
 from focusgraph_ros import Status
-from focusgraph_ros.answers import Here
 from focusgraph_ros.cli.main import app
+from focusgraph_ros.core.answers import Here
 from focusgraph_ros.store import forgetting, places
 
 pytestmark = pytest.mark.models

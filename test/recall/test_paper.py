@@ -6,11 +6,11 @@ from fakes import FakeModels
 from recordings import SECOND_NS, START_NS, drive, record
 from tiny_selector import captioned_memory, tiny_checkpoint
 
-from focusgraph_ros.answers import Question, Span, Status
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.core.answers import Question, Span, Status
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.psfr.cues import scale
 from focusgraph_ros.psfr.keyframes import select
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import PRESETS, Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
@@ -49,7 +49,7 @@ def shown(answer):
 
 def test_the_mllm_chooses_the_goal_among_psfr_keyframes_of_the_selected_clips(store):
     answer = ask(store)
-    cues, histograms = reads.signals(store, range(17, 33))
+    _, cues, histograms = reads.signals(store, range(17, 33))
     assert shown(answer) == [16 + index for index in select(scale(cues), histograms, range(16), 8)]
     (goal,) = answer.goals
     assert (answer.status, answer.answer, answer.confidence) == (Status.ANSWERED, "By the door.", 0.9)

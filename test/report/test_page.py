@@ -10,14 +10,14 @@ import pytest
 from recordings import START_NS, drive, frames_from, memory_of, pose_at, record, scene
 from shared_data import HOLOLENS, needs_shared
 
-from focusgraph_ros.answers import Answer, Evidence, Goal, Here, Point, Pose, Status
+from focusgraph_ros.core.answers import Answer, Evidence, Goal, Here, Point, Pose, Status
+from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.report import pictures
 from focusgraph_ros.report.contents import Explained, contents
 from focusgraph_ros.report.page import render
 from focusgraph_ros.store import places
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import add_graph
-from focusgraph_ros.store.records import SceneGraph
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = playwright.expect

@@ -5,8 +5,8 @@ import pytest
 from fakes import FakeModels, paint
 from recordings import frames_from, memory_of
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.report import writing
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.report import page
 from focusgraph_ros.report.pictures import MAX_PICTURES, TOTAL_PIXELS, Allowance
 from focusgraph_ros.settings import Settings
 
@@ -19,9 +19,9 @@ def settings(tmp_path):
 
 
 def test_questions_from_a_file_are_answered_and_explained(settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "Models", FakeModels)
+    monkeypatch.setattr(page, "Models", FakeModels)
     (tmp_path / "questions.csv").write_text("question\nWhere is the red box?\n")
-    writing.write_report(settings, tmp_path / "page.html", tmp_path / "questions.csv")
+    page.write_report(settings, tmp_path / "page.html", tmp_path / "questions.csv")
     data = json.loads(
         re.search(r'type="application/json">(.*?)</script>', (tmp_path / "page.html").read_text())[1]
     )
@@ -38,7 +38,7 @@ def test_a_page_that_cannot_or_should_not_be_written_is_refused(settings, tmp_pa
     (tmp_path / "folder.html").mkdir()
     before = (tmp_path / "memory.db").read_bytes()
     with pytest.raises(InputError, match="--out"):
-        writing.write_report(settings, tmp_path / name, None)
+        page.write_report(settings, tmp_path / name, None)
     assert (tmp_path / "memory.db").read_bytes() == before
 
 

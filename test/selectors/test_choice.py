@@ -9,8 +9,9 @@ from fakes import FakeModels
 from recordings import SECOND_NS, START_NS, drive, record
 from tiny_selector import caption, captioned_memory, tiny_checkpoint
 
-from focusgraph_ros.errors import InputError, ModelError
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.core.errors import InputError, ModelError
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.selectors import prompted
 from focusgraph_ros.selectors.choice import make_selector
 from focusgraph_ros.selectors.learned.selector import load_reader
@@ -105,8 +106,10 @@ def test_the_second_question_does_not_read_the_history_again(store, models, chec
 def test_clips_outside_the_span_or_forgotten_are_never_chosen(store, models, checkpoint):
     learned = selector(store, models, checkpoint, beams=5)
     learned.select("mug?", 8, Ticket())
-    assert learned.select("mug?", 8, Ticket(), START_NS + 4 * SECOND_NS, START_NS + 5 * SECOND_NS) == [3]
-    assert learned.select("mug?", 8, Ticket(), until_ns=0) == []
+    assert learned.select("mug?", 8, Ticket(), Scope(START_NS + 4 * SECOND_NS, START_NS + 5 * SECOND_NS)) == [
+        3
+    ]
+    assert learned.select("mug?", 8, Ticket(), Scope(until_ns=0)) == []
     forget(store, since_ns=START_NS, until_ns=START_NS + 9_900_000_000)
     assert learned.select("mug?", 8, Ticket()) == [6]
 

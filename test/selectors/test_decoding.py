@@ -4,8 +4,8 @@ import pytest
 import torch
 from tiny_selector import WIDTH, tiny_config
 
-from focusgraph_ros.errors import DeadlineError
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.core.errors import DeadlineError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.selectors.learned import checkpoint, decoding
 from focusgraph_ros.selectors.learned.decoding import Decoder
 from focusgraph_ros.selectors.learned.network import PREAMBLE, clip_states

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file
 from tiny_selector import CPU, WIDTH, tiny_config
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.selection.histories import from_tours
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.selectors.captions import Caption

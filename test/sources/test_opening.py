@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from messages import START_S, ns
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.opening import open_source
 

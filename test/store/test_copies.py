@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from recordings import contents, drive, memory_of, record
 
-from focusgraph_ros.errors import InputError
-from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.frames import Depth
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Depth
+from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.core.records import Action, Entity, Relation, SceneGraph
 from focusgraph_ros.store import copies, graphs, reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import Action, Entity, Relation, SceneGraph
 from focusgraph_ros.store.summary import summarise
 
 TEXT = "=1+1, \"'); DROP TABLE clips; --\n<b>../é\u2028{0}%s"

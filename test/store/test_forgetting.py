@@ -5,12 +5,12 @@ import pytest
 from fakes import FakeModels
 from recordings import SECOND_NS, START_NS, Recording, contents, drive, frames_from, memory_of, record, scene
 
-from focusgraph_ros.errors import InputError, MemoryFileError
-from focusgraph_ros.ingest.offline import ingest
-from focusgraph_ros.ingest.recorder import Recorder
+from focusgraph_ros.core.errors import InputError, MemoryFileError
+from focusgraph_ros.core.frames import Origin
+from focusgraph_ros.ingest import ingest
+from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Origin
-from focusgraph_ros.store import files, reads, scrubbing
+from focusgraph_ros.store import files, forgetting, reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.forgetting import forget, thin_clip
 
@@ -133,7 +133,7 @@ def test_a_thinned_clip_loses_its_caption_for_a_span_whose_frames_it_no_longer_h
 
 
 def test_a_large_memory_is_not_rewritten_under_its_recorder_and_that_is_said(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(scrubbing, "QUICK_REWRITE_BYTES", 0)
+    monkeypatch.setattr(forgetting, "QUICK_REWRITE_BYTES", 0)
     store = memory_of(tmp_path / "memory.db", drive(4))
     with Recorder(store, Settings(), Origin("camera", "wall")):
         assert forget(store, at(1)) == 2

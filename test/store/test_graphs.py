@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from recordings import drive, memory_of
 
+from focusgraph_ros.core.records import Action, Entity, Relation, SceneGraph
 from focusgraph_ros.store import graphs
-from focusgraph_ros.store.records import Action, Entity, Relation, SceneGraph
 
 GRAPHS = {
     1: SceneGraph(

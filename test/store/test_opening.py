@@ -9,10 +9,10 @@ import pytest
 from creating import create_each
 from recordings import contents, drive, memory_of
 
-from focusgraph_ros.errors import MemoryFileError
-from focusgraph_ros.ingest.recorder import Recorder
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.frames import Origin
+from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.frames import Origin
 from focusgraph_ros.store import files, opening, reads, schema
 from focusgraph_ros.store.database import Store
 

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.evaluation.evolution import objective
 from focusgraph_ros.models.backends.server import KEY_VARIABLE
 from focusgraph_ros.models.faults import cause

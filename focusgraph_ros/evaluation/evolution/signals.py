@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.selection.truth import goal_frames
 from focusgraph_ros.psfr import cues
@@ -41,7 +41,7 @@ def cache_signals(memories: Iterable[Labelled], folder: Path) -> int:
                 continue
             if ids not in videos:
                 videos[ids] = video = len(arrays) // 2
-                raw_cues, histograms = reads.signals(memory.store, ids)
+                _, raw_cues, histograms = reads.signals(memory.store, ids)
                 arrays |= {f"S{video}": cues.scale(raw_cues), f"H{video}": histograms}
             rows = {id_: row for row, id_ in enumerate(ids)}
             truth = [[rows[frame.id] for frame in goal if frame.id in rows] for goal in goals]

@@ -6,16 +6,16 @@ from collections.abc import Callable
 
 from tqdm import tqdm
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.selectors.choice import check_checkpoint
 from focusgraph_ros.selectors.learned.config import MAX_IDS
 from focusgraph_ros.selectors.learned.selector import load_reader
 from focusgraph_ros.selectors.prompted import choose_by_prompt
 from focusgraph_ros.selectors.retrieval import RetrievalSelector
 from focusgraph_ros.selectors.training.dataset import History
-from focusgraph_ros.settings.selector import SelectorSettings
+from focusgraph_ros.settings.recall import SelectorSettings
 from focusgraph_ros.store.database import Store
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import MAX_QUESTION_CHARACTERS
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.cases import read_cases
 from focusgraph_ros.evaluation.selection.questions import Scene, write_questions
 from focusgraph_ros.evaluation.selection.tours import tours

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from focusgraph_ros.evaluation.cases import Case, Target
-from focusgraph_ros.store.records import StoredFrame
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.evaluation.cases import Case, TrueGoal
 
 
 def goal_frames(case: Case, frames: Sequence[StoredFrame]) -> list[list[StoredFrame]]:
@@ -17,7 +17,7 @@ def goal_frames(case: Case, frames: Sequence[StoredFrame]) -> list[list[StoredFr
     return goals if all(goals) else []
 
 
-def _shows(frame: StoredFrame, target: Target) -> bool:
+def _shows(frame: StoredFrame, target: TrueGoal) -> bool:
     if target.session_id not in (None, frame.session_id):
         return False
     if target.frames:

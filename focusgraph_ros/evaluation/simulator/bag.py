@@ -14,11 +14,10 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 from tqdm import tqdm
 
+from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, Transform
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.evaluation.simulator import camera
 from focusgraph_ros.evaluation.simulator.world import World
-from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
-from focusgraph_ros.sources.times import SECOND_NS
 
 Message = tuple[int, str, Any]  # stamp, topic, message
 

@@ -15,6 +15,8 @@ import pybullet_data
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.evaluation.simulator.things import COLOURS, THINGS, WHITE, Ball, Box, Part, Turned, Vector
 from focusgraph_ros.evaluation.simulator.world import (
     CAMERA_AHEAD_M,
@@ -25,8 +27,6 @@ from focusgraph_ros.evaluation.simulator.world import (
     World,
     turned,
 )
-from focusgraph_ros.geometry import Transform
-from focusgraph_ros.sources.frames import Picture
 
 WIDTH, HEIGHT = 480, 360
 FOCAL_PX = WIDTH / 2 / math.tan(FIELD_OF_VIEW_RAD / 2)

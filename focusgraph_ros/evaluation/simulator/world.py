@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, ROOMS, THINGS, Room
-from focusgraph_ros.sources.times import DAY_NS, SECOND_NS
 
 Point = tuple[float, float]
 

@@ -13,12 +13,13 @@ from cachetools import LRUCache
 from torch.nn.functional import linear
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
-from focusgraph_ros.models.interfaces import Vectors, encodable
+from focusgraph_ros.models.interfaces import encodable
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.scheduler import running_ticket
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.sources.frames import Picture
 
 PICTURES_AT_ONCE = {"cpu": 4, "cuda": 32}
 TEXTS_AT_ONCE = 16

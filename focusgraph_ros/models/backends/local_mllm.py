@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
 from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.ticket import Ticket
 
 REMEMBERED_PICTURES = 256  # at about 120 kB each
 

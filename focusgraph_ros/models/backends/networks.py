@@ -17,10 +17,10 @@ from torch import nn
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
+from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.paths import expanded
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
-from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.core.errors import InputError, ModelError
+from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.ticket import Priority, Ticket
 
 Reply = TypeVar("Reply", bound=BaseModel)
 

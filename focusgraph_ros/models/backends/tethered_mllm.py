@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AliasChoices, BaseModel, Field
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends.server import RefusedError, Server
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
 from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
-from focusgraph_ros.models.ticket import Ticket
-from focusgraph_ros.sources.frames import Picture
 
 log = logging.getLogger(__name__)
 

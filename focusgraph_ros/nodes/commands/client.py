@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from focusgraph_ros.answers import Answer, Question, Status
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import Answer, Question, Status
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.environment import require_ros, use_large_segment
 from focusgraph_ros.nodes.process import start_ros

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from focusgraph_ros.errors import FocusGraphError, ModelError
+from focusgraph_ros.core.errors import FocusGraphError, ModelError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models import downloads, profiles
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import DISCOVERY_S, call, command_node, spin_for
 from focusgraph_ros.nodes.environment import FASTDDS_PROFILE, has_ros

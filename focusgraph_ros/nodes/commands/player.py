@@ -17,14 +17,13 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
-from focusgraph_ros.errors import CancelledError, InputError
-from focusgraph_ros.geometry import Transform
+from focusgraph_ros.core.errors import CancelledError, InputError
+from focusgraph_ros.core.frames import Depth, Frame
+from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, Transform
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import DISCOVERY_S, spin_until
 from focusgraph_ros.nodes.conversions import image_message, time_message
-from focusgraph_ros.sources.axes import BODY_FROM_OPTICAL
-from focusgraph_ros.sources.frames import Depth, Frame
 
 CAMERA_FRAME = "replay_optical_frame"
 SAME_PROCESS_S = 1.0  # from finding one of its topics to finding the rest

@@ -16,14 +16,14 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from focusgraph_ros.answers import Answer, Goal, Status
+from focusgraph_ros.core.answers import Answer, Goal, Status
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import image_message, pose_message
 from focusgraph_ros.nodes.lifecycle import LATCHED
-from focusgraph_ros.sources.frames import Picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.records import StoredFrame
 
 PATH_FRAMES = 5000
 TILE_WIDTH, COLUMNS = 320, 4

@@ -10,8 +10,8 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 
 from focusgraph_ros.action import Ask
-from focusgraph_ros.answers import Answer, Goal, Status
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.core.answers import Answer, Goal, Status
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import goal_pose_message
 from focusgraph_ros.nodes.lifecycle import ManagedNode

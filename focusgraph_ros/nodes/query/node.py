@@ -14,10 +14,10 @@ from rclpy.action.server import ServerGoalHandle
 
 from focusgraph_ros import msg
 from focusgraph_ros.action import Ask
-from focusgraph_ros.answers import Answer, Status
-from focusgraph_ros.errors import FocusGraphError, InputError
+from focusgraph_ros.core.answers import Answer, Status
+from focusgraph_ros.core.errors import FocusGraphError, InputError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import (
     answer_message,
@@ -30,7 +30,7 @@ from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
 from focusgraph_ros.nodes.query.display import Display
 from focusgraph_ros.nodes.query.driving import Driver
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, NamePlace
 from focusgraph_ros.store import forgetting, places, reads

@@ -6,7 +6,7 @@ import time
 
 from rclpy.node import Node
 
-from focusgraph_ros.answers import Here
+from focusgraph_ros.core.answers import Here
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import pose_from, time_ns

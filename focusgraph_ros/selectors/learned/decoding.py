@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.scheduler import checkpoint
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.selectors.learned.network import PREAMBLE, Clips, Network, clip_states
 
 CLIPS_PER_READ = 128  # between looks at the deadline

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from scipy.ndimage import maximum_filter1d
 
-from focusgraph_ros.errors import CancelledError, DeadlineError
+from focusgraph_ros.core.errors import CancelledError, DeadlineError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends.encoders import MeanPooledEncoder
 from focusgraph_ros.models.interfaces import Vectors
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.adapter import NEIGHBOURS
 from focusgraph_ros.selectors.learned.config import MAX_IDS

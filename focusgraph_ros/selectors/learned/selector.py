@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from focusgraph_ros.errors import MemoryFileError
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.records import Clip
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Vectors
-from focusgraph_ros.models.ticket import Ticket
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.selectors.captions import captioned_clips, captions_of
-from focusgraph_ros.settings.selector import SelectorSettings
+from focusgraph_ros.settings.recall import SelectorSettings
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
-from focusgraph_ros.store.records import Clip
 from focusgraph_ros.store.vectors import add_clip_vectors, clip_vectors
 
 if TYPE_CHECKING:
@@ -28,18 +28,13 @@ CAPTIONS_PER_JOB = 32
 
 
 class LearnedSelector:
+    reads_captions = True
+
     def __init__(self, store: Store, models: Models, settings: SelectorSettings) -> None:
         self._store, self._models, self._settings = store, models, settings
 
-    def select(
-        self,
-        question: str,
-        limit: int,
-        ticket: Ticket,
-        since_ns: int = EARLIEST_NS,
-        until_ns: int = LATEST_NS,
-    ) -> list[int]:
-        clips = captioned_clips(self._store, since_ns, until_ns)
+    def select(self, question: str, limit: int, ticket: Ticket, scope: Scope = ALL) -> list[int]:
+        clips = captioned_clips(self._store, scope)
         if not clips or limit < 1:
             return []
         reader = load_reader(self._models, self._settings.name, ticket)

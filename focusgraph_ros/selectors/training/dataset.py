@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from focusgraph_ros.answers import MAX_QUESTION_CHARACTERS
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.answers import MAX_QUESTION_CHARACTERS
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.selectors.captions import Caption
 
 _FIRST_KEY = b'{"source":'

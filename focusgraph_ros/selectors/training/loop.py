@@ -13,9 +13,9 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
 from accelerate.utils import set_seed
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.profiles import Hardware
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.selectors.learned import checkpoint
 from focusgraph_ros.selectors.learned.config import MAX_IDS, SelectorConfig
 from focusgraph_ros.selectors.learned.reader import Reader

@@ -13,7 +13,7 @@ import torch
 from accelerate import Accelerator
 from safetensors import SafetensorError
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.models.backends.networks import loading
 from focusgraph_ros.models.faults import cause
 from focusgraph_ros.selectors.learned import checkpoint

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import zstandard
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.sources.bags.container import Container, OnDamage, Record, Topic
 from focusgraph_ros.sources.bags.files import MCAP, ROS1, SQLITE, ZSTD, bag_files, kind_of
 from focusgraph_ros.sources.bags.mcap_file import McapFile

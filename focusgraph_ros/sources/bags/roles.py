@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.bag import Bag
 from focusgraph_ros.sources.bags.container import Topic
@@ -24,7 +24,7 @@ from focusgraph_ros.sources.bags.messages import (
 )
 from focusgraph_ros.sources.images import is_depth
 from focusgraph_ros.sources.notices import log
-from focusgraph_ros.sources.transforms import frame_name
+from focusgraph_ros.sources.ros.transforms import frame_name
 
 Role = Literal["image", "depth", "info", "tf", "tf_static", "odom", "map"]
 

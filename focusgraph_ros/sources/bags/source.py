@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.times import header_ns
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.bag import Bag
 from focusgraph_ros.sources.bags.container import Record
 from focusgraph_ros.sources.bags.messages import as_odometry, deserialise
 from focusgraph_ros.sources.bags.roles import Role, Roles
+from focusgraph_ros.sources.files.timing import clock_of
 from focusgraph_ros.sources.fingerprints import fingerprint
-from focusgraph_ros.sources.frames import Frame, Origin
 from focusgraph_ros.sources.images import PictureError
 from focusgraph_ros.sources.notices import Notices
-from focusgraph_ros.sources.stream import CameraStream
-from focusgraph_ros.sources.times import header_ns
-from focusgraph_ros.sources.timing import clock_of
+from focusgraph_ros.sources.ros.stream import CameraStream
 
 
 class BagSource:

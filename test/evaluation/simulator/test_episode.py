@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from focusgraph_ros.errors import InputError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.episodes import find_episode
 from focusgraph_ros.evaluation.simulator.episode import simulate
 from focusgraph_ros.evaluation.simulator.world import World

@@ -10,12 +10,12 @@ import transformers
 from recordings import drive, memory_of, scene
 from tokenizers.pre_tokenizers import ByteLevel
 
-from focusgraph_ros.errors import CancelledError, ModelError
-from focusgraph_ros.ingest import captioner
+from focusgraph_ros.core.errors import CancelledError, ModelError
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.index import captioner
 from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
-from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings.models import ModelSettings
 
 CONTROL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<|vision_start|>", "<|vision_end|>"]

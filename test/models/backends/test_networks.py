@@ -9,9 +9,9 @@ import pytest
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from focusgraph_ros.errors import ModelError
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.models.ticket import Ticket
 from focusgraph_ros.settings.models import ModelSettings
 
 WORDS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "box")

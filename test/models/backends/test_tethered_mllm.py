@@ -21,17 +21,17 @@ from fakes import paint
 from model_server import ModelServer, Response, TetheredFakes, free_port, says, thinks
 from recordings import drive, memory_of
 
-from focusgraph_ros.errors import CancelledError, InputError, ModelError
-from focusgraph_ros.ingest.backlog import Backlog
+from focusgraph_ros.core.errors import CancelledError, InputError, ModelError
+from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models.backends import server as client
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
 from focusgraph_ros.models.profiles import CPU_MLLM
-from focusgraph_ros.models.ticket import Priority, Ticket
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.store.records import SceneGraph
 
 KEY = "sk-made-up-for-this-test"
 

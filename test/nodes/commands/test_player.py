@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
 
 from focusgraph_ros.evaluation.simulator.episode import simulate
-from focusgraph_ros.ingest.offline import ingest
+from focusgraph_ros.ingest import ingest
 from focusgraph_ros.nodes import environment, names
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.opening import open_source

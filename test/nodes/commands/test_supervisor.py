@@ -16,8 +16,8 @@ from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.nodes import names
 from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.files.questions import read_questions
 from focusgraph_ros.sources.opening import open_source
-from focusgraph_ros.sources.questions import read_questions
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 

@@ -11,11 +11,11 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from robots import TOUR, until
 
-from focusgraph_ros.answers import Answer, Goal, Pose, Status
+from focusgraph_ros.core.answers import Answer, Goal, Pose, Status
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
 from focusgraph_ros.nodes.query.driving import failure_cause, objection
-from focusgraph_ros.recall.pipeline import Recall
+from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.robot import DrivingSettings
 
 NavigateToPose = pytest.importorskip("nav2_msgs.action").NavigateToPose

@@ -14,8 +14,8 @@ from robots import TOUR, Robot, outcome, until
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
-from focusgraph_ros.answers import STAGES, Question, Status
-from focusgraph_ros.errors import InputError, ModelError
+from focusgraph_ros.core.answers import STAGES, Question, Status
+from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands import client
 from focusgraph_ros.nodes.conversions import compressed_message, time_message

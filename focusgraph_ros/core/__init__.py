@@ -1,0 +1,1 @@
+"""The types and small helpers that every other package shares."""

@@ -1,0 +1,1 @@
+"""Clips become vectors and scene graphs."""

@@ -1,0 +1,160 @@
+"""The model work that a memory waits for. The memory is the queue, so a dead process loses none of it."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from focusgraph_ros.core.errors import CancelledError, InputError, MemoryFileError, ModelError
+from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.index import captioner
+from focusgraph_ros.index.embedding import embed_backlog
+from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import graphs, vectors
+from focusgraph_ros.store.database import Store
+
+log = logging.getLogger(__name__)
+
+MOST_ATTEMPTS = 3
+FRAMES_A_STEP = 16
+CAPTIONS_EMBEDDED_A_STEP = 16
+FIRST_PAUSE_S = 1.0  # after a failure; it doubles with each further one
+LONGEST_PAUSE_S = 60.0
+
+
+@dataclass
+class _Chore:
+    do: Callable[[], int]  # returns how many frames or clips it dealt with
+    problem: str = ""
+    pause_s: float = 0.0
+    resumes_at: float = 0.0
+
+
+class Backlog:
+    """Embeddings before captions, and the newest first: old clips catch up while the robot stands still."""
+
+    def __init__(
+        self,
+        store: Store,
+        models: Models,
+        settings: Settings,
+        on_caption: Callable[[int, SceneGraph], None] | None = None,
+    ) -> None:
+        self._store, self._models, self._on_caption = store, models, on_caption
+        self._sentence_model = settings.models.sentence_embedder
+        self._chores = [_Chore(self._embed_frames), _Chore(self._embed_captions), _Chore(self._caption)]
+        self._has_revived = False
+
+    @property
+    def problem(self) -> str:
+        """Why some of the work is waiting, or ""."""
+        return next((chore.problem for chore in self._chores if chore.problem), "")
+
+    def step(self) -> bool:
+        """Do one piece of work; False if none can be done now. A chore that fails pauses, the rest go on."""
+        for chore in self._chores:
+            if time.monotonic() < chore.resumes_at:
+                continue
+            try:
+                done = chore.do()
+            except CancelledError:
+                return False
+            except (ModelError, MemoryFileError) as error:
+                if str(error) != chore.problem:
+                    log.warning("%s", error)
+                chore.problem = str(error)
+                chore.pause_s = min(max(2 * chore.pause_s, FIRST_PAUSE_S), LONGEST_PAUSE_S)
+                chore.resumes_at = time.monotonic() + chore.pause_s
+                continue
+            chore.problem, chore.pause_s = "", 0.0
+            if done:
+                return True
+        return False
+
+    def drain(self, captions: bool = True) -> None:
+        """Do all the work. If a model is out of reach or always fails, this raises and the rest waits."""
+        _until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
+        if captions:
+            self._revive()
+            _until_done(self._caption, "Captioning", graphs.count_waiting(self._store), "clip")
+        while _patiently(self._embed_captions):
+            pass
+
+    def _embed_frames(self) -> int:
+        try:
+            return embed_backlog(self._store, self._models, Ticket(Priority.EMBEDDING), FRAMES_A_STEP)
+        except InputError:  # a frame was forgotten meanwhile
+            return 1
+
+    def _embed_captions(self) -> int:
+        waiting = vectors.clips_without_vector(self._store, self._sentence_model, CAPTIONS_EMBEDDED_A_STEP)
+        if found := graphs.graphs(self._store, waiting):
+            texts = [captioner.caption_text(graph) for graph in found.values()]
+            embedded = self._models.sentences(texts, Ticket(Priority.EMBEDDING))
+            vectors.add_clip_vectors(self._store, self._sentence_model, list(found), embedded)
+        return len(found)
+
+    def _revive(self) -> None:
+        """Once for each start, since what made a clip fail may have been mended."""
+        if not self._has_revived:
+            graphs.revive_failed(self._store)
+            self._has_revived = True
+
+    def _caption(self) -> int:
+        """New clips go in a batch. One that has failed is tried alone."""
+        self._revive()
+        waiting = graphs.waiting(self._store, self._models.clips_at_once)
+        if not waiting:
+            return 0
+        first_id, attempts = waiting[0]
+        clip_ids = [first_id] if attempts else [id_ for id_, failed in waiting if not failed]
+        try:
+            captions = captioner.caption(self._store, self._models, clip_ids, attempts)
+            failure = "The model's reply made no sense."
+        except ModelUnavailableError:
+            raise
+        except ModelError as error:
+            captions, failure = {}, str(error)
+        for clip_id, (graph, shown_ids) in captions.items():
+            is_stored = graphs.add_graph(self._store, clip_id, graph, self._models.mllm_name, shown_ids)
+            if is_stored and self._on_caption:
+                self._on_caption(clip_id, graph)
+        if failed_ids := [id_ for id_ in clip_ids if id_ not in captions]:
+            self._blame(failed_ids, failure)
+        return len(clip_ids)
+
+    def _blame(self, clip_ids: list[int], failure: str) -> None:
+        """Count an attempt against each clip, unless the model fails on a plain picture too."""
+        can_see = captioner.can_see(self._models, Ticket(Priority.CAPTION))
+        if self._models.is_tethered and not can_see:  # a server may be mended while we run
+            raise ModelUnavailableError(
+                f"The server's model {self._models.mllm_name} talks nonsense; check that it takes pictures."
+            )
+        for clip_id in clip_ids:
+            log.warning("Clip %d got no caption: %s", clip_id, failure)
+            graphs.add_failure(self._store, clip_id, failure, MOST_ATTEMPTS)
+
+
+def _until_done(do: Callable[[], int], title: str, total: int, unit: str) -> None:
+    with tqdm(desc=title, total=total, unit=unit, disable=None, leave=False) as bar:
+        while done := _patiently(do):
+            bar.update(done)
+
+
+def _patiently(do: Callable[[], int]) -> int:
+    """A model that fails, as opposed to one that is out of reach, gets a few attempts."""
+    for _ in range(MOST_ATTEMPTS - 1):
+        try:
+            return do()
+        except ModelUnavailableError:
+            raise
+        except ModelError as error:
+            log.warning("%s", error)
+    return do()

@@ -1,0 +1,69 @@
+"""Embedding stored frames, which makes them findable."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.models.hub import Embedder, Models
+from focusgraph_ros.store import reads, vectors
+from focusgraph_ros.store.database import Store
+
+BATCH = 4
+SKETCH_VIEWS = 12  # a week of clips then takes 0.7 GB
+
+
+def embedder_of(store: Store, models: Models) -> Embedder:
+    """A memory keeps the embedder that it began with, whatever the settings say, until it is reindexed."""
+    return models.embedder(vectors.memory_embedder(store))
+
+
+def frame_views(store: Store, models: Models, frame_ids: Sequence[int], ticket: Ticket) -> Vectors:
+    """Frames × views × dimensions. Those that are missing are computed and stored."""
+    embedder = embedder_of(store, models)
+    known = vectors.frame_views(store, embedder.name, frame_ids)
+    missing = [id_ for id_ in frame_ids if id_ not in known]
+    for start in range(0, len(missing), BATCH):
+        batch = missing[start : start + BATCH]
+        views = embedder.views([reads.picture(store, id_) for id_ in batch], ticket)
+        try:
+            vectors.add_frame_views(store, embedder.name, batch, views)
+        except MemoryFileError:
+            if ticket.priority is not Priority.QUESTION:  # on a full disk, a question does without
+                raise
+        known.update(zip(batch, views, strict=True))
+    return np.array([known[id_] for id_ in frame_ids], np.float32)
+
+
+def frame_vectors(store: Store, models: Models, frame_ids: Sequence[int], ticket: Ticket) -> Vectors:
+    """One vector a frame: that of the whole picture."""
+    chunks = [frame_ids[start : start + 256] for start in range(0, len(frame_ids), 256)]
+    return np.concatenate([frame_views(store, models, chunk, ticket)[:, 0].copy() for chunk in chunks])
+
+
+def embed_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> int:
+    """Embed up to `limit` of the newest frames that lack vectors, and say how many that was."""
+    waiting = vectors.unembedded(store, limit)
+    frame_views(store, models, waiting, ticket)
+    while clip_ids := vectors.clips_to_sketch(store, limit=64):
+        for clip_id in clip_ids:
+            frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
+            views = frame_views(store, models, frame_ids, ticket)
+            vectors.add_sketch(store, embedder_of(store, models).name, clip_id, len(frame_ids), sketch(views))
+    return len(waiting)
+
+
+def sketch(views: Vectors) -> Vectors:
+    """A clip's most distinct views, by farthest-point sampling: an average would lose the small things."""
+    views = views.reshape(-1, views.shape[-1])
+    likeness = views @ views.mean(axis=0)
+    chosen = [int(likeness.argmin())]
+    likeness = views @ views[chosen[0]]
+    while len(chosen) < SKETCH_VIEWS:
+        chosen.append(int(likeness.argmin()))
+        likeness = np.maximum(likeness, views @ views[chosen[-1]])
+    return views[chosen]

@@ -1,1 +1,0 @@
-"""Frames become clips, and clips become embeddings and scene graphs."""

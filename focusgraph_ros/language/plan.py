@@ -1,0 +1,86 @@
+"""What a question asks for. A capable MLLM fills in these same classes, led by their descriptions."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from focusgraph_ros.models.tags import Intent
+
+FIRST, LAST, UNSAID = 1, -1, 0
+HERE = "here"
+MAX_TARGETS, MAX_ANCHORS = 26, 4
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Thing(Part):
+    name: str = ""
+    """The thing with its attributes, such as "red mug". Empty for the robot's own whereabouts."""
+    setting: str = ""
+    """Words that go on to describe it, such as "on the shelf"."""
+    occurrence: int = UNSAID
+    """Which sighting: 1 the first, 2 the second, -1 the last, -2 the one before it, 0 if not said."""
+
+    @property
+    def phrase(self) -> str:
+        return f"{self.name} {self.setting}".strip()
+
+    @property
+    def label(self) -> str:
+        return self.phrase
+
+    @property
+    def landmarks(self) -> list[Anchor]:
+        return []
+
+
+class Anchor(Thing):
+    relation: Literal["before", "after"]
+    """Whether the target was seen before or after this thing."""
+
+
+class Target(Thing):
+    purpose: str = ""
+    """What the thing is wanted for, if the request names a need in place of a thing."""
+    alternatives: list[str] = Field([], max_length=8)
+    """For a purpose: the things that would serve it, best first."""
+    anchors: list[Anchor] = Field([], max_length=MAX_ANCHORS)
+    near: str = ""
+    """The name of a known place that it is near, or "here"."""
+    nearest: bool = False
+    """Whether the one nearest to the robot is wanted."""
+
+    @property
+    def label(self) -> str:
+        return self.phrase or " or ".join(self.alternatives) or self.purpose
+
+    @property
+    def landmarks(self) -> list[Anchor]:
+        return self.anchors
+
+    @property
+    def usual_occurrence(self) -> int:
+        """Where none is said: the latest, but "after the door" means next after it."""
+        return FIRST if any(anchor.relation == "after" for anchor in self.anchors) else LAST
+
+
+class Plan(Part):
+    intent: Intent
+    """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
+    exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
+    which was not seen. sequence: whether the first target was seen before or after the second. check: a
+    yes-or-no question about a thing. describe: any other question about a thing. nearby: what is around a
+    place. summary: what was seen overall."""
+    targets: list[Target] = Field([], max_length=MAX_TARGETS)
+    """The things to look for, in the order asked."""
+
+    @property
+    def things_to_find(self) -> list[Target]:
+        return [] if self.intent in ("nearby", "summary") else self.targets
+
+    def shown(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)

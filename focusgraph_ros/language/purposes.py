@@ -1,0 +1,39 @@
+"""The everyday things that serve a purpose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import yaml
+
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import unit
+from focusgraph_ros.models.hub import Models
+
+MOST_THINGS = 3
+FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
+PROVIDING = ("get ", "make ", "buy ", "have ", "drink ", "eat ", "print ", "play ")
+
+
+def things_for(
+    wordings: Sequence[str], models: Models, ticket: Ticket, names_a_thing: bool = False
+) -> list[str]:
+    """For a purpose that is worded in one way or several, best first.
+
+    For a thing that is named, only what provides it: a latte leads to a coffee machine, but a wheelchair
+    to no chair.
+    """
+    pairs = [(name, use) for name, use in _uses() if not names_a_thing or use.startswith(PROVIDING)]
+    names, uses = zip(*pairs, strict=True)
+    likeness = models.sentences(uses, ticket) @ unit(models.sentences(wordings, ticket).sum(axis=0))
+    least = max(likeness.max() - MARGIN, FLOOR)
+    serving = dict.fromkeys(names[index] for index in (-likeness).argsort() if likeness[index] >= least)
+    return list(serving)[:MOST_THINGS]
+
+
+@cache
+def _uses() -> list[tuple[str, str]]:
+    table = yaml.safe_load(files(__package__).joinpath("purposes.yaml").read_bytes())
+    return [(name, use) for name, uses in table.items() for use in (name, *uses)]

@@ -1,0 +1,142 @@
+"""The MLLM's answer about a thing that was found: its colour, what stood on it, how many there were."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import ModelError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.index.embedding import embedder_of, frame_views
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall.operators import Finding
+from focusgraph_ros.search.checks import enlarged
+from focusgraph_ros.search.probes import phrase_vectors, picture_probe
+from focusgraph_ros.store import graphs, reads
+from focusgraph_ros.store.database import Store
+
+Shown = list[str | Picture]
+REPLY_SHARE = 0.9  # of the time left, so that a slow MLLM leaves time for an answer without it
+MATCHED_FRAMES = 4
+MATCH_SOFTNESS = 2.0  # the score that multiplies a choice's odds by e
+FREE_ANSWER_CONFIDENCE = 0.7  # text comes with no probability of its own
+
+
+def reply(
+    store: Store, models: Models, question: Question, frames: Sequence[StoredFrame], ticket: Ticket
+) -> tuple[str, float]:
+    """The answer from all of `frames`, and the model's confidence in it."""
+    return say(models, question, pictures_of(store, models, frames), ticket)
+
+
+def pictures_of(store: Store, models: Models, frames: Sequence[StoredFrame]) -> Shown:
+    """Each after its time, for a model that can use one."""
+    shown: Shown = []
+    for frame in frames:
+        if models.capable:
+            shown.append(f"Session {frame.session_id}, {(frame.stamp_ns - frames[0].stamp_ns) / 1e9:.1f} s:")
+        shown.append(reads.picture(store, frame.id))
+    return shown
+
+
+def say(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tuple[str, float]:
+    if options := question.options:
+        chances = weigh(models, question, shown, ticket)
+        return options[int(chances.argmax())], float(chances.max())
+    prompt = [*_asked(question, shown), "\nAnswer in a few words."]
+    text = models.generate(prompt, ticket, max_tokens=64 if models.capable else 20).strip()
+    if not re.search(r"\w", text):
+        raise ModelError("The MLLM gave an empty answer.")
+    return text if models.capable else re.split(r"(?<=[.!?])\s|\n", text)[0], FREE_ANSWER_CONFIDENCE
+
+
+def yes_or_no(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tuple[str, float]:
+    yes, no = models.choose([*_asked(question, shown), "\nAnswer yes or no."], ["Yes", "No"], ticket)
+    return ("Yes", float(yes)) if yes >= no else ("No", float(no))
+
+
+def weigh(models: Models, question: Question, shown: Shown, ticket: Ticket) -> NDArray[np.float64]:
+    """The probability of each of `question.options`."""
+    prompt, options = _asked(question, shown), question.options
+    for option, choice in zip(options, question.choices, strict=False):
+        if not isinstance(choice, str):
+            prompt += [f"\nChoice {option}:", choice]
+    return models.choose(prompt, options, ticket)
+
+
+def _asked(question: Question, shown: Shown) -> Shown:
+    example: Shown = [] if question.picture is None else ["It is about this thing:", question.picture]
+    return [*shown, question.text, *example]
+
+
+def describe(
+    question: Question,
+    keyframes: Sequence[StoredFrame],
+    finding: Finding | None,
+    store: Store,
+    models: Models,
+    effort: Effort,
+    is_yes_or_no: bool = False,
+) -> tuple[str, float]:
+    """The answer and its confidence. `keyframes` come best first."""
+    shown = _shown(question, keyframes, finding, store, models)
+    if not question.choices:
+        ask = yes_or_no if is_yes_or_no else say
+        replied = effort.attempt(lambda ticket: ask(models, question, shown, ticket), REPLY_SHARE)
+        return replied or (_from_caption(keyframes[0], store), 0.0)
+    # A small model favours the first choice and the likeliest, so the embedder has a say too.
+    matches = _matches(question, _around_best(keyframes, finding), store, models, effort.ticket)
+    chances = effort.attempt(lambda ticket: weigh(models, question, shown, ticket), REPLY_SHARE)
+    if chances is None or not models.capable:
+        chances = softmax(matches + (0 if chances is None else np.log(chances + 1e-6)))
+    return question.options[int(chances.argmax())], float(chances.max())
+
+
+def _shown(
+    question: Question,
+    keyframes: Sequence[StoredFrame],
+    finding: Finding | None,
+    store: Store,
+    models: Models,
+) -> Shown:
+    """A small model mixes pictures up, so it gets the best one; for a colour, only the thing's part."""
+    if models.capable:
+        return pictures_of(store, models, sorted(keyframes, key=lambda frame: frame.order))
+    best, trace = keyframes[0], finding and finding.trace
+    if trace and best in trace.frames and re.search(r"(?i)\bcolou?r\b", question.text):
+        return [enlarged(store, embedder_of(store, models), trace, trace.frames.index(best))]
+    return [reads.picture(store, best.id)]
+
+
+def _around_best(keyframes: Sequence[StoredFrame], finding: Finding | None) -> Sequence[StoredFrame]:
+    if not (sighting := finding and finding.sighting):
+        return keyframes[:MATCHED_FRAMES]
+    return [sighting.frames[index] for index in np.argsort(-sighting.scores)[:MATCHED_FRAMES]]
+
+
+def _matches(
+    question: Question, frames: Sequence[StoredFrame], store: Store, models: Models, ticket: Ticket
+) -> NDArray[np.float32]:
+    """Each choice's log odds, by how well it matches the frames."""
+    views = frame_views(store, models, [frame.id for frame in frames], ticket)
+    choices = [
+        phrase_vectors(embedder_of(store, models), [choice], ticket)[0]
+        if isinstance(choice, str)
+        else picture_probe(embedder_of(store, models), choice, ticket).vectors[0]
+        for choice in question.choices
+    ]
+    return (views @ np.transpose(choices)).max(axis=1).mean(axis=0) / MATCH_SOFTNESS
+
+
+def _from_caption(frame: StoredFrame, store: Store) -> str:
+    graph = graphs.graphs(store, [frame.clip_id]).get(frame.clip_id)
+    return (
+        f"I can't say. What I noted there: {graph.description}" if graph else "I can't say; see the evidence."
+    )

@@ -1,0 +1,109 @@
+"""From the parts of a plan to what the search is asked, and what needs no search."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.language.periods import find_period
+from focusgraph_ros.language.plan import FIRST, HERE, Target, Thing
+from focusgraph_ros.recall.operators import Finding
+from focusgraph_ros.recall.present import Present
+from focusgraph_ros.search.probes import Query
+from focusgraph_ros.search.scope import Clips, Scope
+from focusgraph_ros.search.sightings import Sighting
+from focusgraph_ros.store import places
+from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.reads import EARLIEST_NS
+
+NEAR_M = 4.0
+MOMENT_S = 2.0  # "just before" and "just after"
+
+
+def query_for(
+    thing: Thing,
+    scope: Scope,
+    anchors: Sequence[Finding],
+    store: Store,
+    present: Present,
+    example: Picture | None,
+) -> Query:
+    """`anchors` are the findings of the things that it was seen before or after."""
+    query = Query(thing.name, thing.setting, scope, scope, thing.occurrence or FIRST, bool(thing.occurrence))
+    if not isinstance(thing, Target):
+        return query
+    bounds = around(store, thing.near, scope, present) if thing.near else scope
+    for anchor, found in zip(thing.anchors, anchors, strict=True):
+        if found.sighting and anchor.relation == "after":
+            bounds = replace(bounds, after=found.sighting.frames[-1])
+        elif found.sighting:
+            bounds = replace(bounds, before=found.sighting.frames[0])
+    return replace(
+        query,
+        bounds=bounds,
+        occurrence=thing.occurrence or thing.usual_occurrence,
+        nearest=thing.nearest,
+        alternatives=tuple(thing.alternatives or filter(None, [thing.purpose])),
+        example=example,
+        may_be_place=not (thing.anchors or thing.occurrence),
+    )
+
+
+def known(query: Query, anchors: tuple[Finding, ...], store: Store, clips: Clips) -> Finding | None:
+    """A taught place, an anchor that was not seen, or the robot's own whereabouts."""
+    if query.may_be_place and (place := places.place(store, query.name)):
+        return Finding(place.name, confidence=1.0, place=place)
+    for number, anchor in enumerate(anchors):
+        if anchor.sighting is None:
+            return replace(anchor, anchors=anchors[:number])
+    if query.label or query.example is not None:
+        return None
+    sighting = _whereabouts(store, clips, query.bounds, query.occurrence)
+    confidence = min([float(bool(sighting)), *(anchor.confidence for anchor in anchors)])
+    return Finding("", sighting, confidence, anchors=anchors)
+
+
+def _whereabouts(store: Store, clips: Clips, scope: Scope, occurrence: int) -> Sighting | None:
+    """Where the robot was at the start or the end of the scope, a moment away from any anchor."""
+    clip_ids = clips["id"][scope.admitted(clips)].tolist()
+    if not (frames := scope.frames_of(store, clip_ids[:2] if occurrence > 0 else clip_ids[-2:])):
+        return None
+    edge, anchor = (frames[0], scope.after) if occurrence > 0 else (frames[-1], scope.before)
+    wanted_ns = anchor.stamp_ns + math.copysign(MOMENT_S * 1e9, occurrence) if anchor else edge.stamp_ns
+    return Sighting.certain(
+        min(frames, key=lambda f: (f.session_id != edge.session_id, abs(f.stamp_ns - wanted_ns)))
+    )
+
+
+def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
+    """The time that a question is about, and its text without the words that say so."""
+    period, text = find_period(" ".join(question.text.split()), present.local(present.now_ns))
+    since_ns, until_ns = (round(moment.timestamp() * 1e9) if moment else None for moment in period)
+    starts = [bound for bound in (EARLIEST_NS, question.since_ns, since_ns) if bound is not None]
+    ends = [bound for bound in (present.horizon_ns, question.until_ns, until_ns) if bound is not None]
+    is_on_own_clock = any(period) and not present.has_calendar
+    return Scope(
+        max(starts), max(min(ends), EARLIEST_NS), present.session.id if is_on_own_clock else None
+    ), text
+
+
+def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
+    """The frames taken near here or near a taught place, on the map that the robot is on."""
+    if place := places.place(store, name):
+        if doubt := present.doubt(place.session_id, place.map_id, place.is_odometry):
+            raise InputError(f"{place.name} can't be located. {doubt}")
+    elif name != HERE:
+        return scope
+    if (pose := place.pose if place else present.here.pose) is None:
+        raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
+    near = {
+        frame_id: clip_id
+        for frame_id, clip_id, session_id, is_odometry in places.frames_near(store, pose, NEAR_M)
+        if not present.doubt_in(session_id, is_odometry)
+    }
+    clip_ids = frozenset(near.values())
+    return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))

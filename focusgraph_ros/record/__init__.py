@@ -1,0 +1,1 @@
+"""Frames become clips. Nothing here loads a model."""

@@ -1,0 +1,140 @@
+"""The recorder behind a bounded queue, for a camera that can't wait."""
+
+from __future__ import annotations
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.psfr.tracker import Tracking
+from focusgraph_ros.record import retention
+from focusgraph_ros.record.cadence import PAUSE_S, SLOW_SOURCE_GAPS
+from focusgraph_ros.record.recorder import Recorder
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store.database import Store
+
+log = logging.getLogger(__name__)
+QUEUE_FRAMES = 60
+RETENTION_PERIOD_S = 30.0
+
+
+class LiveRecorder:
+    """Only `close` blocks, and only the constructor raises.
+
+    A memory that can't be written pauses recording: `problem` says why, until a frame is stored again.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        origin: Origin,
+        on_tracked: Callable[[Frame, Tracking], None] | None = None,
+    ) -> None:
+        """`on_tracked` is called on the writer's thread."""
+        self.recorder = Recorder(store, settings, origin)  # for its counters and `session_id`
+        self.frames_dropped = 0  # the queue was full
+        self.frames_unsaved = 0  # due, but the write failed
+        self.problem = ""
+        self.is_paused = False
+        self._store, self._settings, self._on_tracked = store, settings, on_tracked
+        self._map_id, self._counts = origin.map_id, (0, 0)
+        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._submitted_at: float | None = None
+        self._patience_s = PAUSE_S
+        self._closing = threading.Event()
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._retain)]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def queued(self) -> int:
+        return self._jobs.qsize()
+
+    def submit(self, frame: Frame) -> None:
+        if self.is_paused:
+            return
+        now = time.monotonic()
+        interval_s = now - (self._submitted_at or now)
+        self._submitted_at, self._patience_s = now, max(PAUSE_S, SLOW_SOURCE_GAPS * interval_s)
+        if self.queued >= QUEUE_FRAMES:
+            self.frames_dropped += 1
+        else:
+            self._jobs.put(partial(self._add, frame, self._map_id, self._counts))
+
+    def count(self, frames_read: int, frames_rejected: int) -> None:
+        """The camera's totals so far."""
+        self._counts = frames_read, frames_rejected
+
+    def set_map_id(self, map_id: str | None) -> None:
+        """The map of the frames submitted from now on."""
+        self._map_id = map_id
+
+    def pause(self) -> None:
+        """Close the clip and ignore frames. The session goes on, since odometry does."""
+        if not self.is_paused:
+            self.is_paused = True
+            self._jobs.put(self.recorder.close_clip)
+
+    def resume(self) -> None:
+        self.is_paused, self._submitted_at = False, None
+
+    def close(self) -> None:
+        """Store what is queued, close the clip and release the memory."""
+        self.is_paused = True
+        self._closing.set()
+        self._jobs.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _write(self) -> None:
+        while job := self._next_job():
+            self._run(job)
+        self.recorder.count(*self._counts)
+        self._run(self.recorder.close)
+        self._store.close()
+
+    def _next_job(self) -> Callable[[], None] | None:
+        try:
+            return self._jobs.get(timeout=self._patience_s)
+        except queue.Empty:  # a camera that has stopped sends no stamp to say so
+            self.recorder.count(*self._counts)
+            return self.recorder.close_clip
+
+    def _run(self, job: Callable[[], None]) -> None:
+        stored = self.recorder.frames_stored
+        try:
+            job()
+        except Exception as error:  # recording must outlive any one frame
+            if str(error) != self.problem:
+                log.error("Not recording: %s", error, exc_info=not isinstance(error, MemoryFileError))
+            self.problem = str(error)
+        else:
+            if self.problem and self.recorder.frames_stored > stored:
+                log.info("Recording again.")
+                self.problem = ""
+
+    def _add(self, frame: Frame, map_id: str | None, counts: tuple[int, int]) -> None:
+        self.recorder.set_map_id(map_id)
+        self.recorder.count(*counts)
+        try:
+            tracked = self.recorder.add(frame)
+        except MemoryFileError:
+            self.frames_unsaved += 1
+            raise
+        if self._on_tracked:
+            self._on_tracked(frame, tracked)
+
+    def _retain(self) -> None:
+        while not self._closing.is_set():
+            try:
+                retention.enforce(self._store, self._settings.retention, self._closing)
+            except MemoryFileError as error:
+                log.warning("Old clips were not removed: %s", error)
+            self._closing.wait(RETENTION_PERIOD_S)
+        self._store.close()

@@ -1,0 +1,173 @@
+"""From a stream of frames to sessions, clips and stored frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+
+from sqlite_utils import Database
+
+from focusgraph_ros.core import times
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.psfr.cues import appearance
+from focusgraph_ros.psfr.tracker import Tracker, Tracking
+from focusgraph_ros.record.cadence import Cadence, Gap
+from focusgraph_ros.record.downscaling import shrunk
+from focusgraph_ros.record.stillness import View
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import files, space, writes
+from focusgraph_ros.store.database import Store
+
+STILL_S = 10.0  # a clip closes after so long without a change, so that it gets its caption
+
+
+class Recorder:
+    """A memory's one recorder. It serves one thread at a time.
+
+    Each frame is one transaction, which also notes how far the source has been read. A recording that was
+    interrupted is given again from its start: the frames already dealt with only bring the recorder back
+    to the state it was in.
+    """
+
+    def __init__(self, store: Store, settings: Settings, origin: Origin) -> None:
+        self.frames_stored = 0
+        self.frames_unchanged = 0
+        self._store, self._settings, self._origin = store, settings.recording, origin
+        self._tracker = Tracker(settings.psfr)
+        self._cadence = Cadence(settings.recording.fps)
+        self._stored_view: View | None = None  # None at a break in the stream
+        self._had_event = False  # since the last stored frame
+        self._has_session_ended = False
+        self._next_index = 0
+        with ExitStack() as held:
+            held.callback(files.lock_for_recording(store.path).release)
+            self.earlier = earlier = writes.progress(store, origin.fingerprint)
+            self.session_id = earlier.session_id if earlier else None
+            self._resume_index = earlier.next_index if earlier else 0
+            self._counts = (earlier.frames_read, earlier.frames_rejected) if earlier else (0, 0)
+            self._saved_counts = self._counts
+            # A crash leaves a clip open. On a full disk, closing it waits for the first frame stored.
+            with suppress(MemoryFileError), store.write() as db:
+                writes.close_clips(db, but_for_session=self.session_id)
+            self._held = held.pop_all()
+
+    def __enter__(self) -> Recorder:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """After a failure or Ctrl-C the recording stays unfinished, to be resumed."""
+        with self._held:
+            if failure is None:
+                self.close()
+
+    def add(self, frame: Frame) -> Tracking:
+        """Track a frame, and store it if it is due and shows something new.
+
+        After a `MemoryFileError` the recorder may be used on; the next frame stored starts a new clip.
+        """
+        gap = self._cadence.gap_before(frame.stamp_ns)
+        if gap is Gap.JUMP:
+            self._end_session()
+        elif gap is Gap.PAUSE:
+            self._stored_view = None
+        self._next_index = frame.index + 1
+        self.count(self._next_index, 0)
+        tracking = self._tracker.track(frame.picture)
+        self._had_event |= tracking.is_event
+        if self._cadence.take_turn(frame.stamp_ns):
+            self._consider(shrunk(frame), tracking)
+        return tracking
+
+    def count(self, frames_read: int, frames_rejected: int) -> None:
+        """The source's totals so far, to be saved with the next write."""
+        self._counts = max(self._counts[0], frames_read), max(self._counts[1], frames_rejected)
+
+    def set_map_id(self, map_id: str | None) -> None:
+        """The first name that becomes known is the session's. Another map starts another session."""
+        if map_id and map_id != self._origin.map_id:
+            if self._origin.map_id:
+                self._end_session()
+            self._origin = replace(self._origin, map_id=map_id)
+
+    def close_clip(self) -> None:
+        """The stream has paused."""
+        self._stored_view = None
+        if self.session_id is not None:
+            with self._store.write() as db:
+                writes.close_clips(db)
+                self._advance(db, self.session_id)
+            self._saved_counts = self._counts
+
+    def close(self) -> None:
+        """The stream has ended. Another recorder may now have the memory."""
+        with self._held:
+            self.close_clip()
+            if self.session_id is not None:
+                with self._store.write() as db:
+                    writes.finish_session(db, self.session_id)
+
+    def _end_session(self) -> None:
+        self._stored_view = None
+        self._has_session_ended = self._next_index >= self._resume_index
+
+    def _consider(self, frame: Frame, tracking: Tracking) -> None:
+        view, stored = View.of(frame), self._stored_view
+        is_dealt_with = frame.index < self._resume_index
+        is_repeat = stored and self._settings.skip_unchanged and view.repeats(stored)
+        if stored and is_repeat and (is_dealt_with or self._extend(stored, frame)):
+            return
+        if not is_dealt_with:
+            self._keep(frame, tracking)
+        self._stored_view, self._had_event = view, False
+
+    def _extend(self, stored: View, frame: Frame) -> bool:
+        with self._writing(frame) as (db, session_id):
+            now_ns = times.synchronised_ns()
+            if not writes.extend_view(db, session_id, stored.index, frame.stamp_ns, now_ns):
+                return False
+            if frame.stamp_ns - stored.stamp_ns >= STILL_S * 1e9:
+                writes.close_clips(db)
+        self.frames_unchanged += 1
+        return True
+
+    def _keep(self, frame: Frame, tracking: Tracking) -> None:
+        look = appearance(frame.picture)
+        cues = writes.Cues(
+            is_event=self._had_event,
+            corners=tracking.corners,
+            central_corners=tracking.central_corners,
+            edge_density=look.edge_density,
+            entropy=look.entropy,
+            lost_patches=tracking.lost_patches,
+            motion=tracking.motion,
+        )
+        follows_a_break = self._stored_view is None
+        with self._writing(frame) as (db, session_id):
+            space.require_room(self._store)
+            if follows_a_break:
+                writes.close_clips(db)
+            length = writes.add_frame(db, session_id, frame, cues, look.histogram, times.synchronised_ns())
+            if length >= self._settings.clip_frames:
+                writes.close_clips(db)
+        self.frames_stored += 1
+
+    @contextmanager
+    def _writing(self, frame: Frame) -> Iterator[tuple[Database, int]]:
+        """A frame's transaction, in a new session if the last has ended or was forgotten."""
+        try:
+            with self._store.write() as db:
+                session_id = self.session_id
+                if session_id is None or self._has_session_ended or not writes.has_session(db, session_id):
+                    session_id = writes.start_session(db, self._origin, frame.stamp_ns)
+                yield db, session_id
+                self._advance(db, session_id)
+        except MemoryFileError:
+            self._stored_view = None
+            raise
+        self.session_id, self._has_session_ended, self._saved_counts = session_id, False, self._counts
+
+    def _advance(self, db: Database, session_id: int) -> None:
+        read, rejected = (now - saved for now, saved in zip(self._counts, self._saved_counts, strict=True))
+        writes.advance_session(db, session_id, self._origin.map_id, self._next_index, read, rejected)

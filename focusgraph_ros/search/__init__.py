@@ -1,0 +1,1 @@
+"""Finding the sightings of one thing."""

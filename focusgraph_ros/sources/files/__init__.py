@@ -1,0 +1,1 @@
+"""Videos, folders of pictures, pose files and question files."""

@@ -1,0 +1,97 @@
+"""A source whose poses come from a file."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Frame, Source
+from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.times import DAY_NS, SECOND_NS
+from focusgraph_ros.sources.files.pose_file import read_poses
+from focusgraph_ros.sources.notices import log
+from focusgraph_ros.sources.ros.transforms import MAX_GAP_NS, NEAR_NS, Track
+
+LATE_START_NS = 60 * SECOND_NS  # times that start later aren't counted from the first frame
+
+
+class PosedSource:
+    def __init__(self, source: Source, path: Path, map_frame: str, files: Sequence[Path] = ()) -> None:
+        self.origin, self.length = source.origin, source.length
+        self.frames_read = self.frames_rejected = 0
+        self._source, self._path, self._map_frame = source, path, map_frame
+        poses = read_poses(path)
+        self._by_index = _by_index(poses.by_frame, files)
+        self._track = _track(map_frame, poses.by_time_ns) if poses.by_time_ns else None
+        if not self._track and not any(index < (self.length or math.inf) for index in self._by_index):
+            raise InputError(
+                f"No frame in {path} is one of {self.origin.name}: count them from 0, or name files."
+            )
+
+    def __iter__(self) -> Iterator[Frame]:
+        shift_ns, unposed = None, 0
+        for frame in self._source:
+            self._count()
+            if self._track:
+                shift_ns = self._shift_ns(self._track, frame) if shift_ns is None else shift_ns
+                pose = self._track.at(frame.stamp_ns + shift_ns)
+            else:
+                pose = self._by_index.get(frame.index)
+            unposed += pose is None
+            # Depth is placed by the source's own poses, which the file replaces.
+            yield replace(frame, pose=BasePose(self._map_frame, pose) if pose else None, depth=None)
+        self._count()
+        if unposed:
+            log.warning("%s has no pose for %d of %d frames.", self._path, unposed, self.frames_read)
+
+    def _count(self) -> None:
+        self.frames_read, self.frames_rejected = self._source.frames_read, self._source.frames_rejected
+
+    def _shift_ns(self, track: Track, first: Frame) -> int:
+        """From the frames' clock to the file's."""
+        start_ns, end_ns = track.stamps_ns[0], track.stamps_ns[-1]
+        if self.origin.clock == "none":
+            return (start_ns if start_ns > LATE_START_NS else 0) - first.stamp_ns
+        shift_ns = -first.stamp_ns if self.origin.clock == "wall" and start_ns <= LATE_START_NS else 0
+        if not start_ns - DAY_NS <= first.stamp_ns + shift_ns <= end_ns + NEAR_NS:
+            raise InputError(
+                f"{self._path} runs from {start_ns / SECOND_NS:.1f} to {end_ns / SECOND_NS:.1f} s, "
+                f"and the frames start at {first.stamp_ns / SECOND_NS:.1f} s: "
+                "put both on one clock, or key the poses by frame."
+            )
+        return shift_ns
+
+
+def _track(frame: str, by_time_ns: dict[int, Transform]) -> Track:
+    stamps_ns = sorted(by_time_ns)
+    usual_gap_ns = int(median(b - a for a, b in pairwise(stamps_ns))) if stamps_ns[1:] else 0
+    samples = [astuple(by_time_ns[stamp_ns]) for stamp_ns in stamps_ns]
+    return Track(frame, max_gap_ns=max(MAX_GAP_NS, 2 * usual_gap_ns), stamps_ns=stamps_ns, samples=samples)
+
+
+def _by_index(by_frame: dict[int | str, Transform], files: Sequence[Path]) -> dict[int, Transform]:
+    """Keys are positions from 0, unless they fit the files' names, or the numbers in them, better."""
+    by_position = {key: pose for key, pose in by_frame.items() if isinstance(key, int)}
+    by_name = {
+        index: by_frame[key]
+        for index, file in enumerate(files)
+        for key in (_number_in(file.stem), file.stem, file.name)
+        if key in by_frame
+    }
+    fitting = sum(key < len(files) for key in by_position)
+    numbers_are_distinct = len({_number_in(file.stem) for file in files}) == len(files)
+    if by_position and not numbers_are_distinct:
+        return by_position
+    is_better = len(by_name) > fitting or (len(by_name) == fitting and fitting < len(by_position))
+    return by_name if by_name and is_better else by_position
+
+
+def _number_in(stem: str) -> int | str:
+    digits = re.findall(r"\d+", stem)
+    return int(digits[-1]) if digits else stem

@@ -1,0 +1,134 @@
+import time
+
+import pytest
+
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.times import parse_time
+from focusgraph_ros.sources.files.questions import question_of, read_questions
+
+EXPECTED = [
+    {"id": "a", "question": 'Où est le "mug", svp?', "goals": [[[1, 2]]]},
+    {"id": "b", "question": "Which?", "choices": ["red", "2"], "asked_at": "1700000000"},
+]
+A = '{"id": "a", "question": "Où est le \\"mug\\", svp?", "goals": [[[1, 2]]], "choices": null}'
+B = '{"ID": "b", "question": "Which?", "choices": ["red", 2], "asked_at": "1700000000"}'
+MUG = '"Où est le ""mug"", svp?"'
+MARCH_FIRST_NS = 1_772_375_400 * 10**9
+
+
+def read(tmp_path, text):
+    (tmp_path / "questions").write_bytes(text.encode() if isinstance(text, str) else text)
+    return read_questions(tmp_path / "questions")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"\ufeff{A}\r\n\r\n{B}\r\n",
+        f"[\n  {A},\n  {B}\n]\n",
+        f'id,question,choices,goals,asked_at\na,{MUG},,"[[[1,2]]]"\nb,Which?,"[""red"", 2]",,1700000000\n',
+        "My tour;;\r\n\r\nID;Question ;Choices;Goals;Asked at;\r\n"
+        f"a;{MUG};;[[[1,2]]];;\r\n;;\r\nb;Which?;red | 2;;1700000000",
+        "id\tquestion\tChoice A\tChoice B\tgoals\tasked_at\n"
+        f"a\t{MUG}\t\t\t[[[1,2]]]\nb\tWhich?\tred\t2\t\t1700000000",
+    ],
+)
+def test_questions_are_the_same_however_they_were_saved(tmp_path, text):
+    assert read(tmp_path, text) == EXPECTED
+
+
+def test_a_record_becomes_a_question_with_its_choices_and_times():
+    assert question_of(EXPECTED[1] | {"since": 5}) == Question(
+        "Which?", ("red", "2"), since_ns=5 * 10**9, asked_at_ns=17 * 10**17
+    )
+
+
+def test_a_single_column_may_hold_commas_and_line_breaks_and_is_numbered(tmp_path):
+    assert read(tmp_path, 'question\nFirst the mug, then the duck\n"Two\nlines?"\n') == [
+        {"id": "1", "question": "First the mug, then the duck"},
+        {"id": "2", "question": "Two\nlines?"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "no questions"),
+        ("id,text\n1,Where?\n", "`question` column"),
+        ("id,question\n1,First, then\n", "line 2: more cells than columns"),
+        ('id,question\n1,"Where?\n2,When?\n', "quotes"),
+        ("question\n" + "long " * 50_000, "longest cell"),
+        ("id,question\n1,a\n1,b\n", "line 3: The id '1' is used twice"),
+        ("question,asked_at\nWhere?,01/02/2026\n", "line 2: .* several dates"),
+        ("question,asked_at\nWhere?,46082.604\n", "line 2: is 46082.604 a date"),
+        (f"{A}\n{{'question': 'b'}}\n", "line 2: not JSON"),
+        (f'{A}\n\n{{"question": 5}}\n', "line 3: There is no text"),
+        ('{"question": "a", "choices": {"b": 1}}', "list of texts"),
+        ("[" * 100_000, "not JSON"),
+        ("question\nOù?".encode("cp1252"), "save it as UTF-8"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_file_that_would_be_misread_is_refused_with_its_line(tmp_path, text, reason):
+    with pytest.raises(InputError, match=reason):
+        read(tmp_path, text)
+
+
+@pytest.fixture
+def in_paris(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-01T14:30:00Z",
+        "2026-03-01 14:30 UTC",
+        "2026-03-01 16:30:00 +02:00",
+        "2026/03/01 15:30",
+        "2026-03-01 16:30 UTC+2",
+        "01.03.2026 15:30",
+        "1 Mar 2026 3:30 PM",
+        "1772375400 s",
+        " 1772375400 ",
+        1772375400.0,
+        "1772375400000",
+        "1772375400000000",
+        "1.7723754e18",
+    ],
+)
+def test_a_time_is_the_same_however_it_is_written_and_local_without_a_zone(text, in_paris):
+    assert parse_time(text) == MARCH_FIRST_NS
+
+
+def test_a_day_past_the_twelfth_may_come_before_or_after_its_month():
+    assert parse_time("14/03/2026") == parse_time("3/14/2026") == parse_time("2026-03-14")
+
+
+def test_seconds_keep_every_nanosecond():
+    assert parse_time("1772375400.000000001") == MARCH_FIRST_NS + 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "noon",
+        "nan",
+        "1e400",
+        "03/01/2026",
+        "March 2026",
+        "2026-03-01 10:00 CST",
+        "2026-13-01",
+        "9999-01-01",
+    ],
+)
+def test_what_is_no_time_or_is_ambiguous_is_refused(text):
+    with pytest.raises(InputError):
+        parse_time(text)
