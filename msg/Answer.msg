@@ -10,6 +10,7 @@ uint8 TIMEOUT=6
 uint8 MODEL_ERROR=7
 uint8 MEMORY_ERROR=8
 uint8 CANCELLED=9
+uint8 UNSUPPORTED=10  # the request is not of a kind that can be asked
 
 uint8 status
 string message  # the cause and the remedy, where something went wrong

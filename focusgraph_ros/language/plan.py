@@ -22,6 +22,8 @@ class Thing(Part):
     """The thing with its attributes, such as "red mug". Empty for the robot's own whereabouts."""
     setting: str = ""
     """Words that go on to describe it, such as "on the shelf"."""
+    text: str = ""
+    """What must be written on it, such as "Radiology" or "214". It is left out of `name` and `setting`."""
     occurrence: int = UNSAID
     """Which sighting: 1 the first, 2 the second, -1 the last, -2 the one before it, 0 if not said."""
 
@@ -69,12 +71,12 @@ class Target(Thing):
 
 
 class Plan(Part):
-    intent: Intent
+    intent: Intent | Literal["read"]
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
     exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
     which was not seen. sequence: whether the first target was seen before or after the second. check: a
-    yes-or-no question about a thing. describe: any other question about a thing. nearby: what is around a
-    place. summary: what was seen overall."""
+    yes-or-no question about a thing. read: what is written on a thing. describe: any other question about a
+    thing. nearby: what is around a place. summary: what was seen overall."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
     """The things to look for, in the order asked."""
 

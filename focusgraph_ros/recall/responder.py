@@ -131,6 +131,9 @@ class _Reply(Responder):
     def _check(self) -> Answer:
         return self._describe(is_yes_or_no=not self.question.choices)
 
+    def _read(self) -> Answer:
+        return self._describe()
+
     def _describe(self, is_yes_or_no: bool = False) -> Answer:
         """A thing that is only doubtful is still described, since the question takes it for granted."""
         finding = next(iter(self.findings), None)
