@@ -66,7 +66,7 @@ def answer(
             goal_at(store, frame, question.text, score, present, settings.recall) for frame, score in goals
         ),
         evidence=tuple(evidence_at(frame, scores.get(frame.id, 0.0)) for frame in frames),
-        plan={"clips": clip_ids},
+        plan={"clips": clip_ids, "may_drive": True},
         unsearched=unsearched,
     )
 

@@ -46,7 +46,8 @@ class Responder:
                 **vars(self), plan=plan, findings=findings, scope=scope, clips=clips, keyframes=keyframes
             )
             answer = getattr(reply, f"_{plan.intent}")()
-        answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=plan.shown() | scope.shown())
+        understood = plan.shown() | scope.shown() | ({"may_drive": True} if plan.intent == "goal" else {})
+        answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=understood)
         return evidence.qualified(answer, findings, clips)
 
 

@@ -124,7 +124,7 @@ def test_a_capable_mllm_writes_the_plan_and_nonsense_falls_back_to_the_tagger(tm
     plan = {"intent": "goal", "targets": [{"name": "red box", "occurrence": 1}]}
     robot.models.reply = lambda prompt: json.dumps(plan)
     answer = robot.ask("Wo hast du die rote Kiste zuerst gesehen?")
-    assert (stretches_of(answer), answer.plan, answer.degraded) == ([0], plan, False)
+    assert (stretches_of(answer), answer.plan, answer.degraded) == ([0], plan | {"may_drive": True}, False)
 
     robot.models.reply = lambda prompt: "{{{"
     answer = robot.ask("Where is the green plant?")

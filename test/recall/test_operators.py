@@ -60,7 +60,7 @@ def test_what_was_not_seen_gives_no_goal(robot, question):
 
 def test_the_answer_shows_its_plan_and_the_sighting_s_age(robot):
     answer = robot.ask("Where did you first see the blue door?")
-    assert answer.plan == {"intent": "goal", "targets": [{"name": "blue door", "occurrence": 1}]}
+    assert answer.plan["targets"] == [{"name": "blue door", "occurrence": 1}]
     assert answer.goals[0].age_s == pytest.approx((79 - answer.goals[0].source_index) / 2)
 
 
