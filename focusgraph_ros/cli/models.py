@@ -15,13 +15,12 @@ app.add_typer(models_app, name="models")
 
 @models_app.command()
 def pull(config: ConfigOption = None, assignments: SetOption = None) -> None:
-    """Download the models and check that they load, so that a robot can start offline."""
+    """Download the models and check that they work, so that a robot can start offline."""
     from focusgraph_ros.models import downloads
     from focusgraph_ros.models.hub import Models
-    from focusgraph_ros.nodes.commands.doctor import try_models
 
     settings = settings_from(config=config, assignments=assignments).models
     with closing(Models(settings)) as models:
-        try_models(models)
+        downloads.try_models(models)
     for name in downloads.needed(settings):
         print(f"{name} is ready.")

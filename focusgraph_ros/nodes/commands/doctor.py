@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from focusgraph_ros.core.errors import FocusGraphError, ModelError
+from focusgraph_ros.core.errors import FocusGraphError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models import downloads, profiles
 from focusgraph_ros.models.hub import Models
@@ -207,26 +205,6 @@ def _transport(feed: CameraFeed) -> Finding:
     )
 
 
-def try_models(models: Models) -> None:
-    """Give each model on this machine a small job, since one that loads may still fail at every call."""
-    picture, text, ticket = np.full((240, 320, 3), 128, np.uint8), "Where is the door?", Ticket()
-    jobs: dict[str, Callable[[], object]] = {
-        "picture embedder": lambda: models.embedder().views([picture], ticket),
-        "phrase embedder": lambda: models.embedder().phrases([text], ticket),
-        "sentence embedder": lambda: models.sentences([text], ticket),
-        "request tagger": lambda: models.tag(text, ticket),
-    }
-    if not models.is_tethered:
-        jobs["MLLM"] = lambda: models.generate([picture, text], ticket, max_tokens=2)
-    for name, job in jobs.items():
-        try:
-            result = job()
-        except Exception as error:  # a broken library may raise anything
-            raise ModelError(f"The {name} does not work: {' '.join(str(error).split())}") from error
-        if isinstance(result, np.ndarray) and not np.isfinite(result).all():
-            raise ModelError(f"The {name} does not work: its vectors are not finite.")
-
-
 def local_models(settings: ModelSettings, *, beside_nodes: bool = False) -> Finding:
     try:
         if missing := downloads.missing(settings):
@@ -235,7 +213,7 @@ def local_models(settings: ModelSettings, *, beside_nodes: bool = False) -> Find
         if beside_nodes and profiles.device(settings) == "cuda":  # a second copy could take their memory
             return Finding("models", "All are downloaded. To try them, stop the nodes, which hold the GPU.")
         with closing(Models(settings)) as models:
-            try_models(models)
+            downloads.try_models(models)
     except FocusGraphError as error:
         return Finding("models", str(error), "Then run `focusgraph doctor` again.")
     return Finding("models", "All are on this machine, and each did a small job.")
