@@ -87,10 +87,10 @@ def ingest_eventful(path):
 
 
 def contents(store):
-    """Every row of every table, to compare two memories. When a clip was written is left out."""
+    """Every row of every table, to compare two memories. Times of writing and random uids are left out."""
     tables = [name for (name,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
     return {
-        table: [row | {"written_ns": None} for row in store.db.query(f"SELECT * FROM {table}")]
+        table: [row | {"written_ns": None, "uid": None} for row in store.db.query(f"SELECT * FROM {table}")]
         for table in tables
         if not table.startswith(("clip_text_", "sqlite_"))
     }

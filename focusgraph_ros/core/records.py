@@ -10,6 +10,8 @@ from pydantic import BaseModel
 from focusgraph_ros.core.frames import Clock
 from focusgraph_ros.core.geometry import BasePose
 
+Order = tuple[int, int, str, int, int, str]
+
 
 @dataclass(frozen=True)
 class Session:
@@ -18,6 +20,8 @@ class Session:
     clock: Clock
     utc_offset_s: int
     map_id: str | None
+    robot: str = ""
+    is_merged: bool = False  # another memory recorded it
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,34 @@ class StoredFrame:
     until_ns: int
     is_event: bool
     pose: BasePose | None
+    camera: str = ""  # its image topic; empty for a video or a folder
+    camera_yaw: float | None = None  # where the camera looked, in radians to the left of straight ahead
+    robot: str = ""
+    pinned_ns: int | None = None  # its session's moment, if that session's clock can't be trusted
+    session_number: int = 0  # in the memory that recorded it
 
     @property
-    def order(self) -> tuple[int, int]:
-        """Its place in the memory's one timeline. Stamps alone don't order frames: clocks restart."""
-        return self.session_id, self.id
+    def moment_ns(self) -> int:
+        return self.order[0]
+
+    @property
+    def order(self) -> Order:
+        """Its place in the memory's one timeline, which `store/timeline.py` explains."""
+        return self._order_at(self.stamp_ns)
+
+    @property
+    def end_order(self) -> Order:
+        """The place at which its view ended. A camera that stands still may outlast others' frames."""
+        return self._order_at(self.until_ns)
+
+    @property
+    def stream(self) -> tuple[int, str]:
+        """Streams that overlap in time are interleaved. Only frames of one stream are neighbours."""
+        return self.session_id, self.camera
+
+    def _order_at(self, stamp_ns: int) -> Order:
+        moment_ns = stamp_ns if self.pinned_ns is None else self.pinned_ns
+        return moment_ns, self.session_number, self.robot, self.session_id, stamp_ns, self.camera
 
 
 class Entity(BaseModel):

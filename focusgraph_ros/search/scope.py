@@ -44,9 +44,9 @@ class Scope:
         if self.session_id is not None:
             marks &= sessions == self.session_id
         if bound := self.after:
-            marks &= np.where(sessions == bound.session_id, ids >= bound.clip_id, sessions > bound.session_id)
+            marks &= _may_reach(clips, "last_moment_ns", "end_ns", np.greater_equal, bound)
         if bound := self.before:
-            marks &= np.where(sessions == bound.session_id, ids <= bound.clip_id, sessions < bound.session_id)
+            marks &= _may_reach(clips, "first_moment_ns", "start_ns", np.less_equal, bound)
         if self.clip_ids is not None:
             marks &= np.isin(ids, list(self.clip_ids))
         return marks
@@ -57,6 +57,19 @@ class Scope:
     def shown(self) -> dict[str, int]:
         bounds = {"since_ns": self.since_ns, "until_ns": self.until_ns}
         return {name: bound for name, bound in bounds.items() if EARLIEST_NS < bound < LATEST_NS}
+
+
+def _may_reach(
+    clips: Clips, moment: str, stamp: str, is_beyond: np.ufunc, bound: StoredFrame
+) -> NDArray[np.bool_]:
+    """Whether that end of each clip may lie beyond `bound` in the timeline."""
+    at_the_same_moment = np.where(
+        clips["session_id"] == bound.session_id,
+        is_beyond(clips[stamp], bound.stamp_ns),
+        is_beyond(clips["session_number"], bound.session_number),
+    )
+    is_tied = clips[moment] == bound.moment_ns
+    return np.where(is_tied, at_the_same_moment, is_beyond(clips[moment], bound.moment_ns))
 
 
 ALL = Scope()

@@ -1,4 +1,4 @@
-"""Reading sessions, clips and frames. Lists come in the order recorded: by session, then by id."""
+"""Reading sessions, clips and frames. Lists come in the order of the timeline."""
 
 from __future__ import annotations
 
@@ -15,49 +15,66 @@ from focusgraph_ros.core.geometry import BasePose, Transform
 from focusgraph_ros.core.records import Clip, Session, StoredFrame
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.store.database import LISTED, Store, id_list
+from focusgraph_ros.store.timeline import NUMBER, order_by
 
 EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
-_CLIPS = "SELECT id, session_id, start_ns, end_ns, state, description FROM clips"
-_FRAMES = """SELECT id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
-    pose_frame, is_odometry, x, y, z, qx, qy, qz, qw FROM frames"""
+_CLIPS = """SELECT clips.id, session_id, clips.start_ns, end_ns, state, description
+    FROM clips CROSS JOIN sessions ON sessions.id = session_id"""
+_FRAMES = f"""SELECT frames.id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
+    pose_frame, is_odometry, x, y, z, qx, qy, qz, qw, camera, camera_yaw, robot, pinned_ns, {NUMBER}
+    FROM frames CROSS JOIN sessions ON sessions.id = session_id"""
+_CLIP_ORDER = f"ORDER BY {order_by('clips.start_ns')}, clips.id"
+_FRAME_ORDER = f"ORDER BY {order_by('stamp_ns')}, frames.id"
 
 
 def sessions(store: Store) -> list[Session]:
-    rows = store.rows("SELECT id, source, clock, utc_offset_s, map_id FROM sessions ORDER BY id")
-    return [Session(*row) for row in rows]
+    """By id."""
+    sql = "SELECT id, source, clock, utc_offset_s, map_id, robot, home_id NOT NULL FROM sessions ORDER BY id"
+    return [Session(*row) for row in store.rows(sql)]
 
 
 def clips(store: Store, since_ns: int = EARLIEST_NS, until_ns: int = LATEST_NS) -> list[Clip]:
     """The clips that overlap a span of time."""
-    sql = f"{_CLIPS} WHERE end_ns >= ? AND start_ns <= ? ORDER BY session_id, id"
+    sql = f"{_CLIPS} WHERE end_ns >= ? AND clips.start_ns <= ? {_CLIP_ORDER}"
     return [Clip(*row) for row in store.rows(sql, [since_ns, until_ns])]
 
 
 def clips_by_id(store: Store, clip_ids: Sequence[int]) -> list[Clip]:
-    sql = f"{_CLIPS} WHERE id {LISTED} ORDER BY session_id, id"
+    sql = f"{_CLIPS} WHERE clips.id {LISTED} {_CLIP_ORDER}"
     return [Clip(*row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
 def frames_by_id(store: Store, frame_ids: Sequence[int]) -> list[StoredFrame]:
-    sql = f"{_FRAMES} WHERE id {LISTED} ORDER BY session_id, id"
+    sql = f"{_FRAMES} WHERE frames.id {LISTED} {_FRAME_ORDER}"
     return [_frame(row) for row in store.rows(sql, [id_list(frame_ids)])]
 
 
 def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
-    sql = f"{_FRAMES} WHERE clip_id {LISTED} ORDER BY session_id, id"
+    sql = f"{_FRAMES} WHERE clip_id {LISTED} {_FRAME_ORDER}"
     return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
 def newest_frame(store: Store, until_ns: int = LATEST_NS) -> StoredFrame | None:
-    rows = store.rows(f"{_FRAMES} WHERE stamp_ns <= ? ORDER BY id DESC LIMIT 1", [until_ns])
+    """The frame with which the timeline ends, among those stamped up to `until_ns`."""
+    rows = store.rows(
+        f"""{_FRAMES} WHERE frames.id IN (
+            SELECT (
+                SELECT f.id FROM clips c JOIN frames f ON f.clip_id = c.id
+                WHERE c.session_id = s.id AND c.start_ns <= ?1 AND f.stamp_ns <= ?1
+                ORDER BY c.end_ns DESC, f.stamp_ns DESC, f.camera DESC LIMIT 1)
+            FROM sessions s)
+        ORDER BY coalesce(pinned_ns, until_ns) DESC, {NUMBER} DESC, robot DESC LIMIT 1""",
+        [until_ns],
+    )
     return _frame(rows[0]) if rows else None
 
 
 def signals(store: Store, frame_ids: Sequence[int]) -> tuple[list[int], Vectors, Vectors]:
     """Ids, PSFR's raw cues (corners, central corners, edges, entropy, lost patches) and histograms."""
     rows = store.rows(
-        f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram, id
-        FROM frames JOIN pictures ON frame_id = id WHERE id {LISTED} ORDER BY session_id, id""",
+        f"""SELECT corners, central_corners, edge_density, entropy, lost_patches, histogram, frames.id
+        FROM frames JOIN pictures ON frame_id = frames.id CROSS JOIN sessions ON sessions.id = session_id
+        WHERE frames.id {LISTED} {_FRAME_ORDER}""",
         [id_list(frame_ids)],
     )
     cues = np.array([row[:5] for row in rows], np.float32).reshape(-1, 5)
@@ -94,9 +111,11 @@ def _decoded(store: Store, frame_id: int, encoded: bytes) -> NDArray[Any]:
 
 
 def _frame(row: Any) -> StoredFrame:
-    id_, session_id, clip_id, source_index, stamp_ns, until_ns, is_event, frame, is_odometry, *pose = row
-    base = BasePose(frame, Transform(*pose), bool(is_odometry)) if frame else None
-    return StoredFrame(id_, session_id, clip_id, source_index, stamp_ns, until_ns, bool(is_event), base)
+    id_, session_id, clip_id, source_index, stamp_ns, until_ns, is_event, frame, is_odometry, *rest = row
+    base = BasePose(frame, Transform(*rest[:7]), bool(is_odometry)) if frame else None
+    return StoredFrame(
+        id_, session_id, clip_id, source_index, stamp_ns, until_ns, bool(is_event), base, *rest[7:]
+    )
 
 
 def last_older_than(store: Store, age_ns: float, synchronised_now_ns: int | None) -> int:

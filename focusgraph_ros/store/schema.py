@@ -145,5 +145,48 @@ CREATE TABLE notes (
 CREATE INDEX notes_by_frame ON notes (frame_id);
 """
 
+FORMAT_2 = """
+-- The timeline, robots and cameras.
+ALTER TABLE sessions ADD COLUMN uid TEXT;  -- the same in every memory that the session is merged into
+ALTER TABLE sessions ADD COLUMN robot TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN home_id INTEGER;  -- if it was merged, its id where it was recorded
+ALTER TABLE sessions ADD COLUMN pinned_ns INTEGER;  -- its moment, if its stamps can't be trusted
+ALTER TABLE clips ADD COLUMN camera TEXT NOT NULL DEFAULT '';
+ALTER TABLE frames ADD COLUMN camera TEXT NOT NULL DEFAULT '';
+ALTER TABLE frames ADD COLUMN camera_yaw REAL;  -- where it looked, in radians to the left of the base's x
+CREATE INDEX clips_by_session_end ON clips (session_id, end_ns);
+-- Two copies of an old file must get the same uids.
+UPDATE sessions SET uid = printf('%x-%x-%s', id, start_ns, coalesce(fingerprint, source));
+CREATE UNIQUE INDEX sessions_by_uid ON sessions (uid);
+CREATE TRIGGER sessions_get_a_uid AFTER INSERT ON sessions WHEN new.uid IS NULL BEGIN
+    UPDATE sessions SET uid = lower(hex(randomblob(16))) WHERE id = new.id;
+END;
+-- The first and last frame deleted of each camera of a session, so that a merge doesn't bring any back.
+CREATE TABLE erased (
+    uid TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    first_index INTEGER NOT NULL,
+    last_index INTEGER NOT NULL,
+    PRIMARY KEY (uid, camera)
+) WITHOUT ROWID;
+CREATE TRIGGER erased_follows_frames AFTER DELETE ON frames BEGIN
+    INSERT INTO erased SELECT uid, old.camera, old.source_index, old.source_index
+    FROM sessions WHERE id = old.session_id
+    ON CONFLICT (uid, camera) DO UPDATE
+    SET first_index = min(first_index, old.source_index), last_index = max(last_index, old.source_index);
+END;
+-- What store/timeline.py decides when a session starts.
+WITH dated AS (
+    SELECT id, fingerprint, (SELECT max(end_ns) FROM clips WHERE session_id = sessions.id) AS end_ns
+    FROM sessions WHERE clock != 'none' AND start_ns >= 1e18
+)
+UPDATE sessions
+SET pinned_ns = (SELECT coalesce(max(end_ns), -9223372036854775808) FROM dated WHERE id < sessions.id)
+WHERE id NOT IN (SELECT id FROM dated) OR start_ns < (
+    SELECT max(end_ns) FROM dated
+    WHERE id < sessions.id AND (sessions.fingerprint IS NULL OR fingerprint = sessions.fingerprint)
+);
+"""
+
 # Script n takes a memory from format n to format n + 1. A released script is never edited.
-MIGRATIONS = (FORMAT_1,)
+MIGRATIONS = (FORMAT_1, FORMAT_2)

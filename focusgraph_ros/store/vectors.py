@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from focusgraph_ros.core.vectors import Vectors, quantised, unit
 from focusgraph_ros.store.database import LISTED, Store, id_list
+from focusgraph_ros.store.timeline import NUMBER, order_by
 
 _UNSKETCHED = "SELECT id FROM clips WHERE NOT EXISTS (SELECT 1 FROM clip_sketches WHERE clip_id = clips.id)"
 _NO_VECTOR = "NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
@@ -121,17 +122,22 @@ def codes(count: int, blob: bytes) -> NDArray[np.int8]:
 
 
 # A clip that has no sketch or no caption vector has 0 for that id.
-CLIP_COLUMNS = ("id", "session_id", "start_ns", "end_ns", "sketch_id", "vector_id")
+CLIP_COLUMNS = (
+    *("id", "session_id", "start_ns", "end_ns", "sketch_id", "vector_id"),
+    *("first_moment_ns", "last_moment_ns", "session_number"),
+)
 Entry = tuple[int, NDArray[np.int8]]
 
 
 def clip_table(store: Store, sentence_model: str) -> NDArray[np.void]:
-    """Every clip, in the order recorded."""
+    """Every clip, in the timeline's order of their first frames."""
     rows = store.rows(
-        """SELECT clips.id, session_id, start_ns, end_ns, coalesce(s.id, 0), coalesce(v.id, 0) FROM clips
+        f"""SELECT clips.id, session_id, clips.start_ns, end_ns, coalesce(s.id, 0), coalesce(v.id, 0),
+        coalesce(pinned_ns, clips.start_ns), coalesce(pinned_ns, end_ns), {NUMBER}
+        FROM clips CROSS JOIN sessions ON sessions.id = session_id
         LEFT JOIN clip_sketches s ON s.clip_id = clips.id
         LEFT JOIN clip_vectors v ON v.clip_id = clips.id AND v.model = ?
-        ORDER BY session_id, clips.id""",
+        ORDER BY {order_by("clips.start_ns")}, clips.id""",
         [sentence_model],
     )
     return np.array(rows, [(name, np.int64) for name in CLIP_COLUMNS])

@@ -13,6 +13,7 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.frames import Depth, Frame, Origin
 from focusgraph_ros.core.times import SECOND_NS
+from focusgraph_ros.store import timeline
 from focusgraph_ros.store.database import Store
 
 JPEG_QUALITY = 80
@@ -69,6 +70,7 @@ def start_session(db: Database, origin: Origin, start_ns: int) -> int:
         clock=origin.clock,
         utc_offset_s=time.localtime(start_ns // SECOND_NS).tm_gmtoff,
         start_ns=start_ns,
+        pinned_ns=timeline.make_way(db, origin, start_ns),
     )
 
 
