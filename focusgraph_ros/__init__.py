@@ -33,4 +33,5 @@ def __getattr__(name: str) -> Any:
     """These load late: ROS clients import `focusgraph_ros.srv` under a Python without our dependencies."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{'memory' if name == 'Memory' else 'answers'}"), name)
+    module = "memory" if name == "Memory" else "core.answers"
+    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
