@@ -20,6 +20,7 @@ from focusgraph_ros.cli.options import (
     SetOption,
     settings_from,
 )
+from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings import Settings
@@ -80,7 +81,7 @@ def ask(
             if as_json:
                 print(json.dumps({"id": id_} | answer.to_dict()), flush=True)
             elif questions or EXIT_CODES.get(answer.status) == 0:
-                print((f"[{id_}] {one.text}\n" if questions else "") + described(answer), flush=True)
+                print(printable(f"[{id_}] {one.text}\n" if questions else "") + described(answer), flush=True)
             if code := EXIT_CODES.get(answer.status, 1):
                 log.error("focusgraph: %s%s", f"question {id_}: " if questions else "", answer.message)
                 exit_code = max(exit_code, code)
@@ -100,7 +101,7 @@ def described(answer: Answer) -> str:
         lines.append(f"  evidence  images {' '.join(str(frame.image_id) for frame in answer.evidence)}")
     if answer.answer and answer.message:
         lines.append(f"  note      {answer.message}")
-    return "\n".join(lines)
+    return printable("\n".join(lines))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import typer
 from tqdm import tqdm
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
+from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
@@ -31,7 +32,7 @@ def info(memory: MemoryOption = None, as_json: JsonOption = False, config: Confi
 
     with Store(settings_from(memory, config).memory) as store:
         summary = summarise(store)
-    print(json.dumps(summary) if as_json else _described(summary))
+    print(json.dumps(summary) if as_json else printable(_described(summary)))
 
 
 @app.command()

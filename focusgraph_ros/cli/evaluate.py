@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, PresetOption, SetOption, settings_from
+from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
@@ -83,8 +84,8 @@ def evaluate(
     run = Run(expanded(out).resolve(), settings, methods, memories, not no_captions, not no_answers)
     result = evaluate(run, episodes, scheduler)
     if result.scores:
-        print(json.dumps(result.to_dict()) if as_json else tables.headline(result.scores))
+        print(json.dumps(result.to_dict()) if as_json else printable(tables.headline(result.scores)))
     for name, why in result.failed.items():
-        print(f"focusgraph: {name} failed: {why}", file=sys.stderr)
+        print(printable(f"focusgraph: {name} failed: {why}"), file=sys.stderr)
     if result.failed:
         raise typer.Exit(1 if result.scores else 2)

@@ -20,6 +20,7 @@ from focusgraph_ros.cli import (
     tools,
     upkeep,
 )
+from focusgraph_ros.cli.terminal import PrintableLog, printable
 from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -42,7 +43,9 @@ def focusgraph() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableLog())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("focusgraph_ros").setLevel(logging.INFO)
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
@@ -53,5 +56,5 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    print(f"focusgraph: {message}", file=sys.stderr)
+    print(f"focusgraph: {printable(message)}", file=sys.stderr)
     sys.exit(2)

@@ -103,8 +103,13 @@ def _save_result(out: Path, marked: list[Marked], result: Result) -> None:
     with (out / "marks.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
         writer.writeheader()
-        writer.writerows(rows)
+        writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
     (out / "scores.json").write_text(json.dumps(result.to_dict(), indent=1) + "\n")
     left_out = "".join(f"\nLeft out: `{name}` failed. {why}\n" for name, why in result.failed.items())
     (out / "table.md").write_text(tables.page(result.scores) + left_out, encoding="utf-8")
     tables.plot(result.scores, out / "plot.png")
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -156,3 +156,10 @@ def test_a_mistake_exits_2_with_its_cause(monkeypatch, capsys, run, folder, extr
     extra = [folder if word == "FOLDER" else word for word in extra]
     code, out, err = command(monkeypatch, capsys, folder, "--out", run.out, *extra)
     assert (code, out) == (2, "") and cause in err.splitlines()[-1]
+
+
+def test_text_that_looks_like_a_formula_stays_text_in_the_marks(run, folder):
+    question = {"id": "=1+1", "kind": "@SUM(1)", "question": "Where is the red box?", "goals": [[[10, 19]]]}
+    write_questions(folder, [question])
+    evaluate(run, [find_episode(folder)])
+    assert {"'=1+1", "'@SUM(1)"} <= set((run.out / "marks.csv").read_text().splitlines()[1].split(","))
