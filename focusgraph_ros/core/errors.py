@@ -13,6 +13,26 @@ class MemoryFileError(FocusGraphError):
     """The memory file is missing, foreign, damaged, too new, in use or out of room."""
 
 
+class MissingFrameError(InputError):
+    """There is no such frame, perhaps because it has just been forgotten."""
+
+    def __init__(self, path: object, frame_id: int) -> None:
+        self.args, self.frame_id = (path, frame_id), frame_id
+
+    def __str__(self) -> str:
+        return "{} has no frame {}; use an image_id from an answer.".format(*self.args)
+
+
+class DamagedFrameError(MemoryFileError):
+    """A stored picture can't be decoded."""
+
+    def __init__(self, path: object, frame_id: int) -> None:
+        self.args, self.frame_id = (path, frame_id), frame_id
+
+    def __str__(self) -> str:
+        return "Frame {1} of {0} is damaged; only a backup can bring it back.".format(*self.args)
+
+
 class EmptyMemoryError(FocusGraphError):
     """Nothing has been recorded that a question could be about."""
 

@@ -12,23 +12,23 @@ from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.settings.recording import RetentionSettings
 from focusgraph_ros.store import forgetting, reads, space
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.turns import in_turns
 
 KEPT_SHARE = 0.25  # of a thinned clip's frames
 THINNING_AGE = 0.5  # as a share of max_age_days
 WHOLE_SHARE = 0.1  # of the clips, the newest, which lack of room doesn't thin
 SLACK = 0.05  # freed beyond the need, so that a memory at its limit isn't trimmed for every clip
-YIELD_S = 0.005  # between transactions, for the recorder to get the write lock
 
 
 def enforce(store: Store, limits: RetentionSettings, stop: threading.Event | None = None) -> None:
     """With no limit set, this does nothing."""
     has_changed = False
-    for _ in _changes(store, limits):
+    for _ in in_turns(_changes(store, limits)):
         has_changed = True
-        if stop and stop.wait(YIELD_S):
-            break
+        if stop and stop.is_set():
+            return
     if has_changed:
-        space.release(store)
+        space.release(store, down_to_bytes=limits.max_size_gb * 1e9)
 
 
 def _changes(store: Store, limits: RetentionSettings) -> Iterator[None]:
@@ -64,5 +64,6 @@ def _for_size(store: Store, target_bytes: float) -> Iterator[None]:
 def _thin(store: Store, clip_id: int) -> None:
     with store.read():
         frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
-        kept_ids = keyframes_of(reads.signals(store, frame_ids), math.ceil(len(frame_ids) * KEPT_SHARE))
+        signals = reads.signals(store, frame_ids)
+    kept_ids = keyframes_of(signals, math.ceil(len(frame_ids) * KEPT_SHARE)) if frame_ids else []
     forgetting.thin_clip(store, clip_id, kept_ids)

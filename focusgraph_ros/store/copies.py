@@ -10,7 +10,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.store import files
+from focusgraph_ros.store import files, logs
 from focusgraph_ros.store.database import Store
 
 _TABLES = {
@@ -29,6 +29,7 @@ def backup(store: Store, target: Path) -> None:
         raise InputError(f"{target} exists already; give the backup a new name.")
     with files.explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
+        logs.drop(target)  # of a memory that had this name
         files.copy(store.db.conn, target)
 
 

@@ -6,17 +6,20 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
 
+from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.store import files, logs
 from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
 from focusgraph_ros.store.opening import prepare
 
 LISTED = "IN (SELECT value FROM json_each(?))"
+IMPATIENT_MS = 50
 
 
 class Store:
@@ -29,7 +32,13 @@ class Store:
         self.path = expanded(path).absolute()
         self._local = threading.local()
         with explained(self.path):
+            if create or self.path.exists():
+                logs.drop_foreign(self.path)
             prepare(self.path, create=create)
+            self._inode = logs.inode(self.path)
+            if create:
+                self.rows("PRAGMA user_version")  # which opens the log
+                logs.note_owner(self.path)
 
     def __enter__(self) -> Store:
         return self
@@ -40,6 +49,7 @@ class Store:
     @property
     def db(self) -> Database:
         local = self._local
+        self._check_in_place()
         if hasattr(local, "db") and (not local.is_frozen or local.db.conn.in_transaction):
             return local.db
         try:
@@ -69,11 +79,31 @@ class Store:
         with self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
+    @contextmanager
+    def impatient(self) -> Iterator[None]:
+        """Inside the block this thread waits only a moment for the write lock."""
+        self.rows(f"PRAGMA busy_timeout = {IMPATIENT_MS}")
+        try:
+            yield
+        finally:
+            with suppress(MemoryFileError):
+                self.rows(f"PRAGMA busy_timeout = {files.LOCK_WAIT_S * 1000:.0f}")
+
     def close(self) -> None:
         """Close this thread's connection. Another thread's closes when that thread ends."""
         if hasattr(self._local, "db"):
             self._local.db.close()
             del self._local.db
+
+    def _check_in_place(self) -> None:
+        """SQLite would go on writing to a file that no longer has a name."""
+        if logs.inode(self.path) == self._inode:
+            return
+        if hasattr(self._local, "db"):
+            with suppress(sqlite3.Error):  # a file that was only renamed gets what its log holds
+                self._local.db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            logs.drop_foreign(self.path)
+        raise MemoryFileError(f"{self.path} was deleted or replaced while in use; restart what uses it.")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Database]:

@@ -1,4 +1,4 @@
-"""Everything that deletes frames, and the traces that they leave."""
+"""Everything that deletes frames."""
 
 from __future__ import annotations
 
@@ -7,17 +7,27 @@ from collections.abc import Sequence
 
 from sqlite_utils import Database
 
-from focusgraph_ros.core.errors import InputError, MemoryFileError
-from focusgraph_ros.store import files, space
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
+from focusgraph_ros.store.scrubbing import scrub
+from focusgraph_ros.store.turns import in_turns
 
 log = logging.getLogger(__name__)
-QUICK_REWRITE_BYTES = 128 * 2**20  # a recorder's queue can bridge the wait
-CLIPS_AT_ONCE = 32  # in one transaction, so that a recorder never waits long
+CLIPS_AT_ONCE = 8  # in one transaction
 
 
 def forget(
+    store: Store, since_ns: int | None = None, until_ns: int | None = None, session_id: int | None = None
+) -> int:
+    """`erase`, then `scrub`. What is left is logged."""
+    erased = erase(store, since_ns, until_ns, session_id)
+    if left := scrub(store):
+        log.warning("%s", left)
+    return erased
+
+
+def erase(
     store: Store, since_ns: int | None = None, until_ns: int | None = None, session_id: int | None = None
 ) -> int:
     """Erase the frames that show a span of time, a session or both, with all that was made from them.
@@ -37,14 +47,13 @@ def forget(
         [*span, session_id],
     )
     erased = 0
-    for start in range(0, len(clips), CLIPS_AT_ONCE):
+    for start in in_turns(range(0, len(clips), CLIPS_AT_ONCE)):
         with store.write() as db:
             for clip_id, its_session_id in clips[start : start + CLIPS_AT_ONCE]:
                 erased += _erase(db, clip_id, span)
                 _drop_if_empty(db, its_session_id)
     with store.write() as db:
         _drop_if_empty(db, session_id)
-    scrub(store)
     return erased
 
 
@@ -97,33 +106,3 @@ def _drop_if_empty(db: Database, session_id: int | None) -> None:
     sql = """DELETE FROM sessions WHERE id = ?
         AND NOT EXISTS (SELECT 1 FROM clips WHERE session_id = sessions.id)"""
     db.execute(sql, [session_id])
-
-
-def scrub(store: Store) -> None:
-    """`secure_delete` zeroes a row where it lies. That leaves its words in the text index, its pages in the
-    log, and now and then an old copy in the unused part of a page that SQLite has since moved it from.
-    """
-    with store.write() as db:
-        db.execute("INSERT INTO clip_text (clip_text) VALUES ('optimize')")
-    space.release(store)
-    try:
-        _rewrite(store)
-    except MemoryFileError as obstacle:
-        log.warning(
-            "The frames are erased, but scraps may remain until they are forgotten again: %s", obstacle
-        )
-    is_blocked = store.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-    if is_blocked:
-        raise MemoryFileError(
-            f"The frames are deleted, but a reader of {store.path} keeps them in its log; "
-            "forget them again when it has finished."
-        )
-
-
-def _rewrite(store: Store) -> None:
-    size_bytes = space.used_bytes(store)
-    if size_bytes > QUICK_REWRITE_BYTES:
-        files.lock_for_recording(store.path).release()
-    if files.room_bytes(store.path) < 2 * size_bytes:
-        raise MemoryFileError(f"Rewriting {store.path} takes twice its size in free space; free some.")
-    store.rows("VACUUM")

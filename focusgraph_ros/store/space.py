@@ -5,8 +5,9 @@ from __future__ import annotations
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.store import files
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.turns import in_turns
 
-RELEASE_PAGES = 2048  # in one transaction, so that the recorder never waits long
+RELEASE_PAGES = 512  # in one transaction
 
 
 def used_bytes(store: Store) -> int:
@@ -22,11 +23,16 @@ def require_room(store: Store) -> None:
         )
 
 
-def release(store: Store) -> None:
-    """Give the pages of what was deleted back to the disk."""
-    free_pages = store.rows("PRAGMA freelist_count")[0][0]
+def release(store: Store, down_to_bytes: float = 0) -> None:
+    """Give the pages of what was deleted back to the disk, until the file is no larger than that.
+
+    Each is filled with a page from the file's end, which is wasted work where a recorder would soon use it.
+    """
+    sql = "SELECT * FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    [(pages, free_pages, page_bytes)] = store.rows(sql)
+    surplus = min(free_pages, pages - int(down_to_bytes // page_bytes))
     with files.explained(store.path):
-        for _ in range(0, free_pages, RELEASE_PAGES):
+        for left in in_turns(range(surplus, 0, -RELEASE_PAGES)):
             # `execute` would stop after the first page.
-            store.db.conn.executescript(f"PRAGMA incremental_vacuum({RELEASE_PAGES})")
+            store.db.conn.executescript(f"PRAGMA incremental_vacuum({min(left, RELEASE_PAGES)})")
     store.rows("PRAGMA wal_checkpoint(PASSIVE)")

@@ -10,7 +10,7 @@ from focusgraph_ros.core.frames import Origin
 from focusgraph_ros.ingest import ingest
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import files, forgetting, reads
+from focusgraph_ros.store import files, reads, scrubbing
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.forgetting import forget, thin_clip
 
@@ -133,11 +133,11 @@ def test_a_thinned_clip_loses_its_caption_for_a_span_whose_frames_it_no_longer_h
 
 
 def test_a_large_memory_is_not_rewritten_under_its_recorder_and_that_is_said(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(forgetting, "QUICK_REWRITE_BYTES", 0)
+    monkeypatch.setattr(scrubbing, "QUICK_REWRITE_BYTES", 0)
     store = memory_of(tmp_path / "memory.db", drive(4))
     with Recorder(store, Settings(), Origin("camera", "wall")):
         assert forget(store, at(1)) == 2
-    assert "scraps may remain" in caplog.text
+    assert "scraps of them may remain" in caplog.text and "stop the recorder" in caplog.text
     caplog.clear()
     assert (forget(store, at(1)), caplog.text) == (0, "")
 

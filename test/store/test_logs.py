@@ -1,0 +1,84 @@
+"""A memory that is deleted, moved or replaced while it is in use, or after its recorder was killed."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from recordings import START_NS, contents, drive, memory_of, record
+
+from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.store import copies, files, places
+from focusgraph_ros.store.database import Store
+
+KILLED = """import os, sys
+from focusgraph_ros.store.database import Store
+store = Store(sys.argv[1], create=True)
+store.rows("UPDATE pictures SET jpeg = zeroblob(9000) WHERE frame_id > 4")
+os._exit(0)"""
+
+
+@pytest.fixture
+def store(tmp_path):
+    """It has a backup, and a log of what was recorded since."""
+    store = memory_of(tmp_path / "robot/memory.db", drive(4))
+    copies.backup(store, tmp_path / "backup.db")
+    return record(store, drive(20, start_ns=START_NS + 10**11))
+
+
+@pytest.fixture
+def crashed(store):
+    store.close()
+    subprocess.run([sys.executable, "-c", KILLED, store.path], check=True)
+    assert files.has_log(store.path)
+    return store.path
+
+
+def sound_frames(path):
+    with Store(path) as store:
+        assert store.rows("PRAGMA integrity_check") == [("ok",)]
+        return len(contents(store)["frames"])
+
+
+def test_a_deleted_memory_is_noticed_at_its_next_use(store):
+    for path in store.path.parent.iterdir():
+        path.unlink()
+    with pytest.raises(MemoryFileError, match="deleted or replaced"):
+        places.add_note(store, "lost")
+    assert not list(store.path.parent.iterdir())
+
+
+@pytest.mark.parametrize("is_noticed_first", [True, False])
+def test_a_backup_moved_over_a_memory_in_use_stays_whole(store, tmp_path, is_noticed_first):
+    (tmp_path / "backup.db").replace(store.path)
+    assert is_noticed_first or sound_frames(store.path) == 4
+    with pytest.raises(MemoryFileError, match="deleted or replaced"):
+        places.add_note(store, "lost")
+    store.close()
+    assert sound_frames(store.path) == 4
+
+
+def test_a_memory_that_is_renamed_in_use_keeps_what_its_log_held(store, tmp_path):
+    store.path.rename(tmp_path / "renamed.db")
+    with pytest.raises(MemoryFileError):
+        places.add_note(store, "lost")
+    store.close()
+    assert sound_frames(tmp_path / "renamed.db") == 24
+
+
+def test_a_backup_moved_over_a_crashed_memory_stays_whole(crashed, tmp_path):
+    (tmp_path / "backup.db").replace(crashed)
+    assert sound_frames(crashed) == 4
+
+
+def test_the_backup_command_restores_beside_the_log_of_a_crash(crashed, tmp_path):
+    crashed.unlink()
+    with Store(tmp_path / "backup.db") as backup:
+        copies.backup(backup, crashed)
+    assert not files.has_log(crashed) and sound_frames(crashed) == 4
+
+
+def test_a_crashed_memory_keeps_its_log_in_place_and_in_a_copy_of_its_folder(crashed, tmp_path):
+    shutil.copytree(crashed.parent, tmp_path / "copy")
+    for path in (crashed, tmp_path / "copy/memory.db"):
+        assert Store(path).rows("SELECT count(*) FROM pictures WHERE jpeg = zeroblob(9000)") == [(20,)]
