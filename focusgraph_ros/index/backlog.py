@@ -19,6 +19,7 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import graphs, vectors
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.lost_frames import despite_lost_frames
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class Backlog:
             if time.monotonic() < chore.resumes_at:
                 continue
             try:
-                done = chore.do()
+                done = despite_lost_frames(self._store, chore.do)
             except CancelledError:
                 return False
             except (ModelError, MemoryFileError) as error:
@@ -80,12 +81,17 @@ class Backlog:
 
     def drain(self, captions: bool = True) -> None:
         """Do all the work. If a model is out of reach or always fails, this raises and the rest waits."""
-        _until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
+        self._until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
         if captions:
             self._revive()
-            _until_done(self._caption, "Captioning", graphs.count_waiting(self._store), "clip")
+            self._until_done(self._caption, "Captioning", graphs.count_waiting(self._store), "clip")
         while _patiently(self._embed_captions):
             pass
+
+    def _until_done(self, do: Callable[[], int], title: str, total: int, unit: str) -> None:
+        with tqdm(desc=title, total=total, unit=unit, disable=None, leave=False) as bar:
+            while done := _patiently(lambda: despite_lost_frames(self._store, do)):
+                bar.update(done)
 
     def _embed_frames(self) -> int:
         try:
@@ -140,12 +146,6 @@ class Backlog:
         for clip_id in clip_ids:
             log.warning("Clip %d got no caption: %s", clip_id, failure)
             graphs.add_failure(self._store, clip_id, failure, MOST_ATTEMPTS)
-
-
-def _until_done(do: Callable[[], int], title: str, total: int, unit: str) -> None:
-    with tqdm(desc=title, total=total, unit=unit, disable=None, leave=False) as bar:
-        while done := _patiently(do):
-            bar.update(done)
 
 
 def _patiently(do: Callable[[], int]) -> int:

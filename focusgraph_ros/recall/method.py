@@ -13,6 +13,7 @@ from focusgraph_ros.language.plan import Thing
 from focusgraph_ros.language.planner import make_plan
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import paper, queries
+from focusgraph_ros.recall.interference import undisturbed
 from focusgraph_ros.recall.operators import Finding, choose
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.responder import Responder
@@ -112,19 +113,19 @@ class Recall:
         if not self._places_in_line.acquire(blocking=False):
             busy = f"{QUESTIONS_AT_ONCE} questions are waiting; ask again soon."
             return Answer(Status.BUSY, message=busy), []
-        store, models, settings, selector = self._store, self._models, self._settings, self._selector
         findings: list[Finding] = []
         try:
             question.check()
-            if settings.recall.method == "paper":
-                answer = paper.answer(store, models, settings, selector, question, effort)
-            else:
-                answer, findings = Inquiry(store, models, settings, self._index, question, effort).answer(
-                    selector
-                )
+            answer, findings = undisturbed(self._store, lambda: self._answer(question, effort))
         except errors.FocusGraphError as error:
             status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
             answer = Answer(status, message=str(error))
         finally:
             self._places_in_line.release()
         return effort.recorded_in(answer), findings
+
+    def _answer(self, question: Question, effort: Effort) -> tuple[Answer, list[Finding]]:
+        store, models, settings, selector = self._store, self._models, self._settings, self._selector
+        if settings.recall.method == "paper":
+            return paper.answer(store, models, settings, selector, question, effort), []
+        return Inquiry(store, models, settings, self._index, question, effort).answer(selector)
