@@ -14,6 +14,7 @@ from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search.probes import Probe
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.store import graphs, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.vectors import Entry
@@ -38,11 +39,13 @@ class ClipIndex:
     def size_bytes(self) -> int:
         return self._sketches.size_bytes + self._captions.size_bytes
 
-    def clips(self) -> NDArray[np.void]:
-        return vectors.clip_table(self._store, self._sentence_model)
+    def clips(self, scope: Scope = ALL) -> NDArray[np.void]:
+        """The clips that may hold a frame of the scope, in the order of the timeline."""
+        clips = vectors.clip_table(self._store, self._sentence_model)
+        return clips[scope.admitted(clips)]
 
     def score(self, clips: NDArray[np.void], probe: Probe, ticket: Ticket) -> Vectors:
-        """A score for each of `clips()`, or NaN where a clip has no sketch yet."""
+        """A score for each of any rows of `clips()`, or NaN where a clip has no sketch yet."""
         scores = (self._sketches.best_matches(clips["sketch_id"], probe.for_clips) + probe.offsets).max(
             axis=1
         )
@@ -88,10 +91,7 @@ class Index:
         return sum(block.ids.nbytes + block.codes.nbytes + block.lengths.nbytes for block in self._blocks)
 
     def best_matches(self, ids: NDArray[np.int64], queries: Vectors) -> Vectors:
-        """Ids × queries: the greatest product of a query with one of the entry's views, or NaN for id 0.
-
-        `ids` are all those in use: blocks that hold none of them are let go.
-        """
+        """Ids × queries: the greatest product of a query with one of the entry's views, or NaN for id 0."""
         matches = np.full((len(ids), len(queries)), np.nan, np.float32)
         if blocks := self._current(np.sort(ids)):
             held = np.concatenate([block.ids for block in blocks])
@@ -101,12 +101,8 @@ class Index:
         return matches
 
     def _current(self, ids: NDArray[np.int64]) -> list[Block]:
-        def is_used(block: Block) -> bool:
-            first = np.searchsorted(ids, block.ids[0])
-            return first < len(ids) and ids[first] <= block.ids[-1]
-
         with self._lock:
-            blocks = [block for block in self._blocks if is_used(block)]
+            blocks = list(self._blocks)
             while len(ids) and ids[-1] > (blocks[-1].ids[-1] if blocks else 0):
                 if blocks and len(blocks[-1].ids) < BLOCK_ENTRIES:
                     blocks.pop()  # and read it again, fuller
