@@ -28,6 +28,7 @@ class Status(str, Enum):
     MODEL_ERROR = "model_error"
     MEMORY_ERROR = "memory_error"
     CANCELLED = "cancelled"
+    UNSUPPORTED = "unsupported"
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ from focusgraph_ros.store.database import Store
 
 OURS = "focusgraph"
 METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", OURS)
-SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY)  # any other is asked again on resuming
+# Any other is asked again on resuming.
+SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY, Status.UNSUPPORTED)
 
 
 @dataclass(frozen=True)

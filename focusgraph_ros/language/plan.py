@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from focusgraph_ros.models.tags import Intent
 
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
+PlanIntent = Intent | Literal["read", "unsupported"]
 
 
 class Part(BaseModel):
@@ -58,7 +60,12 @@ class Target(Thing):
 
     @property
     def label(self) -> str:
-        return self.phrase or " or ".join(self.alternatives) or self.purpose
+        return f"{self.name or ' or '.join(self.alternatives) or self.purpose} {self.setting}".strip()
+
+    @property
+    def is_specified(self) -> bool:
+        """Whether it says what to look for, or which moment of the robot's own trip is meant."""
+        return bool(self.label or self.text or self.near or self.anchors or self.occurrence)
 
     @property
     def landmarks(self) -> list[Anchor]:
@@ -71,14 +78,23 @@ class Target(Thing):
 
 
 class Plan(Part):
-    intent: Intent | Literal["read"]
+    intent: PlanIntent
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
     exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
     which was not seen. sequence: whether the first target was seen before or after the second. check: a
     yes-or-no question about a thing. read: what is written on a thing. describe: any other question about a
-    thing. nearby: what is around a place. summary: what was seen overall."""
+    thing. nearby: what is around a place. summary: what was seen overall. unsupported: anything else, such
+    as a remark, a greeting, an order to stop, turn or avoid, or a word like "it" that points at nothing."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
-    """The things to look for, in the order asked."""
+    """The things to look for, in the order to visit them."""
+    confidence: float = Field(1.0, ge=0, le=1)
+    """The probability that this plan is what the request means."""
+    may_drive: SkipJsonSchema[bool] = False  # whether the request asks to go there, or where it is
+    reason: SkipJsonSchema[str] = ""  # for which it is unsupported
+
+    @classmethod
+    def declined(cls, reason: str) -> Plan:
+        return cls(intent="unsupported", reason=reason)
 
     @property
     def things_to_find(self) -> list[Target]:

@@ -41,6 +41,7 @@ def make_plan(question: Question, places: Sequence[str], models: Models, effort:
     if plan.intent == "describe":
         for target in plan.targets:  # "the wall behind the sink" is taken for granted, and found by the sink
             target.name, target.setting = target.phrase, ""
+    plan.may_drive = plan.intent == "goal"
     return plan
 
 
@@ -66,7 +67,8 @@ def _by_example(plan: Plan) -> Plan:
     """The picture says what to look for, and the words only which sighting and what to tell of it."""
     target = plan.targets[0] if plan.targets else Target()
     intent = "goal" if plan.intent in ("summary", "nearby", "which", "which_not") else plan.intent
-    return Plan(intent=intent, targets=[Target(occurrence=target.occurrence, anchors=target.anchors)])
+    targets = [Target(occurrence=target.occurrence, anchors=target.anchors)]
+    return Plan(intent=intent, targets=targets, may_drive=intent == "goal")
 
 
 def _written_by_mllm(

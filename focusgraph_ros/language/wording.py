@@ -2,39 +2,78 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
 import humanize
 
 from focusgraph_ros.core.answers import Goal, Point, Pose
+from focusgraph_ros.language.plan import HERE, Target
 
 NOTHING_RECORDED = "I recorded nothing then or there."
+WHAT_TO_ASK = (
+    "Ask me to go to a thing, where or when I saw it, whether I saw it, what it looked like, "
+    "or what I saw in some time."
+)
+_PRONOUN = re.compile(r"(?:some|any)(?=(?:one|body|thing|where)\b)")
 
 
-def where(goal: Goal, notes: Sequence[tuple[int, str]]) -> str:
+def named(label: str, request: str, is_seen: bool = True) -> str:
+    """With the article that the request calls for: "the mug", "a dog", "any puddles", "Amelia", "someone"."""
+    if _PRONOUN.match(label):
+        return _PRONOUN.sub("some" if is_seen else "any", label, count=1)
+    if re.match(r"(?:the|an?) ", label):
+        return label
+    if not (said := re.search(rf"(?:\b([\w']+) )?\b({re.escape(label)})\b", request, re.IGNORECASE)):
+        return f"the {label}"
+    before, words = (said[1] or "").lower(), said[2]
+    if before in ("a", "an") and not is_seen:
+        return f"{before} {label}"
+    if before in ("any", "some"):
+        return f"{'some' if is_seen else 'any'} {label}"
+    is_name = words.istitle() and before in ("is", "where's", "find", "see", "seen", "to")
+    return words if is_name else f"the {label}"
+
+
+def where(goal: Goal, notes: Sequence[tuple[int, str]], request: str) -> str:
+    thing = named(goal.target, request)
     if not goal.image_id:
-        return f"The {goal.target} is{_place('at', goal.pose)}."
+        verb = "are" if re.search(r"[^sui']s$", thing) else "is"
+        return f"{thing[0].upper()}{thing[1:]} {verb}{_place('at', goal.pose)}."
     if not goal.target:
-        return f"I was there{_ago(goal)}{_place('at', goal.pose)}."
+        return f"I was there{_ago(goal.age_s)}{_place('at', goal.pose)}."
     place = _place("at", goal.position) or _place("from", goal.pose)
     noted = "".join(f' A note there says "{text}".' for frame_id, text in notes if frame_id == goal.image_id)
-    return f"I saw the {goal.target}{_ago(goal)}{place}.{noted}"
+    return f"I saw {thing}{_ago(goal.age_s)}{place}.{noted}"
 
 
-def when(goal: Goal, moment: datetime) -> str:
-    return f"At {moment:%H:%M:%S on %Y-%m-%d}{_ago(goal) and ','}{_ago(goal)}."
+def when(moment: datetime, age_s: float | None) -> str:
+    return f"At {moment:%H:%M:%S on %Y-%m-%d}{_ago(age_s) and ','}{_ago(age_s)}."
 
 
-def not_seen(labels: Sequence[str], were_seen: bool) -> str:
-    if not (names := list(dict.fromkeys(filter(None, labels)))):
+def not_seen(missing: Sequence[tuple[str, Target]], request: str, were_seen: bool, is_timed: bool) -> str:
+    """`missing` has each target after the label of what was not found: its own, or a landmark's."""
+    if not (names := [_sought(label, target, request) for label, target in missing if label]):
         return NOTHING_RECORDED
-    often = " that often" if were_seen else ""
-    return f"I have not seen the {' or the '.join(names)}{often}."
+    bound = " that often" if were_seen else " in that time" if is_timed else ""
+    return f"I have not seen {' or '.join(dict.fromkeys(names))}{bound}."
 
 
-def _ago(goal: Goal) -> str:
-    return "" if goal.age_s is None else f" {humanize.naturaldelta(goal.age_s)} ago"
+def _sought(label: str, target: Target, request: str) -> str:
+    if any(anchor.name and label.startswith(anchor.name) for anchor in target.anchors):
+        return named(label, request, is_seen=False)
+    if target.purpose and not target.name:
+        words = f"any {target.label}" if target.alternatives else "anything that would serve"
+    else:
+        words = named(label, request, is_seen=False)
+    if target.near:
+        words += " near here" if target.near == HERE else f" near {named(target.near, request)}"
+    return words + "".join(f" {a.relation} {named(a.label, request)}" for a in target.anchors)
+
+
+def _ago(age_s: float | None) -> str:
+    return "" if age_s is None else f" {humanize.naturaldelta(age_s)} ago"
 
 
 def _place(preposition: str, point: Point | Pose | None) -> str:

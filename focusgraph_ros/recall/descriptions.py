@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, logit, softmax
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import ModelError
@@ -15,6 +15,7 @@ from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort, Ticket
 from focusgraph_ros.index.embedding import embedder_of, frame_views
+from focusgraph_ros.language.states import State
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.search.checks import enlarged
@@ -26,7 +27,9 @@ Shown = list[str | Picture]
 REPLY_SHARE = 0.9  # of the time left, so that a slow MLLM leaves time for an answer without it
 MATCHED_FRAMES = 4
 MATCH_SOFTNESS = 2.0  # the score that multiplies a choice's odds by e
-FREE_ANSWER_CONFIDENCE = 0.7  # text comes with no probability of its own
+# Text comes with no probability. A small model's is Laplace's rule, on whether a second view agrees.
+CAPABLE_TEXT, ONE_VIEW, VIEWS_AGREE, VIEWS_DIFFER = 0.7, 1 / 2, 2 / 3, 1 / 3
+_FILLERS = {"a", "an", "the", "is", "are", "was", "were", "it", "there", "of", "in", "on", "and", "with", "s"}
 
 
 def reply(
@@ -54,7 +57,7 @@ def say(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tup
     text = models.generate(prompt, ticket, max_tokens=64 if models.capable else 20).strip()
     if not re.search(r"\w", text):
         raise ModelError("The MLLM gave an empty answer.")
-    return text if models.capable else re.split(r"(?<=[.!?])\s|\n", text)[0], FREE_ANSWER_CONFIDENCE
+    return (text, CAPABLE_TEXT) if models.capable else (re.split(r"(?<=[.!?])\s|\n", text)[0], ONE_VIEW)
 
 
 def yes_or_no(models: Models, question: Question, shown: Shown, ticket: Ticket) -> tuple[str, float]:
@@ -90,13 +93,53 @@ def describe(
     if not question.choices:
         ask = yes_or_no if is_yes_or_no else say
         replied = effort.attempt(lambda ticket: ask(models, question, shown, ticket), REPLY_SHARE)
-        return replied or (_from_caption(keyframes[0], store), 0.0)
+        if not replied or is_yes_or_no or models.capable or not (view := _second_view(keyframes, finding)):
+            return replied or (_from_caption(keyframes[0], store), 0.0)
+        shown = _shown(question, [view], finding, store, models)
+        again = effort.attempt(lambda ticket: say(models, question, shown, ticket), REPLY_SHARE)
+        return replied[0], _agreement(question.text, replied[0], again[0]) if again else ONE_VIEW
     # A small model favours the first choice and the likeliest, so the embedder has a say too.
     matches = _matches(question, _around_best(keyframes, finding), store, models, effort.ticket)
     chances = effort.attempt(lambda ticket: weigh(models, question, shown, ticket), REPLY_SHARE)
     if chances is None or not models.capable:
         chances = softmax(matches + (0 if chances is None else np.log(chances + 1e-6)))
     return question.options[int(chances.argmax())], float(chances.max())
+
+
+def weigh_state(
+    state: State,
+    keyframes: Sequence[StoredFrame],
+    finding: Finding,
+    store: Store,
+    models: Models,
+    effort: Effort,
+) -> float:
+    """The probability of the state, given that it or its opposite holds.
+
+    A model that likes to say yes says it to both, so only the difference counts.
+    """
+    shown = _shown(Question(""), keyframes, finding, store, models)
+
+    def odds(word: str, ticket: Ticket) -> float:
+        prompt = [*shown, f"Is the {finding.label} {word}?", "\nAnswer yes or no."]
+        return float(logit(np.clip(models.choose(prompt, ["Yes", "No"], ticket)[0], 0.01, 0.99)))
+
+    lead = effort.attempt(lambda ticket: odds(state.name, ticket) - odds(state.opposite, ticket), REPLY_SHARE)
+    return float(expit(lead or 0.0))
+
+
+def _second_view(keyframes: Sequence[StoredFrame], finding: Finding | None) -> StoredFrame | None:
+    """Of the thing's best few views, the one furthest in time from the best."""
+    best = keyframes[0]
+    views = [frame for frame in _around_best(keyframes, finding) if frame.id != best.id] if finding else []
+    return max(views, key=lambda frame: abs(frame.stamp_ns - best.stamp_ns), default=None)
+
+
+def _agreement(question: str, first: str, second: str) -> float:
+    """Two answers agree if one has all the words that the other adds to the question."""
+    asked, *said = (set(re.findall(r"\w+", text.lower())) - _FILLERS for text in (question, first, second))
+    fewer, more = sorted((words - asked for words in said), key=len)
+    return VIEWS_AGREE if fewer and fewer <= more else VIEWS_DIFFER
 
 
 def _shown(

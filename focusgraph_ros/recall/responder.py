@@ -9,10 +9,11 @@ from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort
 from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.language import wording
-from focusgraph_ros.language.plan import HERE, Plan
+from focusgraph_ros.language.plan import HERE, Plan, Target
+from focusgraph_ros.language.states import State, state_in
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import evidence, goals
-from focusgraph_ros.recall.descriptions import describe
+from focusgraph_ros.recall.descriptions import describe, weigh_state
 from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.queries import around
@@ -23,6 +24,7 @@ from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
+SURE_OF_STATE = 0.8  # under this, a state ties with its opposite
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Responder:
     effort: Effort
 
     def respond(self, plan: Plan, findings: list[Finding], scope: Scope, clips: Clips) -> Answer:
+        if plan.intent == "unsupported":
+            return _declined(f"{plan.reason} {wording.WHAT_TO_ASK}", plan)
         with self.effort.stage("keyframes"):
             shown = evidence.keyframes(findings, self.settings)
         with self.effort.stage("answer"):
@@ -46,9 +50,17 @@ class Responder:
                 **vars(self), plan=plan, findings=findings, scope=scope, clips=clips, keyframes=keyframes
             )
             answer = getattr(reply, f"_{plan.intent}")()
-        understood = plan.shown() | scope.shown() | ({"may_drive": True} if plan.intent == "goal" else {})
-        answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=understood)
-        return evidence.qualified(answer, findings, clips)
+        answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=plan.shown() | scope.shown())
+        answer = evidence.qualified(answer, findings, clips)
+        return replace(
+            answer,
+            confidence=min(answer.confidence, plan.confidence),
+            goals=tuple(replace(g, confidence=min(g.confidence, plan.confidence)) for g in answer.goals),
+        )
+
+
+def _declined(sentence: str, plan: Plan) -> Answer:
+    return Answer(Status.UNSUPPORTED, sentence, sentence, plan=plan.shown())
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,7 @@ class _Reply(Responder):
         found = [self._goal_for(finding) for finding in self.findings]
         return Answer(
             Status.ANSWERED,
-            " ".join(wording.where(goal, places.notes(self.store)) for goal in found),
+            " ".join(wording.where(goal, places.notes(self.store), self.question.text) for goal in found),
             " ".join(dict.fromkeys(goal.message for goal in found if goal.message)),
             min(goal.confidence for goal in found),
             tuple(found),
@@ -75,10 +87,19 @@ class _Reply(Responder):
         if missing := self._missing():
             return missing
         answer = self._goal()
-        times = [
-            wording.when(goal, self.present.local(goal.stamp_ns, goal.session_id)) for goal in answer.goals
-        ]
+        if not (times := list(map(self._time_of, self.findings, self.plan.targets))) or not all(times):
+            return _declined("I can tell only when I was at a place, or when I saw a thing.", self.plan)
         return replace(answer, answer=" ".join(times))
+
+    def _time_of(self, finding: Finding, target: Target) -> str:
+        """A frame stands for as long as its view stayed the same: "first" is its start, "last" its end."""
+        if not finding.sighting:
+            return ""
+        frame = finding.sighting.best
+        is_first = (target.occurrence or target.usual_occurrence) > 0
+        moment_ns = frame.stamp_ns if is_first else min(frame.until_ns, self.present.horizon_ns)
+        age_s = self.present.age_s(replace(frame, until_ns=moment_ns))
+        return wording.when(self.present.local(moment_ns, frame.session_id), age_s)
 
     def _times(self) -> Answer:
         if missing := self._missing():
@@ -130,13 +151,33 @@ class _Reply(Responder):
         return list(zip(self.findings, names, strict=True))
 
     def _check(self) -> Answer:
+        if state := self._state_asked():
+            return self._state(state)
         return self._describe(is_yes_or_no=not self.question.choices)
+
+    def _state_asked(self) -> State | None:
+        if self.question.choices or not self.findings:
+            return None
+        return state_in(self.question.text, self.plan.targets[0].name)
+
+    def _state(self, state: State) -> Answer:
+        if missing := self._missing():
+            return missing
+        [finding, *_] = self.findings
+        chance = weigh_state(state, self.keyframes, finding, self.store, self.models, self.effort)
+        if (confidence := max(chance, 1 - chance)) < SURE_OF_STATE:
+            return _declined(f"I can't tell {state.name} from {state.opposite} in what I saw.", self.plan)
+        word = state.name if chance > 0.5 else state.opposite
+        text = f"{word.capitalize()}." if state.is_either else "Yes" if word == state.name else "No"
+        return Answer(Status.ANSWERED, text, confidence=min(confidence, finding.confidence))
 
     def _read(self) -> Answer:
         return self._describe()
 
     def _describe(self, is_yes_or_no: bool = False) -> Answer:
         """A thing that is only doubtful is still described, since the question takes it for granted."""
+        if (state := self._state_asked()) and state.is_either:
+            return self._state(state)
         finding = next(iter(self.findings), None)
         is_absent = finding and finding.confidence < PRESUMED and not self.question.choices
         if is_absent or not self.keyframes:
@@ -145,6 +186,8 @@ class _Reply(Responder):
         text, confidence = describe(
             self.question, self.keyframes, finding, self.store, self.models, self.effort, is_yes_or_no
         )
+        if finding and not self.question.choices:
+            confidence = min(confidence, finding.confidence)
         return Answer(Status.ANSWERED, text, confidence=confidence)
 
     def _nearby(self) -> Answer:
@@ -169,7 +212,11 @@ class _Reply(Responder):
         if not (missing := [finding for finding in self.findings if not finding.is_found]):
             return None
         confidence = 1 - min(finding.confidence for finding in missing)
-        text = wording.not_seen([f.label for f in missing], any(f.sightings for f in missing))
+        sought = [
+            (f.label, t) for f, t in zip(self.findings, self.plan.targets, strict=True) if not f.is_found
+        ]
+        is_timed = self.scope.since_ns > reads.EARLIEST_NS or self.scope.until_ns < self.present.now_ns
+        text = wording.not_seen(sought, self.question.text, any(f.sightings for f in missing), is_timed)
         return Answer(Status.NOT_SEEN, text, confidence=confidence)
 
     def _goal_for(self, finding: Finding) -> Goal:

@@ -29,7 +29,7 @@ def robot(tmp_path):
         ("Did you see a yellow ladder?", (), "No."),
         ("Did you see the blue door before the green plant?", (), "No."),
         ("Do you remember what colour the green plant was?", (), "A green"),
-        ("Was the yellow ladder folded?", (), "No."),
+        ("Was the yellow ladder folded?", (), "I have not seen"),
         ("Did you see the blue door before or after the green plant?", (), "After."),
         ("Was the green plant before or after the blue door?", ("after it", "before it"), "before it"),
         ("Was there a yellow cat on the red box?", (), "No."),
@@ -91,7 +91,7 @@ def test_a_bad_question_is_refused_before_any_model_runs(robot, question):
     ],
 )
 def test_odd_text_stays_text(robot, text):
-    assert robot.ask(text).status in (Status.ANSWERED, Status.NOT_SEEN)
+    assert robot.ask(text).status in (Status.ANSWERED, Status.NOT_SEEN, Status.UNSUPPORTED)
     assert stretches_of(robot.ask("Where is the blue door?")) == [5]
 
 

@@ -21,7 +21,7 @@ def robot(tmp_path_factory):
 @given(text=sentences | st.text(max_size=30), choices=st.sampled_from([(), ("a red box", "after")]))
 def test_any_text_gets_a_status_and_only_an_answer_has_goals(robot, text, choices):
     answer = robot.ask(text, *choices)
-    assert answer.status in (Status.ANSWERED, Status.NOT_SEEN, Status.INVALID_REQUEST)
+    assert answer.status in (Status.ANSWERED, Status.NOT_SEEN, Status.INVALID_REQUEST, Status.UNSUPPORTED)
     assert answer.answer or answer.message
     assert not answer.goals or answer.status is Status.ANSWERED
     if choices and answer.status is Status.ANSWERED:

@@ -1,0 +1,138 @@
+"""What a request's clauses do: ask the way, give an order, or only tell something.
+
+These are plain rules, so that no model's slip is enough to move the robot.
+"""
+
+from __future__ import annotations
+
+import re
+
+# A word in brackets of its own letters, such as w[her]{2,5}, takes in its common typos.
+_WHERE = r"(?:where\w*|w[her]{2,5}(?:'?s| is| si| are| did| can))"
+_LEAD = r"(?:t[ake]{2,4}|bring|s[how]{2,4}|lead|guide|walk|escort|point|direct|get|drive|meet|send)"
+_MOVE = (
+    r"(?:go|goto|g[opt]{1,2} (?:to|ot|2)|head|d[rive]{3,4}|nav\w*|move|come|return|proceed|continue|roll|run"
+    r"|travel|hurry|visit|tour|enter|approach|park|dock at|(?:swing|stop|drop|pop|call|wait) (?:by|at|in)"
+    r"|(?:start|begin|finish|end) (?:at|with)|carry on|make (?:your way|for)|get (?:\w+ ){0,2}to|back to)"
+)
+_SEEK = (
+    r"(?:f[ind]{2,4}|locate|search|seek|(?:look|hunt) for|track \w* ?down|have a look|show|take|lead|guide)"
+)
+_BOUND_FOR = (
+    rf"{_LEAD} (?:me|us|em)|which way|(?:way|directions?|route) to|location|how (?:do|can) (?:i|we) get to"
+    r"|(?:i|we)(?:'d|d| would| really| just)* (?:need|want|like to|have to get to)"
+    r"|(?:i'?m|i am|we'?re|we are|^) ?(?:looking for|searching for|trying to (?:find|get to))"
+    r"|(?:i|we)(?:'d|d| would) (?:like|love|rather|appreciate)|i'?m after|(?:i"
+    r"|we) (?:could (?:\w+ )?use|have to|must)"
+    r"|(?:your|next|first|last) (?:stops?|target)|destination|(?:somewhere|anywhere|a place) (?:to|i|we)"
+    r"|^need|(?:which|what)(?: \w+){0,4} (?:room|place|spot)"
+)
+_OPENING = (
+    r"(?:hey|hi|hello|yo|ok|okay|alright|right|so|and|but|then|now|next|first|finally|also|just"
+    r"|please|pls|plz"
+    r"|kindly|robot|um|uh|well|actually|sorry|thanks|quickly|fyi|btw|oh|afterwards|after that)"
+)
+# What stands before a verb that is an order.
+_URGING = (
+    rf"(?:^|\b(?:{_OPENING}|(?:can|could|would|will|shall) (?:you|u|we)|(?:you|u) (?:can|could"
+    r"|should|to|must)"
+    r"|let'?s|why (?:don'?t \w+|not)|help (?:me|us)|forget to|time to|try(?: to)?|as to|if you) )"
+)
+_ORDER = re.compile(rf"{_URGING}(?:{_MOVE}|{_SEEK})\b|(?<!\w)(?:{_BOUND_FOR})\b")
+_ASKING_WHERE = re.compile(
+    rf"(?<!\bis )(?<!'s )(?<!\bi know )(?<!\bi remember )(?<!knows )(?<!right )\b{_WHERE}\b"
+)
+_MENTION = re.compile(rf"\b(?:{_WHERE}|{_MOVE}|{_SEEK}|{_BOUND_FOR}|going|driving|heading|drove)\b")
+_SUBJECT = (
+    r"(?:i|we|he|she|they|it|there|this|that|these|those|the|an?|my|our|your|his|her|their|some\w+|nobody)"
+)
+_STATEMENT = re.compile(rf"(?:{_OPENING} )*(?!is )(?:{_SUBJECT}(?:'?(?:s|m|re|ve|ll|d))?|because|since|as) ")
+_VERB = re.compile(
+    r"\b(?:(?:is|are|was|were|has|have|had|does|did|wo|ca)(?:n'?t)?|am|will|looks|seems|needs|keeps"
+    r"|(?:it|that|there|here)'?s|(?:i|we|you|they)(?:'\w+| \w+))\b"
+)
+_YES_OR_NO = re.compile(rf"(?:{_OPENING} )*(?:is|are|was|were|did|have|has|when|how many) ")
+_HINT = re.compile(
+    r"\b(?:(?:can'?t|cannot|couldn'?t) (?:seem to )?(?:find|locate|see)|lost|misla[iy]d|misplaced|missing"
+    r"|meant?|wonder\w*|curious|know|somewhere|hunting|will do|need|want|(?:you|u) (?:saw|see"
+    r"|passed|came|could)"
+    r"|you'd)\b"
+)
+_CONDITION = re.compile(
+    r"\b(?:if(?! (?:possible|(?:you|u|we) (?:can|could|would|drove|know|don'?t mind|do|have|saw)"
+    r"|it'?s not|so))"
+    r"|unless|(?:when|whenever|once|until|as soon as) (?:i|we|it|the|your))\b"
+    r"(?![^,.]*\b(?:was|were|had|been|came|saw|want|\w{3,}ed)\b)"
+)
+_BREAK = re.compile(
+    r"[,;!?()—]|[.:](?!\d)(?<![ap]\.)(?<!\bno\.)| - | (?=(?:but|so|because|cos|cause) )"
+    # Typed without a comma: "i cant reach it where is the stool".
+    r"|(?<!n't)(?<!not)(?<!never)(?<! to)(?<!you) (?=(?:where'?s|where (?:is|are)|(?:can|could) (?:you|u))\b)"
+)
+
+
+def plain(text: str) -> str:
+    """As the rules read it, with each character in its place."""
+    return "".join(character.lower()[0] for character in re.sub("[’‘`´]", "'", text))
+
+
+def clauses(text: str) -> list[tuple[int, str]]:
+    """Each clause of a plain text, after the place at which it starts."""
+    pieces = re.finditer(r"[^\0\s](?:[^\0]*[^\0\s])?", _BREAK.sub(lambda gap: "\0" * len(gap[0]), text))
+    return [(piece.start(), piece[0]) for piece in pieces]
+
+
+def is_aside(clause: str) -> bool:
+    """Whether it only tells something, such as the reason for a request."""
+    return _tells(clause) and not (_MENTION.search(clause) or re.search(r"\b(?:you|u)\b", clause))
+
+
+def asked(text: str) -> str:
+    """The plain text without the clauses that only tell something, unless that is all of them."""
+    text = plain(text)
+    told = [(start, clause) for start, clause in clauses(text) if is_aside(clause)]
+    for start, clause in reversed(told) if len(told) < len(clauses(text)) else ():
+        text = text[:start] + text[start + len(clause) :]
+    return text
+
+
+def is_order(text: str) -> bool:
+    return any(_ORDER.search(clause) for _, clause in clauses(plain(text)))
+
+
+def asks_the_way(text: str) -> bool:
+    """Whether it asks where something is, or to go there."""
+    return is_order(text) or any(_ASKING_WHERE.search(clause) for _, clause in clauses(plain(text)))
+
+
+def may_move(text: str) -> bool:
+    """Whether a request for a goal is one to drive on. "I'm thirsty" and "Is there a chair?" are not."""
+    if is_foreign(text):  # no rule could have seen a negation in it
+        return False
+    parts = [clause for _, clause in clauses(plain(text))]
+    if asks_the_way(text) or not parts:
+        return True
+    return not any(map(_YES_OR_NO.match, parts)) and not all(map(_tells, parts))
+
+
+def is_conditional(text: str) -> bool:
+    return is_order(text) and bool(_CONDITION.search(plain(text)))
+
+
+def is_remark(text: str) -> bool:
+    """Whether it tells something and asks for nothing. To tell of a loss is to ask for help."""
+    text = plain(text)
+    if re.search(r"\?|(?::|\.\.\.|_\.?)$", text) or _MENTION.search(text) or _HINT.search(text):
+        return False
+    parts = [clause for _, clause in clauses(text) if not re.fullmatch(_OPENING, clause)]
+    return bool(parts) and all(map(_tells, parts))
+
+
+def is_foreign(text: str) -> bool:
+    """By its script alone. The tagger knows the commoner languages that are written as English is."""
+    letters = [character for character in text if character.isalpha()]
+    return sum(letter > "ɏ" for letter in letters) > len(letters) / 2
+
+
+def _tells(clause: str) -> bool:
+    return bool(_STATEMENT.match(clause) and _VERB.search(clause))
