@@ -15,6 +15,7 @@ from PIL import Image
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.sources.levels import eight_bit
 
 MAX_PIXELS = 64_000_000
 FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
@@ -38,11 +39,12 @@ _PACKED = {f"{name}{8 * size}": (size, *layout) for name, layout in _LAYOUTS.ite
 _PACKED |= dict.fromkeys(("yuv422", "uyvy"), (1, 2, cv2.COLOR_YUV2BGR_UYVY))
 _PACKED |= dict.fromkeys(("yuv422_yuy2", "yuyv"), (1, 2, cv2.COLOR_YUV2BGR_YUY2))
 _PACKED |= {"8uc1": _PACKED["mono8"], "8uc3": _PACKED["bgr8"], "8uc4": _PACKED["bgra8"]}
-_PACKED |= {"16uc3": _PACKED["bgr16"], "16uc4": _PACKED["bgra16"]}
+_PACKED |= {"16uc1": _PACKED["mono16"], "16uc3": _PACKED["bgr16"], "16uc4": _PACKED["bgra16"]}
 _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 # ITU-R BT.601 with video levels, as OpenCV converts the other YUV encodings.
 _BGR_FROM_YUV = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
 _YUV_BLACK = np.array([16, 128, 128])
+_ANY_DEPTH = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
 _DEPTH = re.compile(r"16[us]c1|32fc1|64fc1|compresseddepth", re.IGNORECASE)
 
 
@@ -57,12 +59,12 @@ class PictureError(InputError):
         return PictureError, (self.cause, str(self))
 
 
-def decode(message: Any) -> Picture:
-    """The picture in an `Image` or a `CompressedImage`."""
-    if is_depth(message):
+def decode(message: Any, is_grey: bool = False) -> Picture:
+    """The picture in an `Image` or a `CompressedImage`. Unless it `is_grey`, `16UC1` is depth."""
+    if is_depth(message) and not is_grey:
         raise _depth_error()
     if hasattr(message, "format"):
-        return _decode_compressed(message)
+        return _decode_compressed(message, is_grey)
     try:
         return _decode_raw(message)
     except cv2.error:
@@ -82,7 +84,7 @@ def read_picture(path: Path) -> Picture:
             mode = checked_mode(file)
         if mode.startswith("I") and "depth" in f"{path.parent.name}/{path.name}".lower():
             raise _depth_error()
-        return decompress(path.read_bytes(), cv2.IMREAD_COLOR)
+        return eight_bit(decompress(path.read_bytes(), _ANY_DEPTH))
     except OSError as error:
         raise PictureError("unreadable", f"Can't read {path}: {error.strerror}.") from None
     except PictureError as error:
@@ -155,7 +157,7 @@ def _decode_raw(message: Any) -> Picture:
     size, channels, conversion = _PACKED[encoding]
     pixels = samples(message, f"u{size}", channels).astype(f"=u{size}", copy=False)
     pixels = pixels.copy() if conversion is None else cv2.cvtColor(pixels, conversion)
-    return pixels if size == 1 else cv2.convertScaleAbs(pixels, alpha=255 / 65535)
+    return eight_bit(pixels)
 
 
 def _decode_planar(message: Any, encoding: str) -> Picture:
@@ -171,16 +173,16 @@ def _decode_planar(message: Any, encoding: str) -> Picture:
     return cv2.transform(np.dstack([luma, chroma]), np.c_[_BGR_FROM_YUV, -_BGR_FROM_YUV @ _YUV_BLACK])
 
 
-def _decode_compressed(message: Any) -> Picture:
+def _decode_compressed(message: Any, is_grey: bool) -> Picture:
     """The bytes say what the codec is. `format` only tells what a single channel means."""
     data, described = bytes(message.data), message.format.strip().lower()
     mode = checked_mode(io.BytesIO(data))
     bayer = _BAYER.get(described[: len("bayer_rggb")])
     if bayer is not None and mode[0] in "LI":
-        return cv2.cvtColor(decompress(data, cv2.IMREAD_GRAYSCALE), bayer)
-    if mode[0] in "IF" and "mono16" not in described:
+        return eight_bit(cv2.cvtColor(decompress(data, cv2.IMREAD_ANYDEPTH), bayer))
+    if mode[0] in "IF" and "mono16" not in described and not is_grey:
         raise _depth_error()
-    return decompress(data, cv2.IMREAD_COLOR)
+    return eight_bit(decompress(data, _ANY_DEPTH))
 
 
 def _depth_error() -> PictureError:

@@ -16,6 +16,7 @@ from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.sources.files.timing import Timing
 from focusgraph_ros.sources.fingerprints import fingerprint
 from focusgraph_ros.sources.images import check_size
+from focusgraph_ros.sources.levels import video_picture
 from focusgraph_ros.sources.notices import Notices, log
 
 _TEXT_FORMAT = "tty"  # FFmpeg would play a text file as a film of a terminal
@@ -29,6 +30,7 @@ class VideoSource:
             check_size(stream.width, stream.height)
             self.length: int | None = stream.frames or None
             self._has_times = not container.format.flags & av.format.Flags.no_timestamps.value
+            self._curve = stream.codec_context.color_trc
             self._own_fps = float(stream.average_rate or stream.guessed_rate or 0)
         if self._has_times and timing.fps and not math.isclose(timing.fps, self._own_fps, rel_tol=0.02):
             log.warning(
@@ -51,7 +53,7 @@ class VideoSource:
             else:
                 offset_ns += timing.offset_ns(1)
             self.frames_read += 1
-            yield Frame(self.frames_read - 1, self._start_ns + offset_ns, _upright(frame))
+            yield Frame(self.frames_read - 1, self._start_ns + offset_ns, _upright(frame, self._curve))
 
     def _open(self) -> Any:
         refusal = InputError(f"{self._path} isn't a bag or a video that can be read: check the file.")
@@ -87,5 +89,5 @@ class VideoSource:
                 notices.warn("cut", f"{self._path.name} is cut off or damaged: keeping what is readable.")
 
 
-def _upright(frame: Any) -> Picture:
-    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90)))
+def _upright(frame: Any, curve: int) -> Picture:
+    return np.ascontiguousarray(np.rot90(video_picture(frame, curve), round(frame.rotation / 90)))
