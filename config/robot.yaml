@@ -5,17 +5,29 @@
     # The memory file.
     # memory: "~/.ros/focusgraph/memory.db"
 
-    # The camera's `Image` or `CompressedImage` topic.
+    # The camera's topic: `Image`, `CompressedImage`, `FFMPEGPacket` or `CompressedVideo`.
     # camera.image_topic: "image"
 
-    # Depth registered to the camera. With it, goals also give the object's position.
+    # Whether the picture still has its lens's distortion. Empty: rectified if the topic says `rect`.
+    # camera.image_kind: ""
+
+    # How far to turn pictures clockwise to set them upright. 0: as tf says. 360: never.
+    # camera.rotation_deg: 0
+
+    # The camera's depth, aligned or not. With it, goals also give the object's position.
     # camera.depth_topic: ""
 
-    # The `CameraInfo` that goes with the depth. Empty: `camera_info` beside the image topic.
+    # The length that a depth of 1 stands for. 0: a millimetre in whole numbers, and a metre in floats.
+    # camera.depth_unit_m: 0.0
+
+    # The `CameraInfo` that goes with the depth. Empty: `camera_info` beside the depth or the image.
     # camera.info_topic: ""
 
     # Odometry, used where tf has no pose.
     # camera.odom_topic: "odom"
+
+    # A localiser's poses, used where tf doesn't reach the map; or a `NavSatFix`, where all else fails.
+    # camera.pose_topic: "amcl_pose"
 
     # The `OccupancyGrid` whose hash names the map, unless `map_id` is set.
     # camera.map_topic: "map"

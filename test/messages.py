@@ -1,13 +1,18 @@
 """ROS messages and bags for tests, made without ROS."""
 
 import math
+import struct
+from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-TYPES = get_typestore(Stores.ROS2_HUMBLE)
+from focusgraph_ros.sources.bags.messages import typestore
+
+TYPES = typestore()
 START_S = 1_700_000_000
 OPTICAL = (-0.5, 0.5, -0.5, 0.5)
 
@@ -47,11 +52,54 @@ def compressed(time_s, pixels, described="png", suffix=".png", frame="camera", p
     return make("sensor_msgs/CompressedImage", header(time_s, frame), described, data)
 
 
-def info(time_s, width=8, height=6, focal=10.0, frame="camera"):
+def rvl(millimetres):
+    """The data of a `compressedDepth` message, written pixel by pixel."""
+    numbers, previous, pixels = [], 0, millimetres.ravel().tolist()
+    while pixels:
+        holes = next((n for n, pixel in enumerate(pixels) if pixel), len(pixels))
+        end = pixels.index(0, holes) if 0 in pixels[holes:] else len(pixels)
+        numbers += [holes, end - holes]
+        for pixel in pixels[holes:end]:
+            numbers.append(2 * (pixel - previous) if pixel >= previous else 2 * (previous - pixel) - 1)
+            previous = pixel
+        pixels = pixels[end:]
+    nibbles = []
+    for number in numbers:
+        while number > 7:
+            nibbles.append(8 | number & 7)
+            number >>= 3
+        nibbles.append(number)
+    nibbles += [0] * (-len(nibbles) % 8)
+    words = np.reshape(nibbles, (-1, 8)) @ 16 ** np.arange(7, -1, -1)
+    return bytes(12) + struct.pack("<II", *millimetres.shape[::-1]) + words.astype("<u4").tobytes()
+
+
+def packed(time_s, data, described, frame="camera"):
+    return make(
+        "sensor_msgs/CompressedImage", header(time_s, frame), described, np.frombuffer(data, np.uint8)
+    )
+
+
+def video_packets(encoder, count, b_frames=0):
+    """(n, data) in the order sent. Picture n is a grey of 20 + 8 n, and every tenth is a keyframe."""
+    codec = av.CodecContext.create(encoder, "w")
+    codec.width, codec.height, codec.pix_fmt, codec.time_base = 64, 64, "yuv420p", Fraction(1, 10)
+    common = f"keyint=10:min-keyint=10:scenecut=0:bframes={b_frames}:b-adapt=0:repeat-headers=1:open-gop=0"
+    codec.options = {"x264-params": common, "x265-params": f"{common}:log-level=none:pools=1", "crf": "10"}
+    packets = []
+    for number in range(count):
+        frame = av.VideoFrame.from_ndarray(np.full((64, 64, 3), 20 + 8 * number, np.uint8), "bgr24")
+        frame.pts = number
+        packets += codec.encode(frame)
+    return [(packet.pts, bytes(packet)) for packet in packets + codec.encode(None)]
+
+
+def info(time_s, width=8, height=6, focal=10.0, frame="camera", d=(0,) * 5, model="plumb_bob", p_focal=0):
     k = np.array([focal, 0, (width - 1) / 2, 0, focal, (height - 1) / 2, 0, 0, 1])
+    p = np.array([p_focal, 0, k[2], 0, 0, p_focal, k[5], 0, 0, 0, 1, 0]) * bool(p_focal)
     region = make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
-    rest = (np.zeros(5), k, np.zeros(9), np.zeros(12), 0, 0, region)
-    return make("sensor_msgs/CameraInfo", header(time_s, frame), height, width, "plumb_bob", *rest)
+    rest = (np.array(d, float), k, np.zeros(9), p, 0, 0, region)
+    return make("sensor_msgs/CameraInfo", header(time_s, frame), height, width, model, *rest)
 
 
 def quaternion(yaw, rotation=None):
@@ -71,6 +119,18 @@ def pose(x=0.0, y=0.0, yaw=0.0, rotation=None):
 
 def pose_stamped(time_s, frame, *values, **named):
     return make("geometry_msgs/PoseStamped", header(time_s, frame), pose(*values, **named))
+
+
+def amcl_pose(time_s, *values, frame="map"):
+    placed = make("geometry_msgs/PoseWithCovariance", pose(*values), np.zeros(36))
+    return make("geometry_msgs/PoseWithCovarianceStamped", header(time_s, frame), placed)
+
+
+def gps_fix(time_s, latitude, longitude, status=0):
+    state = make("sensor_msgs/NavSatStatus", status, 1)
+    return make(
+        "sensor_msgs/NavSatFix", header(time_s, "gps"), state, latitude, longitude, 0.0, np.zeros(9), 0
+    )
 
 
 def odometry(time_s, x=0.0, y=0.0, yaw=0.0, parent="odom", child="base_link"):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import math
-import posixpath
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -21,9 +22,13 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
 from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.ros import topics
+from focusgraph_ros.sources.ros.alignment import InfoRole
+from focusgraph_ros.sources.ros.pictures import with_header
 from focusgraph_ros.sources.ros.stream import CameraStream
+from focusgraph_ros.sources.ros.topics import DEPTH_TRANSPORTS, PICTURE_TRANSPORTS
 
-PICTURE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+PICTURE_TYPES = dict.fromkeys(topics.IMAGES)
 PICTURE_QUEUE, POSE_QUEUE = 30, 200
 HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # not in Humble
 
@@ -35,16 +40,27 @@ class Follower:
     """
 
     def __init__(
-        self, node: Node, kind: Any, topic: str, depth: int, callback: Callable[[Any], None], packed: str = ""
+        self,
+        node: Node,
+        kind: Any,
+        topic: str,
+        depth: int,
+        callback: Callable[[Any], None],
+        types: Sequence[str] = (),
+        transports: Sequence[str] = (),
+        latches: bool = False,
     ) -> None:
-        """`packed` is image_transport's subtopic, which stands in where the topic has no publisher."""
+        """`types` may stand in for `kind`, and image_transport's subtopics for a topic with no publisher.
+
+        If it `latches`, it asks for the last message of publishers that keep theirs.
+        """
         self.publishers: list[Any] = []
         self.lost = 0  # gaps in the sequence numbers of a lone publisher
         self.counts_losses = False  # Humble and Cyclone DDS give no such numbers
         self._node, self._depth, self._callback = node, depth, callback
-        kind = CompressedImage if packed and topic.endswith(f"/{packed}") else kind
-        self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE)
-        self._packed = packed
+        kind = CompressedImage if transports and topic.endswith(f"/{transports[0]}") else kind
+        self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
+        self._types, self._transports, self._latches = types, transports, latches
         self._sequence: int | None = None
         self._subscribe(self._default)
 
@@ -53,20 +69,26 @@ class Follower:
         return self._choice[1]
 
     def follow(self) -> None:
-        kind, topic, reliability = self._default
-        self.publishers = self._node.get_publishers_info_by_topic(topic)
-        if not self.publishers and self._packed:
-            self.publishers = self._node.get_publishers_info_by_topic(f"{topic}/{self._packed}")
-            topic = f"{topic}/{self._packed}" if self.publishers else topic
-        if self.publishers and self._packed:
-            kind = PICTURE_TYPES.get(self.publishers[0].topic_type, kind)
+        kind, topic, reliability, durability = self._default
+        for name in (topic, *(f"{topic}/{transport}" for transport in self._transports)):
+            self.publishers = self._node.get_publishers_info_by_topic(name)
+            if self.publishers:
+                topic = name
+                break
+        if self.publishers and self.publishers[0].topic_type in self._types:
+            kind = self._installed(self.publishers[0].topic_type)
+            if kind is None:
+                return
+        kept = DurabilityPolicy.TRANSIENT_LOCAL
+        if self._latches and {one.qos_profile.durability for one in self.publishers} == {kept}:
+            durability = kept
         if any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in self.publishers):
             reliability = ReliabilityPolicy.BEST_EFFORT
         if len(self.publishers) != 1:
             self._sequence = None
-        if (kind, topic, reliability) != self._choice:
+        if (kind, topic, reliability, durability) != self._choice:
             self.close()
-            self._subscribe((kind, topic, reliability))
+            self._subscribe((kind, topic, reliability, durability))
             if self.publishers:
                 how = f"{kind.__name__}, {reliability.name.lower()}"
                 self._node.get_logger().info(f"Now subscribed to {topic} as its publisher offers it: {how}.")
@@ -74,10 +96,19 @@ class Follower:
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
-    def _subscribe(self, choice: tuple[Any, str, Any]) -> None:
-        kind, topic, reliability = self._choice = choice
+    def _installed(self, type_name: str) -> Any:
+        package, _, name = type_name.split("/")
+        try:
+            return getattr(importlib.import_module(f"{package}.msg"), name)
+        except (ImportError, AttributeError):
+            remedy = f"install ros-$ROS_DISTRO-{package.replace('_', '-')}"
+            self._node.get_logger().error(f"Can't read {type_name}: {remedy}.", throttle_duration_sec=60)
+            return None
+
+    def _subscribe(self, choice: tuple[Any, str, Any, Any]) -> None:
+        kind, topic, reliability, durability = self._choice = choice
         self._sequence = None
-        qos = QoSProfile(depth=self._depth, reliability=reliability)
+        qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
         callback: Any = self._take if HAS_MESSAGE_INFO else self._callback
         self._subscription = self._node.create_subscription(kind, topic, callback, qos)
 
@@ -94,25 +125,32 @@ class CameraFeed:
     """Everything that the recorder listens to. Call `follow` a few times a second."""
 
     def __init__(self, node: Node, camera: CameraSettings, on_image: Callable[[], None]) -> None:
+        named = {key: getattr(camera, key) for key in ("image_topic", "depth_topic", "pose_topic")}
+        camera = camera.model_copy(update={key: _resolved(node, name) for key, name in named.items() if name})
         self.stream = stream = CameraStream(camera)
         self.is_replay = False
         self.newest_stamp_ns = 0
         self.stamp_lag_s = 0.0
         self._node, self._on_image = node, on_image
         self._image_at = self._pose_at = -math.inf
-        self.images = Follower(node, Image, camera.image_topic, PICTURE_QUEUE, self._add_image, "compressed")
-        self._followers = [
-            self.images,
-            Follower(node, TFMessage, names.TF, POSE_QUEUE, self._add_tf),
-        ]
+        pictures = partial(Follower, node, Image, depth=PICTURE_QUEUE, types=topics.IMAGES)
+        self.images = pictures(named["image_topic"], callback=self._add_image, transports=PICTURE_TRANSPORTS)
+        self._followers = [self.images, Follower(node, TFMessage, names.TF, POSE_QUEUE, self._add_tf)]
         if camera.odom_topic:
-            self._followers.append(Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, self._add_odom))
-        if camera.depth_topic:
-            info_topic = camera.info_topic or _beside(camera.image_topic, "camera_info")
-            self._followers += [
-                Follower(node, Image, camera.depth_topic, PICTURE_QUEUE, stream.add_depth, "compressedDepth"),
-                Follower(node, CameraInfo, info_topic, 1, stream.add_info),
-            ]
+            self._followers.append(
+                Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, self._add_odom, topics.POSES)
+            )
+        if topic := named["pose_topic"]:
+            kind, types = PoseWithCovarianceStamped, (*topics.POSES, topics.GPS)
+            self._followers.append(
+                Follower(node, kind, topic, POSE_QUEUE, self._add_pose, types, latches=True)
+            )
+        if topic := named["depth_topic"]:
+            self._followers.append(pictures(topic, callback=stream.add_depth, transports=DEPTH_TRANSPORTS))
+            for topic, role in _info_topics(node, camera, named["image_topic"]).items():
+                self._followers.append(
+                    Follower(node, CameraInfo, topic, 1, partial(stream.add_info, role=role))
+                )
         self._latched = [self._latch(TFMessage, names.TF_STATIC, 100, partial(stream.add_tf, static=True))]
         if camera.map_topic and not camera.map_id:
             self._latched.append(self._latch(OccupancyGrid, camera.map_topic, 1, stream.add_map))
@@ -147,7 +185,7 @@ class CameraFeed:
 
     def _add_image(self, message: Any) -> None:
         now_ns = self._node.get_clock().now().nanoseconds
-        self._image_at = time.monotonic()
+        self._image_at, message = time.monotonic(), with_header(message)
         self.newest_stamp_ns = time_ns(message.header.stamp) or now_ns
         self.stamp_lag_s = (now_ns - self.newest_stamp_ns) / 1e9
         self.stream.add_image(message, now_ns)
@@ -161,9 +199,20 @@ class CameraFeed:
         self._pose_at = time.monotonic()
         self.stream.add_odometry(message)
 
+    def _add_pose(self, message: Any) -> None:
+        self._pose_at = time.monotonic()
+        self.stream.add_pose(message)
 
-def _beside(image_topic: str, name: str) -> str:
-    return posixpath.join(posixpath.dirname(image_topic.removesuffix("/compressed")), name)
+
+def _info_topics(node: Node, camera: CameraSettings, image_topic_as_set: str) -> dict[str, InfoRole]:
+    """`camera` has its topics after remapping. A remapped `camera_info` wins over the image's neighbour."""
+    as_set = topics.info_beside(image_topic_as_set)
+    is_remapped = _resolved(node, as_set) != node.resolve_topic_name(as_set, only_expand=True)
+    roles: dict[str, InfoRole] = {topics.info_beside(camera.depth_topic): "depth_info"}
+    if camera.info_topic:
+        roles[_resolved(node, camera.info_topic)] = "named_info"
+    roles[_resolved(node, as_set) if is_remapped else topics.info_beside(camera.image_topic)] = "info"
+    return roles
 
 
 def _resolved(node: Node, topic: str) -> str:

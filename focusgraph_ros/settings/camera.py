@@ -1,5 +1,7 @@
 """Settings for where pictures and poses come from."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from focusgraph_ros.settings.group import Group
@@ -7,13 +9,21 @@ from focusgraph_ros.settings.group import Group
 
 class CameraSettings(Group):
     image_topic: str = "image"
-    """The camera's `Image` or `CompressedImage` topic."""
+    """The camera's topic: `Image`, `CompressedImage`, `FFMPEGPacket` or `CompressedVideo`."""
+    image_kind: Literal["", "raw", "rectified"] = ""
+    """Whether the picture still has its lens's distortion. Empty: rectified if the topic says `rect`."""
+    rotation_deg: int = Field(default=0, ge=-270, le=360, multiple_of=90)
+    """How far to turn pictures clockwise to set them upright. 0: as tf says. 360: never."""
     depth_topic: str = ""
-    """Depth registered to the camera. With it, goals also give the object's position."""
+    """The camera's depth, aligned or not. With it, goals also give the object's position."""
+    depth_unit_m: float = Field(default=0.0, ge=0, le=1)
+    """The length that a depth of 1 stands for. 0: a millimetre in whole numbers, and a metre in floats."""
     info_topic: str = ""
-    """The `CameraInfo` that goes with the depth. Empty: `camera_info` beside the image topic."""
+    """The `CameraInfo` that goes with the depth. Empty: `camera_info` beside the depth or the image."""
     odom_topic: str = "odom"
     """Odometry, used where tf has no pose."""
+    pose_topic: str = "amcl_pose"
+    """A localiser's poses, used where tf doesn't reach the map; or a `NavSatFix`, where all else fails."""
     map_topic: str = "map"
     """The `OccupancyGrid` whose hash names the map, unless `map_id` is set."""
     map_id: str = ""

@@ -27,7 +27,7 @@ def open_source(
 ) -> Source:
     """A bag, a video or a folder of pictures. `fps` and `start_ns` time one that has no times of its own."""
     try:
-        source = _open(located(path), camera, Timing(fps, start_ns), topic)
+        source = _open(located(path), camera, Timing(fps, start_ns), topic, poses is None)
     except OSError as error:
         raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
     source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
@@ -45,11 +45,11 @@ def located(path: Path) -> Path:
     return path
 
 
-def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None) -> Source:
+def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None, needs_poses: bool) -> Source:
     if is_bag(path):
         from focusgraph_ros.sources.bags.source import BagSource
 
-        source = BagSource(path, camera, topic)
+        source = BagSource(path, camera, topic, needs_poses)
         timing.overruled_by_stamps(path.name)
         return source
     if topic:

@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import struct
 from functools import cache
-from types import SimpleNamespace
 from typing import Any
 
 import zstandard
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from focusgraph_ros.sources.bags.container import Record
 from focusgraph_ros.sources.bags.files import ZSTD
+from focusgraph_ros.sources.ros.pictures import with_header
 
-IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-INFO = "sensor_msgs/msg/CameraInfo"
-TF = "tf2_msgs/msg/TFMessage"
-MAP = "nav_msgs/msg/OccupancyGrid"
-ODOMETRY = "nav_msgs/msg/Odometry"
-POSES = (
-    ODOMETRY,
-    "geometry_msgs/msg/PoseWithCovarianceStamped",
-    "geometry_msgs/msg/PoseStamped",
-    "geometry_msgs/msg/TransformStamped",
-)
+_FOXGLOVE = "builtin_interfaces/Time timestamp, string frame_id, uint8[] data, string format"
+_DEFINITIONS = {
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": "std_msgs/Header header, int32 width, int32 height, "
+    "string encoding, uint64 pts, uint8 flags, bool is_bigendian, uint8[] data",
+    "foxglove_msgs/msg/CompressedVideo": _FOXGLOVE,
+    "foxglove_msgs/msg/CompressedImage": _FOXGLOVE,
+}
 ENCODINGS = ("cdr", "ros1")
 
 _MALFORMED = (
@@ -42,7 +38,10 @@ _MALFORMED = (
 @cache
 def typestore() -> Typestore:
     """The types read here are the same in every distribution, so a bag's own definitions aren't needed."""
-    return get_typestore(Stores.ROS2_HUMBLE)
+    types = get_typestore(Stores.ROS2_HUMBLE)
+    for name, fields in _DEFINITIONS.items():
+        types.register(get_types_from_msg(fields.replace(", ", "\n"), name))
+    return types
 
 
 def deserialise(record: Record) -> Any | None:
@@ -53,16 +52,6 @@ def deserialise(record: Record) -> Any | None:
             data = typestore().ros1_to_cdr(data, record.topic.type)
         elif record.data.startswith(ZSTD):
             data = zstandard.ZstdDecompressor().decompressobj().decompress(record.data)
-        return typestore().deserialize_cdr(data, record.topic.type)
+        return with_header(typestore().deserialize_cdr(data, record.topic.type))
     except _MALFORMED:
         return None
-
-
-def as_odometry(message: Any) -> SimpleNamespace:
-    """Any of `POSES`, with the fields of an `Odometry` that `CameraStream` reads."""
-    if hasattr(message, "transform"):
-        pose = SimpleNamespace(position=message.transform.translation, orientation=message.transform.rotation)
-    else:
-        pose = getattr(message.pose, "pose", message.pose)
-    child = getattr(message, "child_frame_id", "")
-    return SimpleNamespace(header=message.header, child_frame_id=child, pose=SimpleNamespace(pose=pose))

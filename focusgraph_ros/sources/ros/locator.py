@@ -1,115 +1,218 @@
-"""Where the base and the camera were, from tf and odometry."""
+"""Where the base and the camera were, from tf, odometry and a localiser's poses."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform, base_under, is_optical
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.ros.transforms import Sample, Track, TransformTree, frame_name
+from focusgraph_ros.sources.notices import Notices
+from focusgraph_ros.sources.ros import robot_frames, topics
+from focusgraph_ros.sources.ros.robot_frames import USUAL_BASES, prefix_of
+from focusgraph_ros.sources.ros.transforms import (
+    HISTORY_NS,
+    MAX_GAP_NS,
+    Sample,
+    Track,
+    TransformTree,
+    frame_name,
+)
 
-USUAL_BASES = ("base_link", "base_footprint")
+RESTING_M = 1.0  # a localiser's pose holds for any time while odometry stays this near
+
+
+@dataclass
+class _PoseTopic:
+    track: Track
+    child: str  # the frame that it places; "" for the base
 
 
 class Locator:
     """A `patient` lookup gives only what no later message can improve; any other gives the best there is."""
 
-    def __init__(self, camera: CameraSettings) -> None:
+    def __init__(self, camera: CameraSettings, notices: Notices) -> None:
         self._map, self._odom, self._base = map(
             frame_name, (camera.map_frame, camera.odom_frame, camera.base_frame)
         )
-        self._tree = TransformTree()
-        self._odometry: Track | None = None
-        self._odometry_child = ""
+        self._camera, self._notices = camera, notices
+        self._tree = TransformTree(self._is_needed)
+        self._odometry: _PoseTopic | None = None
+        self._localiser: _PoseTopic | None = None
+        self._anchor: tuple[int, BasePose] | None = None  # odometry at the stamp of a localiser's pose
+        self._camera_frames: set[str] = set()
+        self._base_frames: dict[tuple[int, str, str], str | None] = {}
 
     def add_transform(self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool) -> None:
         track = self._tree.add(parent, child, stamp_ns, sample, static)
         track.is_correction = self._is_odom(child)
 
     def add_odometry(self, parent: str, child: str, stamp_ns: int, sample: Sample) -> None:
-        parent = parent or self._odom
-        if self._odometry is None or (self._odometry.parent, self._odometry_child) != (parent, child):
-            self._odometry, self._odometry_child = Track(parent), child
-        self._odometry.add(stamp_ns, sample)
+        self._odometry = _extended(self._odometry, parent or self._odom, child, stamp_ns, sample)
 
-    def restarts_at(self, child: str | None, stamp_ns: int) -> bool:
+    def add_pose(self, parent: str, child: str, stamp_ns: int, sample: Sample) -> None:
+        self._localiser = _extended(self._localiser, parent or self._map, child, stamp_ns, sample)
+
+    def restarts_at(self, child: str | None, stamp_ns: int, camera_frame: str) -> bool:
         """Whether a stamp takes back in time a transform that places the base. No `child` means odometry."""
-        track = self._odometry if child is None else self._tree.tracks.get(child)
+        track = (self._odometry and self._odometry.track) if child is None else self._tree.tracks.get(child)
         if track is None or not track.restarts_at(stamp_ns):
             return False
-        base = self._base_frame()
-        return child is None or base is None or track.is_correction or child in self._tree.ancestry(base)
+        base = self._base_frame(camera_frame)
+        return child is None or base is None or child in self._tree.ancestry(base) or child == self._odom
 
     def forget_after(self, stamp_ns: int) -> None:
         self._tree.forget_after(stamp_ns)
-        if self._odometry and self._odometry.stamps_ns[-1] > stamp_ns:
-            self._odometry = None
+        self._odometry, self._localiser = (
+            topic if topic and topic.track.stamps_ns[-1] <= stamp_ns else None
+            for topic in (self._odometry, self._localiser)
+        )
+        self._anchor = None
 
     def has_motion(self) -> bool:
         return bool(self._odometry) or any(not track.is_static for track in self._tree.tracks.values())
 
     def base(self, stamp_ns: int | None, camera_frame: str, patient: bool) -> BasePose | None:
         """The base's pose at a time, or the newest. Without a base, the camera stands in for it."""
-        base = self._base_frame()
-        for frame, frame_from_base in self._candidates(base or camera_frame, stamp_ns, patient):
-            if frame_from_base is None:
-                continue
-            if base is None and is_optical(frame_from_base.rotation.as_matrix()):
-                frame_from_base = base_under(frame_from_base)
-            return BasePose(frame, frame_from_base, is_odometry=frame != self._map)
-        return None
+        base = self._base_frame(camera_frame)
+        pose = self._placed(base or camera_frame, stamp_ns, patient)
+        if pose and base is None and is_optical(pose.frame_from_base.rotation.as_matrix()):
+            return replace(pose, frame_from_base=base_under(pose.frame_from_base))
+        return pose
+
+    def mount(self, camera_frame: str, stamp_ns: int | None, patient: bool = False) -> Transform | None:
+        """`base_from_camera`, in optical axes."""
+        base = self._base_frame(camera_frame)
+        mount = self._tree.lookup(base, camera_frame, stamp_ns, patient) if base else None
+        return mount and self._optical(mount, camera_frame)
 
     def camera(self, pose: BasePose, stamp_ns: int, camera_frame: str, patient: bool) -> Transform | None:
         """The camera's pose, in optical axes and in the frame of `pose`."""
-        if base := self._base_frame():
-            base_from_camera = self._tree.lookup(base, camera_frame, stamp_ns, patient)
-            camera = base_from_camera and pose.frame_from_base @ base_from_camera
-        else:
-            camera = self._tree.lookup(pose.frame, camera_frame, stamp_ns, patient)
-        if camera is None or "optical" in camera_frame or is_optical(camera.rotation.as_matrix()):
+        if self._base_frame(camera_frame):
+            mount = self.mount(camera_frame, stamp_ns, patient)
+            return mount and pose.frame_from_base @ mount
+        camera = self._tree.lookup(pose.frame, camera_frame, stamp_ns, patient)
+        return camera and self._optical(camera, camera_frame)
+
+    def _optical(self, camera: Transform, frame: str) -> Transform:
+        """Simulators often label images with the camera's body frame, whose x axis looks ahead."""
+        if "optical" in frame:
             return camera
-        return camera @ BODY_FROM_OPTICAL  # simulators often label images with the camera's body frame
+        matrix = camera.rotation.as_matrix()
+        is_body = not is_optical(matrix)
+        if not is_body and matrix[2, 1] > -0.25:  # it is upright in neither kind of axes
+            is_body = matrix[0, 0] > 0.7
+            self._notices.warn(
+                f"axes {frame}",
+                f"The camera is taken to look along the {'x' if is_body else 'z'} axis of {frame!r}. If it "
+                "doesn't, give its images a frame with `optical` in its name and z ahead.",
+            )
+        return camera @ BODY_FROM_OPTICAL if is_body else camera
 
     def _is_odom(self, frame: str) -> bool:
-        return self._odom in (frame, frame.rpartition("/")[2])
+        return prefix_of(frame, self._odom) is not None
 
-    def _base_frame(self) -> str | None:
-        frames = self._tree.frames() | {self._odometry_child}
-        for name in (self._base, *USUAL_BASES):
-            if name and name in frames:
-                return name
-        if self._odometry_child:
-            return None if "optical" in self._odometry_child else self._odometry_child
-        prefixed = [frame for frame in frames if frame.endswith("/" + self._base)]
-        return prefixed[0] if len(prefixed) == 1 else None
+    def _is_needed(self, frame: str) -> bool:
+        is_named = prefix_of(frame, self._base, self._odom, *USUAL_BASES) is not None
+        return is_named or frame in self._camera_frames or frame == self._pose_child()
 
-    def _candidates(
-        self, base: str, stamp_ns: int | None, patient: bool
-    ) -> Iterator[tuple[str, Transform | None]]:
-        """Poses from best to worst: in the map before any other frame, and from tf before odometry."""
-        ancestry = list(self._tree.ancestry(base))
-        yield self._map, self._tree.lookup(self._map, base, stamp_ns, patient) if base != self._map else None
-        odometry_reaches_map = self._odometry and self._map in self._tree.ancestry(self._odometry.parent)
-        if patient and (self._map in ancestry or not odometry_reaches_map):
-            return
-        parent, parent_from_base = self._by_odometry(base, stamp_ns, patient)
-        map_from_parent = parent_from_base and self._tree.lookup(self._map, parent, stamp_ns, patient)
-        if parent_from_base and map_from_parent:
-            yield self._map, map_from_parent @ parent_from_base
-        if patient:
-            return
+    def _pose_child(self) -> str:
+        return next((topic.child for topic in (self._odometry, self._localiser) if topic), "")
+
+    def _base_frame(self, camera_frame: str) -> str | None:
+        key = (self._tree.version, camera_frame, self._pose_child())
+        if key not in self._base_frames:
+            if len(self._base_frames) > 64:
+                self._base_frames, self._camera_frames = {}, set()
+            self._base_frames[key] = robot_frames.base_frame(
+                self._tree, self._base, camera_frame, self._camera.image_topic, self._pose_child()
+            )
+        self._camera_frames.add(camera_frame)
+        return self._base_frames[key]
+
+    def _placed(self, base: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
+        """In the map before any other frame, and from tf before a topic."""
+        parents = [topic.track.parent for topic in (self._odometry, self._localiser) if topic]
+        world = robot_frames.map_frame(self._tree, self._map, [base, *parents])
+        if base != world and (pose := self._tree.lookup(world, base, stamp_ns, patient)):
+            return BasePose(world, pose)
+        if patient and world in self._tree.ancestry(base):
+            return None
+        odometry = self._by_topic(self._odometry, base, stamp_ns, patient)
+        if odometry and (on_map := self._carried(odometry, world, stamp_ns, patient)):
+            return on_map
+        if self._localiser is None:
+            return None if patient else self._local(base, stamp_ns, patient)
+        local, located = self._local(base, stamp_ns, patient), self._located(base, stamp_ns, patient)
+        on_map = located and self._carried(located, world, stamp_ns, patient)
+        return on_map if patient else on_map or local or located
+
+    def _carried(self, pose: BasePose, world: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
+        world_from_frame = self._tree.lookup(world, pose.frame, stamp_ns, patient)
+        return world_from_frame and BasePose(world, world_from_frame @ pose.frame_from_base)
+
+    def _local(self, base: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
+        """In `odom`, or else the root of the tf tree, or else the odometry topic's frame."""
+        by_topic, ancestry = (
+            self._by_topic(self._odometry, base, stamp_ns, patient),
+            [*self._tree.ancestry(base)],
+        )
         odom = next((frame for frame in ancestry if self._is_odom(frame)), None)
         root = odom or ancestry[-1]
         moves = any(not self._tree.tracks[child].is_static for child in ancestry[: ancestry.index(root)])
-        if moves and (odom or parent_from_base is None):
-            yield root, self._tree.lookup(root, base, stamp_ns, patient)
-        yield parent, parent_from_base
+        pose = self._tree.lookup(root, base, stamp_ns, patient) if moves and (odom or not by_topic) else None
+        return BasePose(root, pose, is_odometry=True) if pose else by_topic
 
-    def _by_odometry(self, base: str, stamp_ns: int | None, patient: bool) -> tuple[str, Transform | None]:
-        if self._odometry is None:
-            return "", None
-        parent_from_child = self._odometry.at(stamp_ns, patient)
-        child_from_base = self._tree.lookup(self._odometry_child or base, base, stamp_ns, patient)
-        if parent_from_child and child_from_base:
-            return self._odometry.parent, parent_from_child @ child_from_base
-        return self._odometry.parent, parent_from_child
+    def _by_topic(
+        self, topic: _PoseTopic | None, base: str, stamp_ns: int | None, patient: bool
+    ) -> BasePose | None:
+        pose = topic and topic.track.at(stamp_ns, patient)
+        if topic is None or pose is None:
+            return None
+        if robot_frames.of_two_robots(topic.child, base):
+            return None
+        if child_from_base := topic.child and self._tree.lookup(topic.child, base, stamp_ns, patient):
+            pose = pose @ child_from_base
+        elif is_optical(pose.rotation.as_matrix()):
+            pose = base_under(pose)
+        return BasePose(topic.track.parent, pose, is_odometry=True)
+
+    def _located(self, base: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
+        """The localiser's last pose, moved on by odometry. Without odometry, its poses alone."""
+        assert self._localiser
+        stamps_ns = self._localiser.track.stamps_ns
+        now_ns = stamps_ns[-1] if stamp_ns is None else stamp_ns
+        last_ns = stamps_ns[max(0, bisect_right(stamps_ns, now_ns) - 1)]
+        if last_ns - now_ns > MAX_GAP_NS or (patient and stamps_ns[-1] < now_ns):
+            return None
+        last, local = (
+            self._by_topic(self._localiser, base, last_ns, False),
+            self._local(base, stamp_ns, False),
+        )
+        rests = topics.rests_in_silence(self._camera.pose_topic)
+        if last and local:
+            if not self._anchor or (self._anchor[0], self._anchor[1].frame) != (last_ns, local.frame):
+                then = self._local(base, last_ns, False) or (local if rests else None)
+                self._anchor = (last_ns, then) if then and then.frame == local.frame else None
+            if self._anchor:
+                moved = self._anchor[1].frame_from_base.inverse() @ local.frame_from_base
+                holds = now_ns - last_ns <= HISTORY_NS or math.hypot(moved.x, moved.y) <= RESTING_M
+                return replace(last, frame_from_base=last.frame_from_base @ moved) if holds else None
+        pose = self._by_topic(self._localiser, base, stamp_ns, patient)
+        if pose or not rests or self._local(base, None, False):  # with odometry, standing still is no guess
+            return pose
+        if now_ns - last_ns > MAX_GAP_NS:
+            self._notices.warn(
+                "resting",
+                f"While {self._camera.pose_topic} is silent, the robot is taken to stand still. "
+                "With odometry or tf, that would be known.",
+            )
+        return last
+
+
+def _extended(topic: _PoseTopic | None, parent: str, child: str, stamp_ns: int, sample: Sample) -> _PoseTopic:
+    if topic is None or (topic.track.parent, topic.child) != (parent, child):
+        topic = _PoseTopic(Track(parent), child)
+    topic.track.add(stamp_ns, sample)
+    return topic

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from focusgraph_ros.core.frames import Frame, Picture
 from focusgraph_ros.core.geometry import BasePose
 from focusgraph_ros.core.times import JUMP_NS, SECOND_NS, header_ns
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.images import PictureError, decode
+from focusgraph_ros.sources.images import PictureError
 from focusgraph_ros.sources.notices import Notices
+from focusgraph_ros.sources.ros import gps
+from focusgraph_ros.sources.ros.alignment import Aligner, InfoRole
 from focusgraph_ros.sources.ros.depth import DepthBuffer
 from focusgraph_ros.sources.ros.locator import Locator
 from focusgraph_ros.sources.ros.maps import Walls
+from focusgraph_ros.sources.ros.pictures import PictureDecoder, Shot, with_header
 from focusgraph_ros.sources.ros.stamps import Stamp, Stamper
 from focusgraph_ros.sources.ros.transforms import Sample, frame_name, sample_of
+from focusgraph_ros.sources.upright import upright
 
 MAX_WAITING_FRAMES = 600
 MAX_WAITING_BYTES = 256 * 2**20
@@ -47,25 +52,18 @@ class CameraStream:
         self._camera = camera
         self._notices = Notices()
         self._stamper = Stamper(self._notices)
-        self._locator = Locator(camera)
-        self._depths = DepthBuffer(history_ns=round(camera.pose_wait_s * SECOND_NS) + JUMP_NS)
+        self._locator = Locator(camera, self._notices)
+        self._gps = gps.GpsPlane()
+        self._decoder = PictureDecoder(camera.image_topic)
+        self._aligner = Aligner(camera, self._notices)
+        self._depths = DepthBuffer(round(camera.pose_wait_s * SECOND_NS) + JUMP_NS, camera.depth_unit_m)
         self._waiting: deque[_Waiting] = deque()
         self._done: deque[Frame] = deque()
         self._camera_frame = ""
         self._walls: Walls | None = None
 
     def add_image(self, message: Any, received_ns: int) -> None:
-        try:
-            picture = decode(message)
-        except PictureError as error:
-            self.reject_image(error)
-            return
-        stamp = self._stamper.stamp(header_ns(message), received_ns)
-        if stamp.jumped_back:
-            self._restart_at(stamp.taken_ns)
-        self._camera_frame = frame_name(message.header.frame_id)
-        self._waiting.append(_Waiting(self.frames_read, stamp, received_ns, picture, self._camera_frame))
-        self.frames_read += 1
+        self._add_shots(self._decoder.add(with_header(message), received_ns))
 
     def reject_image(self, error: PictureError) -> None:
         """Count an image that can't be used."""
@@ -82,18 +80,26 @@ class CameraStream:
                 self._locator.add_transform(parent, child, stamp_ns, sample, static)
 
     def add_odometry(self, message: Any) -> None:
-        if sample := self._sample(message.pose.pose.position, message.pose.pose.orientation):
-            parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
-            self._locator.add_odometry(parent, child, self._pose_stamp_ns(message, None), sample)
+        """An `Odometry`, or any other stamped pose."""
+        if sample := self._sample(*_position_and_rotation(message)):
+            self._locator.add_odometry(*_frames_of(message), self._pose_stamp_ns(message, None), sample)
+
+    def add_pose(self, message: Any) -> None:
+        """A localiser's pose, of the types that `add_odometry` takes, or a `NavSatFix`."""
+        if hasattr(message, "latitude"):
+            for stamp_ns, fix in self._gps.add(message, self._stamp_ns(message)):
+                self._locator.add_pose(gps.FRAME, "", stamp_ns, fix)
+        elif sample := self._sample(*_position_and_rotation(message)):
+            self._locator.add_pose(*_frames_of(message), self._stamp_ns(message), sample)
 
     def add_depth(self, message: Any) -> None:
         try:
-            self._depths.add(message, self._stamp_ns(message))
+            self._depths.add(with_header(message), self._stamp_ns(with_header(message)))
         except PictureError as error:
             self._notices.warn(f"depth {error.cause}", f"Skipping depth images. {error}")
 
-    def add_info(self, message: Any) -> None:
-        self._depths.set_info(message)
+    def add_info(self, message: Any, role: InfoRole = "info") -> None:
+        self._aligner.add_info(message, role)
 
     def add_map(self, message: Any) -> None:
         if self._camera.map_id or (walls := Walls.of(message)) is None:
@@ -118,6 +124,23 @@ class CameraStream:
         self._stop_waiting()
         return self.ready()
 
+    def finish(self) -> Iterator[Frame]:
+        """As `flush`, and the last pictures of a video too, for when no message will follow."""
+        self._add_shots(self._decoder.drain())
+        return self.flush()
+
+    def _add_shots(self, shots: Iterable[Shot | PictureError]) -> None:
+        for shot in shots:
+            if isinstance(shot, PictureError):
+                self.reject_image(shot)
+                continue
+            stamp = self._stamper.stamp(header_ns(shot.message), shot.received_ns)
+            if stamp.jumped_back:
+                self._restart_at(stamp.taken_ns)
+            frame = self._camera_frame = frame_name(shot.message.header.frame_id)
+            self._waiting.append(_Waiting(self.frames_read, stamp, shot.received_ns, shot.picture, frame))
+            self.frames_read += 1
+
     def _may_wait(self) -> bool:
         oldest, newest = self._waiting[0], self._waiting[-1]
         return (
@@ -134,7 +157,8 @@ class CameraStream:
         """The frame, or if `patient`, None while more may come for it."""
         taken_ns = pose_ns = image.stamp.taken_ns
         wants_depth = bool(self._camera.depth_topic)
-        if patient and wants_depth and not self._depths.has_reached(taken_ns):
+        has_depth = wants_depth and self._aligner.is_ready(patient) and self._depths.has_reached(taken_ns)
+        if patient and wants_depth and not has_depth:
             return None
         pose = self._locator.base(pose_ns, image.camera_frame, patient)
         if pose is None and not patient and abs(image.received_ns - taken_ns) > OTHER_CLOCK_NS:
@@ -143,26 +167,32 @@ class CameraStream:
                 self._notices.warn(
                     "clock", "The camera's clock isn't tf's: poses are at each image's arrival."
                 )
-        camera = (
-            self._locator.camera(pose, pose_ns, image.camera_frame, patient) if pose and wants_depth else None
-        )
-        if patient and (pose is None or (wants_depth and camera is None)):
+        place = partial(self._locator.camera, pose, pose_ns, patient=patient) if pose else None
+        if patient and (place is None or (wants_depth and place(image.camera_frame) is None)):
             return None
-        depth = self._depths.at(taken_ns, camera) if camera else None
-        self._explain(pose, lacks_camera=wants_depth and camera is None)
-        return Frame(image.index, image.stamp.frame_ns, image.picture, pose, depth)
-
-    def _explain(self, pose: BasePose | None, lacks_camera: bool) -> None:
+        picture, depth = image.picture, None
+        if place and wants_depth:
+            picture, depth = self._aligner.align(
+                picture, image.camera_frame, self._depths.at(taken_ns), place
+            )
         if pose is None and self._locator.has_motion():
             self._notices.warn(
                 "no pose",
                 f"Some frames have no pose: nothing links {self._camera.base_frame} to "
                 f"{self._camera.map_frame} or {self._camera.odom_frame} at their stamps.",
             )
-        elif pose and lacks_camera:
+        mount = self._locator.mount(image.camera_frame, pose_ns) or self._locator.mount(
+            image.camera_frame, None
+        )
+        frame = Frame(image.index, image.stamp.frame_ns, picture, pose, depth)
+        turned = upright(frame, self._camera.rotation_deg, mount)
+        if turned is not frame and not self._camera.rotation_deg:
             self._notices.warn(
-                "no camera", f"Some frames keep no depth: tf doesn't link {self._camera_frame!r} to the base."
+                "rolled",
+                "tf says that the camera is rolled, so its pictures are turned upright. "
+                "If its driver does that already, set camera.rotation_deg to 360.",
             )
+        return turned
 
     def _sample(self, position: Any, rotation: Any) -> Sample | None:
         sample = sample_of(
@@ -179,7 +209,7 @@ class CameraStream:
     def _pose_stamp_ns(self, message: Any, child: str | None) -> int:
         """The stamp. If it goes back, the frames that wait take their poses before the history is lost."""
         stamp_ns = self._stamp_ns(message)
-        if self._locator.restarts_at(child, stamp_ns):
+        if self._locator.restarts_at(child, stamp_ns, self._camera_frame):
             self._stop_waiting()
         return stamp_ns
 
@@ -188,3 +218,14 @@ class CameraStream:
         self._stop_waiting()
         self._locator.forget_after(stamp_ns + JUMP_NS)
         self._depths.forget_after(stamp_ns + JUMP_NS)
+
+
+def _position_and_rotation(message: Any) -> tuple[Any, Any]:
+    if hasattr(message, "transform"):
+        return message.transform.translation, message.transform.rotation
+    pose = getattr(message.pose, "pose", message.pose)
+    return pose.position, pose.orientation
+
+
+def _frames_of(message: Any) -> tuple[str, str]:
+    return frame_name(message.header.frame_id), frame_name(getattr(message, "child_frame_id", ""))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from focusgraph_ros.core.geometry import Transform
@@ -12,7 +12,7 @@ from focusgraph_ros.core.times import JUMP_NS, SECOND_NS
 
 HISTORY_NS = 30 * SECOND_NS
 MAX_SAMPLES = 10_000  # of one transform
-MAX_FRAMES = 1000
+MAX_MOVING, MAX_STATIC = 1000, 50_000  # frames, beside those that place the robot and its camera
 MAX_GAP_NS = 2 * SECOND_NS  # no pose is interpolated across a longer silence
 NEAR_NS = SECOND_NS // 4  # how far a lone sample may be from the time it stands for
 
@@ -78,20 +78,26 @@ class Track:
 
 
 class TransformTree:
-    def __init__(self) -> None:
+    def __init__(self, is_needed: Callable[[str], bool]) -> None:
+        """A frame that `is_needed` is never dropped for room, nor is any above it."""
         self.tracks: dict[str, Track] = {}  # by child frame
+        self.version = 0  # rises when a frame comes, goes, or gets another parent
+        self._is_needed = is_needed
 
     def add(self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool) -> Track:
         track = self.tracks.get(child)
-        if track is None or static or track.is_static or track.parent != parent:
+        is_new = track is None or track.parent != parent
+        if track is None or is_new or static or track.is_static:
             track = self.tracks[child] = Track(parent, static)
         track.add(stamp_ns, sample)
-        if len(self.tracks) > MAX_FRAMES:  # a detector that names a frame for each thing it sees
-            del self.tracks[min(self.tracks, key=self._worth)]
+        self.version += is_new
+        if is_new and self.version % MAX_MOVING == 0:
+            self._make_room()
         return track
 
     def forget_after(self, stamp_ns: int) -> None:
         """Drop the moving transforms that reach past a time."""
+        self.version += 1
         self.tracks = {
             child: track
             for child, track in self.tracks.items()
@@ -131,8 +137,16 @@ class TransformTree:
             product = product @ known.pop()
         return product
 
-    def _worth(self, child: str) -> tuple[bool, int]:
-        return self.tracks[child].is_static, self.tracks[child].stamps_ns[-1]
+    def _make_room(self) -> None:
+        """A detector may name a frame for each thing it sees. The oldest of those go."""
+        needed = {above for frame in filter(self._is_needed, self.tracks) for above in self.ancestry(frame)}
+        spare = sorted(
+            self.tracks.keys() - needed, key=lambda child: (self.tracks[child].stamps_ns[-1], child)
+        )
+        moving = [child for child in spare if not self.tracks[child].is_static]
+        static = [child for child in self.tracks if self.tracks[child].is_static and child not in needed]
+        for child in moving[:-MAX_MOVING] + static[MAX_STATIC:]:
+            del self.tracks[child]
 
 
 def _between(start: Sample, end: Sample, share: float) -> Transform:
