@@ -29,6 +29,9 @@
     # A localiser's poses, used where tf doesn't reach the map; or a `NavSatFix`, where all else fails.
     # camera.pose_topic: "amcl_pose"
 
+    # SLAM's optimised trajectory of the base, as a `nav_msgs/Path`. Stored poses are corrected from it.
+    # camera.path_topic: ""
+
     # The `OccupancyGrid` whose hash names the map, unless `map_id` is set.
     # camera.map_topic: "map"
 
@@ -137,11 +140,11 @@
     # Poses that move faster than this are a jump in localisation.
     # recall.max_speed_mps: 2.5
 
-    # Allow the action to send goals to Nav2.
+    # Allow the action to send goals to Nav2. Setting it false on the query node cancels a drive.
     # driving.enabled: false
 
     # An answer or a goal with less confidence is not driven to.
-    # driving.min_confidence: 0.5
+    # driving.min_confidence: 0.8
 
     # Configure and activate the nodes at once. Turn it off under a lifecycle manager.
     # lifecycle.autostart: true

@@ -27,6 +27,7 @@ ENDPOINTS = [  # test/nodes/test_interfaces.py holds these against the running n
     ("psfr", names.PAUSE, "std_srvs/srv/Trigger", "Closes the clip and stops recording."),
     ("psfr", names.RESUME, "std_srvs/srv/Trigger", "Records again."),
     ("psfr", names.STATE, f"{OURS}/msg/RecorderState", "The session, pose and counters, 5 times a second."),
+    ("psfr", names.UNSAVED_JUMP, "std_msgs/msg/Bool", "A pose jump is not stored yet. Latched."),
     ("psfr", names.RETENTION, f"{OURS}/msg/Retention", "PSFR's statistics for each frame."),
     ("caption", names.CAPTIONS, f"{OURS}/msg/Caption", "Each caption, as it is made."),
     ("each", names.DIAGNOSTICS, "diagnostic_msgs/msg/DiagnosticArray", "Health, once a second."),
@@ -88,7 +89,8 @@ def reference():
         "[Topics, services and the action](#topics-services-and-the-action) · [Types](#types) · "
         "[Commands](#commands)",
         "## Parameters",
-        "Every node declares every setting, read-only, so one `/**` block serves all three. "
+        "Every node declares every setting, so one `/**` block serves all three. "
+        "All are read-only but the query node's `driving.enabled`. "
         "Commands take the same file as `--config`, and single settings as `--set NAME=VALUE`.",
         table(
             ("Name", "Default", "Allowed", "Meaning"),

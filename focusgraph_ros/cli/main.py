@@ -8,6 +8,7 @@ import typer
 from focusgraph_ros.cli import (
     ask,
     contents,
+    correct,
     demo,
     evaluate,
     evolve,
@@ -25,7 +26,7 @@ from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {
-    "Record and ask": (ingest, ask, place, contents),
+    "Record and ask": (ingest, ask, place, correct, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
     "Evaluate and train": (evaluate, simulate, selector, evolve),

@@ -56,6 +56,7 @@ class Here:
     session_id: int | None  # the session being recorded, if one is
     map_id: str | None
     pose: Pose | None
+    has_unsaved_jump: bool = False  # the pose has jumped, and the memory does not show it yet
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.jumps import Jump
 
 Picture = NDArray[np.uint8]  # height × width × 3, BGR
 Clock = Literal["wall", "simulated", "none"]
@@ -31,6 +32,7 @@ class Frame:
     picture: Picture
     pose: BasePose | None = None
     depth: Depth | None = None
+    jumps: tuple[Jump, ...] = ()  # that the source saw since the frame before
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,17 @@ class Session:
 
 
 @dataclass(frozen=True)
+class PoseEpoch:
+    """A stretch in which poses agree with each other and with one map."""
+
+    session_id: int | None
+    map_id: str | None
+    is_odometry: bool
+    jump_m: float | None  # the length of the jump that ended it
+    is_open: bool = False  # a jump would still end it
+
+
+@dataclass(frozen=True)
 class Clip:
     id: int
     session_id: int
@@ -49,6 +60,7 @@ class StoredFrame:
     robot: str = ""
     pinned_ns: int | None = None  # its session's moment, if that session's clock can't be trusted
     session_number: int = 0  # in the memory that recorded it
+    epoch_id: int | None = None  # of its pose
 
     @property
     def moment_ns(self) -> int:

@@ -49,10 +49,11 @@ class Follower:
         types: Sequence[str] = (),
         transports: Sequence[str] = (),
         latches: bool = False,
+        raw: bool = False,
     ) -> None:
         """`types` may stand in for `kind`, and image_transport's subtopics for a topic with no publisher.
 
-        If it `latches`, it asks for the last message of publishers that keep theirs.
+        If it `latches`, it asks for the last message of publishers that keep theirs. A `raw` one gives bytes.
         """
         self.publishers: list[Any] = []
         self.lost = 0  # gaps in the sequence numbers of a lone publisher
@@ -61,6 +62,7 @@ class Follower:
         kind = CompressedImage if transports and topic.endswith(f"/{transports[0]}") else kind
         self._default = (kind, _resolved(node, topic), ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
         self._types, self._transports, self._latches = types, transports, latches
+        self._raw = raw
         self._sequence: int | None = None
         self._subscribe(self._default)
 
@@ -110,7 +112,7 @@ class Follower:
         self._sequence = None
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
         callback: Any = self._take if HAS_MESSAGE_INFO else self._callback
-        self._subscription = self._node.create_subscription(kind, topic, callback, qos)
+        self._subscription = self._node.create_subscription(kind, topic, callback, qos, raw=self._raw)
 
     def _take(self, message: Any, info: Any) -> None:
         sequence = info.get("publication_sequence_number") if len(self.publishers) == 1 else None
@@ -132,18 +134,21 @@ class CameraFeed:
         self.newest_stamp_ns = 0
         self.stamp_lag_s = 0.0
         self._node, self._on_image = node, on_image
-        self._image_at = self._pose_at = -math.inf
+        self._image_at = -math.inf
         pictures = partial(Follower, node, Image, depth=PICTURE_QUEUE, types=topics.IMAGES)
         self.images = pictures(named["image_topic"], callback=self._add_image, transports=PICTURE_TRANSPORTS)
-        self._followers = [self.images, Follower(node, TFMessage, names.TF, POSE_QUEUE, self._add_tf)]
+        self._followers = [
+            self.images,
+            Follower(node, TFMessage, names.TF, POSE_QUEUE, partial(stream.add_tf, static=False)),
+        ]
         if camera.odom_topic:
             self._followers.append(
-                Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, self._add_odom, topics.POSES)
+                Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, stream.add_odometry, topics.POSES)
             )
         if topic := named["pose_topic"]:
             kind, types = PoseWithCovarianceStamped, (*topics.POSES, topics.GPS)
             self._followers.append(
-                Follower(node, kind, topic, POSE_QUEUE, self._add_pose, types, latches=True)
+                Follower(node, kind, topic, POSE_QUEUE, stream.add_pose, types, latches=True)
             )
         if topic := named["depth_topic"]:
             self._followers.append(pictures(topic, callback=stream.add_depth, transports=DEPTH_TRANSPORTS))
@@ -162,10 +167,6 @@ class CameraFeed:
     @property
     def image_age_s(self) -> float:
         return time.monotonic() - self._image_at
-
-    @property
-    def pose_age_s(self) -> float:
-        return time.monotonic() - self._pose_at
 
     def follow(self) -> None:
         for follower in self._followers:
@@ -190,18 +191,6 @@ class CameraFeed:
         self.stamp_lag_s = (now_ns - self.newest_stamp_ns) / 1e9
         self.stream.add_image(message, now_ns)
         self._on_image()
-
-    def _add_tf(self, message: TFMessage) -> None:
-        self._pose_at = time.monotonic()
-        self.stream.add_tf(message, static=False)
-
-    def _add_odom(self, message: Odometry) -> None:
-        self._pose_at = time.monotonic()
-        self.stream.add_odometry(message)
-
-    def _add_pose(self, message: Any) -> None:
-        self._pose_at = time.monotonic()
-        self.stream.add_pose(message)
 
 
 def _info_topics(node: Node, camera: CameraSettings, image_topic_as_set: str) -> dict[str, InfoRole]:

@@ -44,9 +44,11 @@ class Health:
 class ManagedNode(LifecycleNode):
     """A node whose callbacks all run on one thread, and so need no locks."""
 
+    changeable: tuple[str, ...] = ()  # the parameters that may be set while it runs
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
-        self.settings = _declare_settings(self)
+        self.settings = _declare_settings(self, self.changeable)
         self.is_active = False
         self.overlapping = ReentrantCallbackGroup()  # for callbacks that await
         self._failure: Exception | None = None
@@ -140,7 +142,7 @@ class ManagedNode(LifecycleNode):
         self._diagnostics.publish(report)
 
 
-def _declare_settings(node: Node) -> Settings:
+def _declare_settings(node: Node, changeable: tuple[str, ...]) -> Settings:
     """Check the values that the node was started with, and declare every setting with its description.
 
     The node must have declared its overrides automatically. Going through the settings, rather than ROS's
@@ -156,12 +158,13 @@ def _declare_settings(node: Node) -> Settings:
     for name, setting in fields():
         if name in given:
             node.undeclare_parameter(name)
-        node.declare_parameter(name, values[name], _descriptor(setting), ignore_override=True)
+        descriptor = _descriptor(setting, read_only=name not in changeable)
+        node.declare_parameter(name, values[name], descriptor, ignore_override=True)
     return settings
 
 
-def _descriptor(setting: FieldInfo) -> ParameterDescriptor:
-    descriptor = ParameterDescriptor(description=setting.description or "", read_only=True)
+def _descriptor(setting: FieldInfo, read_only: bool) -> ParameterDescriptor:
+    descriptor = ParameterDescriptor(description=setting.description or "", read_only=read_only)
     if get_origin(setting.annotation) is Literal:
         descriptor.additional_constraints = f"One of: {', '.join(get_args(setting.annotation))}"
     low, high = _bound(setting, "ge", "gt"), _bound(setting, "le", "lt")

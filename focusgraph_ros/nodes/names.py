@@ -10,6 +10,7 @@ PAUSE = "memory/pause"
 RESUME = "memory/resume"
 
 STATE = "memory/state"
+UNSAVED_JUMP = "memory/unsaved_jump"
 RETENTION = "memory/retention"
 CAPTIONS = "memory/captions"
 MARKERS = "memory/markers"

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from std_msgs.msg import Header
+from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
 from focusgraph_ros import msg
 from focusgraph_ros.core.answers import on_the_ground
 from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.geometry import BasePose
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import CameraFeed
 from focusgraph_ros.nodes.conversions import pose_message, time_message
-from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
+from focusgraph_ros.nodes.lifecycle import ERROR, LATCHED, OK, WARN, Health, ManagedNode
+from focusgraph_ros.nodes.loop_closure import LoopClosure
 from focusgraph_ros.psfr.tracker import Tracking
 from focusgraph_ros.record.live import LiveRecorder
 from focusgraph_ros.store.database import Store
@@ -30,6 +33,8 @@ class PsfrNode(ManagedNode):
         super().__init__("psfr", **options)
         self._replayed_sessions: set[int] = set()  # their poses stay old, even if a camera continues them
         self._state = self.create_publisher(msg.RecorderState, names.STATE, 10)
+        self._unsaved_jump = self.create_publisher(Bool, names.UNSAVED_JUMP, LATCHED)
+        self._told_unsaved: bool | None = None
         self._retention = self.create_publisher(msg.Retention, names.RETENTION, 100)
         self.create_service(Trigger, names.PAUSE, lambda _, response: self._set_paused(True, response))
         self.create_service(Trigger, names.RESUME, lambda _, response: self._set_paused(False, response))
@@ -44,7 +49,11 @@ class PsfrNode(ManagedNode):
         self._recorder = LiveRecorder(store, self.settings, origin, self._publish_retention)
         on_deactivate.callback(self._recorder.close)
         on_deactivate.callback(lambda: self._submit(self._feed.stream.flush()))
+        self._loop_closure = LoopClosure(self, store) if camera.path_topic else None
+        if self._loop_closure:
+            on_deactivate.callback(self._loop_closure.close)
         on_deactivate.callback(self.destroy_timer, self.every(TICK_S, self._tick))
+        self._last_pose: tuple[int | None, float] = (None, -math.inf)  # its stamp, and when that came
         self._last_report = (time.monotonic(), 0, 0)  # when, frames received, frames missed
         self.get_logger().info(f"Recording {self._feed.images.topic} into {store.path}.")
 
@@ -59,6 +68,8 @@ class PsfrNode(ManagedNode):
         has_waited = feed.image_age_s > self.settings.camera.pose_wait_s
         self._submit(feed.stream.flush() if has_waited else feed.stream.ready())
         self._publish_state()
+        if self._loop_closure:
+            self._loop_closure.tick(self._recorder.recorder.session_id)
 
     def _submit(self, frames: Iterable[Frame]) -> None:
         stream = self._feed.stream
@@ -66,6 +77,19 @@ class PsfrNode(ManagedNode):
         self._recorder.set_map_id(stream.map_id)
         for frame in frames:
             self._recorder.submit(frame)
+        self._recorder.note_jumps(stream.take_jumps())
+        if self._recorder.has_unsaved_jump and not self._told_unsaved:
+            self._publish_state()
+
+    def _pose(self) -> tuple[BasePose | None, float]:
+        """The base's newest pose, and the seconds for which a transform that it rests on has stood still."""
+        stream, now = self._feed.stream, time.monotonic()
+        if (base := stream.latest_pose()) is None:
+            return None, math.inf
+        stamp_ns = stream.known_until_ns(base)
+        if stamp_ns is None or stamp_ns != self._last_pose[0]:
+            self._last_pose = stamp_ns, now
+        return base, now - self._last_pose[1]
 
     def _set_paused(self, paused: bool, response: Trigger.Response) -> Trigger.Response:
         if not self.is_active:
@@ -109,14 +133,19 @@ class PsfrNode(ManagedNode):
             frames_dropped=recorder.frames_dropped,
             frames_lost=feed.images.lost,
         )
-        base = feed.stream.latest_pose()
-        if base and (feed.pose_age_s < SILENT_AFTER_S or feed.is_replay):
+        base, age_s = self._pose()
+        if base and (age_s < SILENT_AFTER_S or feed.is_replay):
             state.has_pose, state.is_odometry = True, base.is_odometry
             state.pose = pose_message(on_the_ground(base), now)
+        if (is_unsaved := recorder.has_unsaved_jump) != self._told_unsaved:
+            self._unsaved_jump.publish(Bool(data=is_unsaved))
+            self._told_unsaved = is_unsaved
         self._state.publish(state)
 
     def health(self) -> Iterator[Health]:
         yield from (self._camera_health(), self._pose_health(), self._recording_health())
+        if self._loop_closure:
+            yield self._loop_closure.health
 
     def _camera_health(self) -> Health:
         feed, dropped = self._feed, self._recorder.frames_dropped
@@ -142,10 +171,13 @@ class PsfrNode(ManagedNode):
         return Health("camera", OK, "Images are coming.", values)
 
     def _pose_health(self) -> Health:
-        base, age_s = self._feed.stream.latest_pose(), self._feed.pose_age_s
+        base, age_s = self._pose()
         values = {"frame": base.frame if base else "", "age_s": round(age_s, 2)}
-        if base is None or age_s > SILENT_AFTER_S:
+        if base is None:
             return Health("pose", WARN, "No pose is coming; run `focusgraph doctor`.", values)
+        if age_s > SILENT_AFTER_S:
+            stopped = f"No pose is coming: the transform from {base.frame} to the base has stopped."
+            return Health("pose", WARN, f"{stopped} Run `focusgraph doctor`.", values)
         if base.is_odometry:
             return Health("pose", WARN, "Odometry only: goals won't outlast a restart.", values)
         return Health("pose", OK, "Localised.", values)

@@ -1,10 +1,9 @@
-"""Goals, and whether a robot may drive to them."""
+"""The goals of frames and of taught places."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from focusgraph_ros.core.answers import Goal, Point, on_the_ground
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.recall import positions
+from focusgraph_ros.recall.drivability import Refusal
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.search.sightings import Sighting
 from focusgraph_ros.search.trace import Trace
@@ -20,8 +20,6 @@ from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.places import Place
 
-JUMP_HORIZON_S = 10.0  # a correction this soon after a frame shows that its pose was off
-JUMP_SLACK_M = 0.25
 WEIGHED_FRAMES, LOCATING_FRAMES = 16, 3  # of a sighting's best
 
 
@@ -34,7 +32,7 @@ def goal_at(
     settings: RecallSettings,
 ) -> Goal:
     """The base's pose at the frame's stamp."""
-    doubt = _doubt(store, frame, present, settings)
+    doubt = present.doubt(frame.epoch_id) if frame.pose else Refusal.NO_POSE.said()
     where = (frame.id, frame.session_id, frame.source_index, frame.stamp_ns)
     return Goal(
         target, *where, on_the_ground(frame.pose), not doubt, confidence, present.age_s(frame), message=doubt
@@ -42,7 +40,7 @@ def goal_at(
 
 
 def goal_of(place: Place, present: Present) -> Goal:
-    doubt = present.doubt(place.session_id, place.map_id, place.is_odometry)
+    doubt = present.doubt(place.epoch_id)
     return Goal(place.name, 0, place.session_id or 0, 0, 0, place.pose, not doubt, 1.0, message=doubt)
 
 
@@ -59,7 +57,7 @@ def with_position(
     if goal.pose is None:
         return goal
     ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)[:WEIGHED_FRAMES]]
-    ranked = [frame for frame in ranked if frame.pose and frame.pose.frame == goal.pose.frame]
+    ranked = [frame for frame in ranked if frame.pose and frame.epoch_id == sighting.best.epoch_id]
     view_scores = dict(zip((frame.id for frame in trace.frames), trace.view_scores, strict=True))
     estimates = (
         positions.locate(frame, depth, windows, view_scores[frame.id])
@@ -71,27 +69,7 @@ def with_position(
         return goal
     spread = np.linalg.norm(points[:, None] - points, axis=-1).sum(axis=1)
     position = Point(goal.pose.frame, *points[spread.argmin()].tolist())
-    trusted = [f for f in ranked if not (goal.drivable and _doubt(store, f, present, settings))]
-    driven = [pose for frame in trusted if (pose := on_the_ground(frame.pose))]
+    driven = [pose for frame in ranked if (pose := on_the_ground(frame.pose))]
     return replace(
         goal, position=position, approach=positions.approach(position, driven, settings.stand_off_m)
     )
-
-
-def _doubt(store: Store, frame: StoredFrame, present: Present, settings: RecallSettings) -> str:
-    if frame.pose is None:
-        return "No pose was known when this was seen."
-    if doubt := present.doubt_in(frame.session_id, frame.pose.is_odometry):
-        return doubt
-    horizon_ns = frame.until_ns + JUMP_HORIZON_S * 1e9
-    track = [
-        (later, later.pose.frame_from_base)
-        for later in reads.frames_by_id(store, range(frame.id, frame.id + 64))
-        if later.session_id == frame.session_id and later.pose and later.pose.frame == frame.pose.frame
-    ]
-    for (earlier, start), (later, end) in pairwise(track):
-        step_m = math.hypot(end.x - start.x, end.y - start.y)
-        reach_m = JUMP_SLACK_M + settings.max_speed_mps * (later.stamp_ns - earlier.until_ns) / 1e9
-        if later.stamp_ns <= horizon_ns and step_m > reach_m:
-            return f"Localisation jumped {step_m:.1f} m just after this was seen, so the pose may be wrong."
-    return ""

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta, timezone
 
 from focusgraph_ros.core.answers import Here, Question, on_the_ground
 from focusgraph_ros.core.errors import EmptyMemoryError
-from focusgraph_ros.core.records import Session, StoredFrame
+from focusgraph_ros.core.records import PoseEpoch, Session, StoredFrame
 from focusgraph_ros.core.times import YEAR_2001_NS
-from focusgraph_ros.store import reads
+from focusgraph_ros.recall.drivability import against_epoch
+from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import Store
 
 
@@ -21,6 +22,7 @@ class Present:
     session: Session  # the one whose clock `now_ns` is read on
     sessions: dict[int, Session]
     horizon_ns: int  # what came later is hidden
+    epochs: dict[int, PoseEpoch]
 
     @classmethod
     def of(cls, store: Store, question: Question) -> Present:
@@ -34,7 +36,7 @@ class Present:
         session = sessions[newest.session_id]
         here = question.here or Here(session.id, session.map_id, on_the_ground(newest.pose))
         now_ns = newest.until_ns if question.asked_at_ns is None else question.asked_at_ns
-        return cls(now_ns, here, session, sessions, horizon_ns)
+        return cls(now_ns, here, session, sessions, horizon_ns, epochs.epochs(store))
 
     @property
     def has_calendar(self) -> bool:
@@ -56,28 +58,10 @@ class Present:
     def distance_m(self, frame: StoredFrame) -> float:
         """From here to where the frame was taken. Infinite if they are not known to share a map."""
         here, there = self.here.pose, frame.pose
-        if (
-            not (here and there)
-            or here.frame != there.frame
-            or self.doubt_in(frame.session_id, there.is_odometry)
-        ):
+        if not (here and there) or here.frame != there.frame or self.doubt(frame.epoch_id):
             return math.inf
         return math.hypot(there.frame_from_base.x - here.x, there.frame_from_base.y - here.y)
 
-    def doubt(self, session_id: int | None, map_id: str | None, is_odometry: bool) -> str:
-        """Why coordinates recorded in that session may not hold now. Empty if they do."""
-        if session_id is not None and session_id == self.here.session_id:
-            return ""
-        if is_odometry:
-            return "The pose is odometry from an earlier session, which a restart resets."
-        if map_id is None or self.here.map_id is None:
-            return (
-                "The pose is from an earlier session and its map, or the present one, is unknown; set map_id."
-            )
-        if map_id != self.here.map_id:
-            return f"The pose is on another map ({map_id}, not {self.here.map_id})."
-        return ""
-
-    def doubt_in(self, session_id: int, is_odometry: bool) -> str:
-        session = self.sessions.get(session_id)
-        return self.doubt(session_id, session.map_id if session else None, is_odometry)
+    def doubt(self, epoch_id: int | None) -> str:
+        """Why the poses of that epoch may not hold now. Empty if they do."""
+        return against_epoch(self.epochs.get(epoch_id or 0), self.here)

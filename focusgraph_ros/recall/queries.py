@@ -94,7 +94,7 @@ def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
 def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
     """The frames taken near here or near a taught place, on the map that the robot is on."""
     if place := places.place(store, name):
-        if doubt := present.doubt(place.session_id, place.map_id, place.is_odometry):
+        if doubt := present.doubt(place.epoch_id):
             raise InputError(f"{place.name} can't be located. {doubt}")
     elif name != HERE:
         return scope
@@ -102,8 +102,8 @@ def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
         raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
     near = {
         frame_id: clip_id
-        for frame_id, clip_id, session_id, is_odometry in places.frames_near(store, pose, NEAR_M)
-        if not present.doubt_in(session_id, is_odometry)
+        for frame_id, clip_id, epoch_id in places.frames_near(store, pose, NEAR_M)
+        if not present.doubt(epoch_id)
     }
     clip_ids = frozenset(near.values())
     return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))

@@ -6,11 +6,14 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.psfr.tracker import Tracking
 from focusgraph_ros.record import retention
 from focusgraph_ros.record.cadence import PAUSE_S, SLOW_SOURCE_GAPS
@@ -45,6 +48,7 @@ class LiveRecorder:
         self._store, self._settings, self._on_tracked = store, settings, on_tracked
         self._map_id, self._counts = origin.map_id, (0, 0)
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._queued_jumps: deque[Jump] = deque()
         self._submitted_at: float | None = None
         self._patience_s = PAUSE_S
         self._closing = threading.Event()
@@ -56,7 +60,12 @@ class LiveRecorder:
     def queued(self) -> int:
         return self._jobs.qsize()
 
+    @property
+    def has_unsaved_jump(self) -> bool:
+        return bool(self._queued_jumps) or self.recorder.has_unsaved_jump
+
     def submit(self, frame: Frame) -> None:
+        self.note_jumps(frame.jumps)
         if self.is_paused:
             return
         now = time.monotonic()
@@ -65,7 +74,13 @@ class LiveRecorder:
         if self.queued >= QUEUE_FRAMES:
             self.frames_dropped += 1
         else:
-            self._jobs.put(partial(self._add, frame, self._map_id, self._counts))
+            self._jobs.put(partial(self._add, replace(frame, jumps=()), self._counts))
+
+    def note_jumps(self, jumps: Iterable[Jump]) -> None:
+        """A jump is stored even while frames are not."""
+        for jump in jumps:
+            self._queued_jumps.append(jump)
+            self._jobs.put(self._note_jump)
 
     def count(self, frames_read: int, frames_rejected: int) -> None:
         """The camera's totals so far."""
@@ -73,7 +88,9 @@ class LiveRecorder:
 
     def set_map_id(self, map_id: str | None) -> None:
         """The map of the frames submitted from now on."""
-        self._map_id = map_id
+        if map_id != self._map_id:
+            self._map_id = map_id
+            self._jobs.put(partial(self.recorder.set_map_id, map_id))
 
     def pause(self) -> None:
         """Close the clip and ignore frames. The session goes on, since odometry does."""
@@ -119,8 +136,13 @@ class LiveRecorder:
                 log.info("Recording again.")
                 self.problem = ""
 
-    def _add(self, frame: Frame, map_id: str | None, counts: tuple[int, int]) -> None:
-        self.recorder.set_map_id(map_id)
+    def _note_jump(self) -> None:
+        try:
+            self.recorder.note_jump(self._queued_jumps[0])
+        finally:
+            self._queued_jumps.popleft()
+
+    def _add(self, frame: Frame, counts: tuple[int, int]) -> None:
         self.recorder.count(*counts)
         try:
             tracked = self.recorder.add(frame)

@@ -11,13 +11,15 @@ from sqlite_utils import Database
 from focusgraph_ros.core import times
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.psfr.cues import appearance
 from focusgraph_ros.psfr.tracker import Tracker, Tracking
 from focusgraph_ros.record.cadence import Cadence, Gap
+from focusgraph_ros.record.continuity import Continuity
 from focusgraph_ros.record.downscaling import shrunk
 from focusgraph_ros.record.stillness import View
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import files, space, writes
+from focusgraph_ros.store import epochs, files, space, writes
 from focusgraph_ros.store.database import Store
 
 STILL_S = 10.0  # a clip closes after so long without a change, so that it gets its caption
@@ -48,8 +50,9 @@ class Recorder:
             self._resume_index = earlier.next_index if earlier else 0
             self._counts = (earlier.frames_read, earlier.frames_rejected) if earlier else (0, 0)
             self._saved_counts = self._counts
+            self._continuity = Continuity(settings.recall.max_speed_mps, self.session_id)
             # A crash leaves a clip open. On a full disk, closing it waits for the first frame stored.
-            with suppress(MemoryFileError), store.write() as db:
+            with suppress(MemoryFileError), self._transaction() as db:
                 writes.close_clips(db, but_for_session=self.session_id)
             self._held = held.pop_all()
 
@@ -62,6 +65,10 @@ class Recorder:
             if failure is None:
                 self.close()
 
+    @property
+    def has_unsaved_jump(self) -> bool:
+        return self._continuity.has_unsaved_jump
+
     def add(self, frame: Frame) -> Tracking:
         """Track a frame, and store it if it is due and shows something new.
 
@@ -72,6 +79,10 @@ class Recorder:
             self._end_session()
         elif gap is Gap.PAUSE:
             self._stored_view = None
+        for jump in frame.jumps:
+            self.note_jump(jump)
+        if found := self._continuity.jump_before(frame):
+            self._keep_jump(found)
         self._next_index = frame.index + 1
         self.count(self._next_index, 0)
         tracking = self._tracker.track(frame.picture)
@@ -86,31 +97,68 @@ class Recorder:
 
     def set_map_id(self, map_id: str | None) -> None:
         """The first name that becomes known is the session's. Another map starts another session."""
-        if map_id and map_id != self._origin.map_id:
-            if self._origin.map_id:
-                self._end_session()
-            self._origin = replace(self._origin, map_id=map_id)
+        if not map_id or map_id == self._origin.map_id:
+            return
+        is_first = not self._origin.map_id
+        if not is_first:
+            self._end_session()
+        self._origin = replace(self._origin, map_id=map_id)
+        if self._is_news:
+            self._continuity.note_map(map_id, is_first)
+            self._save_changes()
+
+    def note_jump(self, jump: Jump) -> None:
+        """A jump that the source saw, which the frames on either side of it need not show again."""
+        self._continuity.start_over(jump.frame)
+        self._keep_jump(jump)
 
     def close_clip(self) -> None:
         """The stream has paused."""
         self._stored_view = None
-        if self.session_id is not None:
-            with self._store.write() as db:
-                writes.close_clips(db)
-                self._advance(db, self.session_id)
-            self._saved_counts = self._counts
+        if self.session_id is None:
+            self._save_changes()
+            return
+        with self._transaction() as db:
+            writes.close_clips(db)
+            self._advance(db, self.session_id)
+        self._saved_counts = self._counts
 
     def close(self) -> None:
         """The stream has ended. Another recorder may now have the memory."""
         with self._held:
             self.close_clip()
             if self.session_id is not None:
-                with self._store.write() as db:
+                with self._transaction() as db:
                     writes.finish_session(db, self.session_id)
+                    epochs.close_all(db)
+
+    @property
+    def _is_news(self) -> bool:
+        """False while a resumed recording goes over what it has dealt with."""
+        return self._next_index >= self._resume_index
+
+    def _keep_jump(self, jump: Jump) -> None:
+        if self._is_news:
+            self._continuity.note_jump(jump, self._origin.map_id)
+            self._save_changes()
+
+    def _save_changes(self) -> None:
+        if self._continuity.has_unsaved:
+            with suppress(MemoryFileError), self._transaction():
+                pass
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Database]:
+        """Each begins with the changes to the epochs that are not saved yet."""
+        with self._store.write() as db:
+            self._continuity.write(db)
+            yield db
+        self._continuity.saved()
 
     def _end_session(self) -> None:
         self._stored_view = None
-        self._has_session_ended = self._next_index >= self._resume_index
+        self._has_session_ended = self._is_news
+        self._continuity.start_over()
 
     def _consider(self, frame: Frame, tracking: Tracking) -> None:
         view, stored = View.of(frame), self._stored_view
@@ -148,7 +196,9 @@ class Recorder:
             space.require_room(self._store)
             if follows_a_break:
                 writes.close_clips(db)
-            length = writes.add_frame(db, session_id, frame, cues, look.histogram, times.synchronised_ns())
+            pose, map_id, now_ns = frame.pose, self._origin.map_id, times.synchronised_ns()
+            epoch_id = epochs.current(db, session_id, map_id, pose.frame, pose.is_odometry) if pose else None
+            length = writes.add_frame(db, session_id, epoch_id, frame, cues, look.histogram, now_ns)
             if length >= self._settings.clip_frames:
                 writes.close_clips(db)
         self.frames_stored += 1
@@ -157,7 +207,7 @@ class Recorder:
     def _writing(self, frame: Frame) -> Iterator[tuple[Database, int]]:
         """A frame's transaction, in a new session if the last has ended or was forgotten."""
         try:
-            with self._store.write() as db:
+            with self._transaction() as db:
                 session_id = self.session_id
                 if session_id is None or self._has_session_ended or not writes.has_session(db, session_id):
                     session_id = writes.start_session(db, self._origin, frame.stamp_ns)

@@ -24,6 +24,8 @@ class CameraSettings(Group):
     """Odometry, used where tf has no pose."""
     pose_topic: str = "amcl_pose"
     """A localiser's poses, used where tf doesn't reach the map; or a `NavSatFix`, where all else fails."""
+    path_topic: str = ""
+    """SLAM's optimised trajectory of the base, as a `nav_msgs/Path`. Stored poses are corrected from it."""
     map_topic: str = "map"
     """The `OccupancyGrid` whose hash names the map, unless `map_id` is set."""
     map_id: str = ""

@@ -12,6 +12,6 @@ class LifecycleSettings(Group):
 
 class DrivingSettings(Group):
     enabled: bool = False
-    """Allow the action to send goals to Nav2."""
-    min_confidence: float = Field(0.5, ge=0, le=1)
+    """Allow the action to send goals to Nav2. Setting it false on the query node cancels a drive."""
+    min_confidence: float = Field(0.8, ge=0, le=1)
     """An answer or a goal with less confidence is not driven to."""

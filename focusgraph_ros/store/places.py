@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from focusgraph_ros.core.answers import Here, Pose
+from sqlite_utils import Database
+
+from focusgraph_ros.core.answers import Here, Pose, on_the_ground
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import Store
 
 MAX_NAME_CHARACTERS = 100
@@ -20,41 +22,56 @@ class Place:
     map_id: str | None
     pose: Pose
     is_odometry: bool
+    epoch_id: int | None
+    stamp_ns: int | None  # of the frame that it was named at
 
 
 def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
     """Give `here` a name. A name that is in use moves."""
-    name = _checked(name, "A place's name", MAX_NAME_CHARACTERS)
-    if name.lower().startswith("the "):
-        name = name[4:]
+    name = _as_name(name)
     if (pose := here.pose) is None:
-        raise InputError(f"The robot's pose is unknown, so {name!r} can't be placed; check tf or odometry.")
+        raise InputError(f"The robot's pose is unknown or old, so {name!r} can't be placed; check tf.")
+    if here.has_unsaved_jump:
+        raise InputError(f"Localisation has just jumped, so {name!r} can't be placed; try again.")
     with store.write() as db:
-        db.execute(
-            """INSERT OR REPLACE INTO places
-            VALUES (?, (SELECT id FROM sessions WHERE id = ?), ?, ?, ?, ?, ?, ?)""",
-            [name, here.session_id, here.map_id, pose.frame, is_odometry, pose.x, pose.y, pose.yaw],
-        )
+        [session_id] = db.execute("SELECT max(id) FROM sessions WHERE id = ?", [here.session_id]).fetchone()
+        sql = "SELECT max(end_ns) FROM clips WHERE session_id = ?"
+        [stamp_ns] = db.execute(sql, [session_id]).fetchone()
+        epoch_id = epochs.current(db, session_id, here.map_id, pose.frame, is_odometry)
+        _insert(db, name, pose, epoch_id, stamp_ns)
 
 
 def name_place_of(store: Store, name: str, frame_id: int) -> None:
     """Name where the robot stood when it took a frame."""
-    if not (frames := reads.frames_by_id(store, [frame_id])) or not (pose := frames[0].pose):
-        raise InputError(f"{store.path} has no frame {frame_id} with a pose; use the image_id of a goal.")
-    [session] = (session for session in reads.sessions(store) if session.id == frames[0].session_id)
-    base = pose.frame_from_base
-    name_place(
-        store,
-        name,
-        Here(session.id, session.map_id, Pose(pose.frame, base.x, base.y, base.yaw)),
-        pose.is_odometry,
+    name = _as_name(name)
+    with store.write() as db:
+        frame = next(iter(reads.frames_by_id(store, [frame_id])), None)
+        if not (frame and frame.epoch_id and (pose := on_the_ground(frame.pose))):
+            raise InputError(f"{store.path} has no frame {frame_id} with a pose; use the image_id of a goal.")
+        _insert(db, name, pose, frame.epoch_id, frame.stamp_ns)
+
+
+def _as_name(text: str) -> str:
+    name = _checked(text, "A place's name", MAX_NAME_CHARACTERS)
+    return name[4:] if name.lower().startswith("the ") else name
+
+
+def _insert(db: Database, name: str, pose: Pose, epoch_id: int, stamp_ns: int | None) -> None:
+    db.execute(
+        """INSERT OR REPLACE INTO places
+        (name, x, y, yaw, stamp_ns, epoch_id, session_id, map_id, pose_frame, is_odometry)
+        SELECT ?, ?, ?, ?, ?, id, session_id, map_id, pose_frame, is_odometry
+        FROM pose_epochs WHERE id = ?""",
+        [name, pose.x, pose.y, pose.yaw, stamp_ns, epoch_id],
     )
 
 
 def places(store: Store) -> list[Place]:
-    rows = store.rows("SELECT name, session_id, map_id, is_odometry, pose_frame, x, y, yaw FROM places")
+    sql = """SELECT name, session_id, map_id, is_odometry, epoch_id, stamp_ns, pose_frame, x, y, yaw
+        FROM places"""
     return [
-        Place(name, session, map_id, Pose(*pose), bool(odom)) for name, session, map_id, odom, *pose in rows
+        Place(name, session_id, map_id, Pose(*pose), bool(is_odometry), epoch_id, stamp_ns)
+        for name, session_id, map_id, is_odometry, epoch_id, stamp_ns, *pose in store.rows(sql)
     ]
 
 
@@ -78,10 +95,10 @@ def notes(store: Store) -> list[tuple[int, str]]:
     return store.rows("SELECT frame_id, text FROM notes ORDER BY id")
 
 
-def frames_near(store: Store, pose: Pose, radius_m: float) -> list[tuple[int, int, int, bool]]:
-    """The id, clip, session and `is_odometry` of each frame taken within `radius_m` of these coordinates."""
+def frames_near(store: Store, pose: Pose, radius_m: float) -> list[tuple[int, int, int | None]]:
+    """The id, clip and epoch of each frame taken within `radius_m` of these coordinates."""
     return store.rows(
-        """SELECT id, clip_id, session_id, is_odometry FROM frames
+        """SELECT id, clip_id, epoch_id FROM frames
         WHERE pose_frame = ?1 AND (x - ?2) * (x - ?2) + (y - ?3) * (y - ?3) <= ?4""",
         [pose.frame, pose.x, pose.y, radius_m**2],
     )

@@ -186,6 +186,73 @@ WHERE id NOT IN (SELECT id FROM dated) OR start_ns < (
     SELECT max(end_ns) FROM dated
     WHERE id < sessions.id AND (sessions.fingerprint IS NULL OR fingerprint = sessions.fingerprint)
 );
+
+-- Pose epochs.
+CREATE TABLE pose_epochs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_id INTEGER REFERENCES sessions ON DELETE SET NULL,
+    map_id TEXT,
+    pose_frame TEXT NOT NULL,
+    is_odometry INTEGER NOT NULL,
+    is_open INTEGER NOT NULL DEFAULT 0,  -- a jump would still end it
+    jump_m REAL  -- the length of the jump that ended it
+);
+CREATE INDEX pose_epochs_by_session ON pose_epochs (session_id, jump_m);
+CREATE INDEX open_pose_epochs ON pose_epochs (pose_frame) WHERE is_open;
+ALTER TABLE frames ADD COLUMN epoch_id INTEGER;
+ALTER TABLE places ADD COLUMN epoch_id INTEGER;
+ALTER TABLE places ADD COLUMN stamp_ns INTEGER;  -- of the frame that it was named at
+CREATE TRIGGER pose_epochs_follow_sessions BEFORE DELETE ON sessions BEGIN
+    DELETE FROM pose_epochs
+    WHERE session_id = old.id AND NOT EXISTS (SELECT 1 FROM places WHERE epoch_id = pose_epochs.id);
+END;
+-- Old jumps are found in the step from each frame to the next. A robot may go at 2.5 m/s, or about as fast as
+-- in the steps on either side. Thinned frames are far apart, so there its speed in whole clips sets it.
+CREATE TEMP TABLE steps AS
+WITH raw AS (
+    SELECT frames.id, frames.session_id, pose_frame, is_odometry, lead(frames.id) OVER way IS NULL AS is_last,
+        sqrt(pow(lead(x) OVER way - x, 2) + pow(lead(y) OVER way - y, 2)) AS step_m,
+        max(lead(stamp_ns) OVER way - until_ns, 1) / 1e9 AS step_s,
+        sqrt(lead(x * x + y * y) OVER way) < 0.25 AS ends_at_origin,
+        thinned OR lead(thinned) OVER way AS is_thinned
+    FROM frames JOIN clips ON clips.id = clip_id WHERE pose_frame NOT NULL
+    WINDOW way AS (PARTITION BY frames.session_id, pose_frame ORDER BY frames.id)
+), speeds AS (
+    SELECT *, lag(step_m / step_s) OVER way AS before_mps, lead(step_m / step_s) OVER way AS after_mps,
+        max(step_m / step_s) FILTER (WHERE NOT is_thinned AND step_m / step_s <= 2.5)
+            OVER (PARTITION BY session_id) AS top_mps
+    FROM raw WINDOW way AS (PARTITION BY session_id, pose_frame ORDER BY id)
+)
+SELECT id, session_id, pose_frame, is_odometry, is_last, iif(
+    step_m > 1 AND (
+        step_m > 0.25 + step_s * max(
+            iif(is_thinned, min(2.5, coalesce(1.5 * max(top_mps, 0.5), 2.5)), 2.5),
+            1.5 * coalesce(min(before_mps, after_mps), before_mps, after_mps, 0))
+        OR is_odometry AND ends_at_origin AND step_s > 2 AND NOT is_thinned),
+    step_m, NULL) AS jump_m
+FROM speeds;
+-- An old epoch has the id of its last frame.
+INSERT INTO pose_epochs (id, session_id, map_id, pose_frame, is_odometry, jump_m)
+SELECT steps.id, session_id, map_id, pose_frame, is_odometry, jump_m
+FROM steps JOIN sessions ON sessions.id = session_id WHERE is_last OR jump_m NOT NULL;
+UPDATE frames SET epoch_id = found.epoch_id FROM (
+    SELECT id, min(id) FILTER (WHERE is_last OR jump_m NOT NULL)
+        OVER (PARTITION BY session_id, pose_frame ORDER BY id DESC) AS epoch_id
+    FROM steps
+) AS found WHERE found.id = frames.id;
+DROP TABLE steps;
+-- An old place takes the least trusted epoch that passed it, or else of its session, or else its own.
+UPDATE places SET epoch_id = found.epoch_id, stamp_ns = found.stamp_ns FROM (
+    SELECT name, f.epoch_id, f.stamp_ns, row_number() OVER (
+        PARTITION BY name ORDER BY
+        pow(f.x - p.x, 2) + pow(f.y - p.y, 2) > 1, jump_m IS NULL, pow(f.x - p.x, 2) + pow(f.y - p.y, 2)
+    ) AS rank
+    FROM frames f JOIN pose_epochs e ON e.id = f.epoch_id JOIN places p
+    ON (p.session_id, p.pose_frame) = (e.session_id, e.pose_frame) AND p.map_id IS e.map_id
+) AS found WHERE found.name = places.name AND rank = 1;
+UPDATE places SET epoch_id = rowid + (SELECT coalesce(max(id), 0) FROM pose_epochs) WHERE epoch_id IS NULL;
+INSERT OR IGNORE INTO pose_epochs (id, session_id, map_id, pose_frame, is_odometry)
+SELECT epoch_id, session_id, map_id, pose_frame, is_odometry FROM places;
 """
 
 # Script n takes a memory from format n to format n + 1. A released script is never edited.

@@ -100,7 +100,13 @@ def close_clips(db: Database, but_for_session: int | None = None) -> None:
 
 
 def add_frame(
-    db: Database, session_id: int, frame: Frame, cues: Cues, histogram: NDArray[Any], written_ns: int | None
+    db: Database,
+    session_id: int,
+    epoch_id: int | None,
+    frame: Frame,
+    cues: Cues,
+    histogram: NDArray[Any],
+    written_ns: int | None,
 ) -> int:
     """Add a frame to the session's open clip, or to a new one. Returns the clip's number of frames."""
     stamp_ns = frame.stamp_ns
@@ -111,7 +117,7 @@ def add_frame(
     columns = vars(cues) | {"source_index": frame.index, "stamp_ns": stamp_ns, "until_ns": stamp_ns}
     if pose := frame.pose:
         columns |= vars(pose.frame_from_base) | {"pose_frame": pose.frame, "is_odometry": pose.is_odometry}
-    frame_id = _insert(db, "frames", session_id=session_id, clip_id=clip_id, **columns)
+    frame_id = _insert(db, "frames", session_id=session_id, clip_id=clip_id, epoch_id=epoch_id, **columns)
     jpeg = cv2.imencode(".jpg", frame.picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
     _insert(db, "pictures", frame_id=frame_id, histogram=histogram.astype("<f2").tobytes(), jpeg=jpeg)
     if frame.depth:

@@ -50,12 +50,12 @@ def test_an_earlier_session_is_drivable_only_on_the_same_map(tmp_path, frame, th
         assert reason in goal.message
 
 
-def test_a_pose_from_just_before_a_jump_is_not_drivable(tmp_path):
+def test_a_pose_from_before_a_jump_is_not_drivable(tmp_path):
     frames = tour("green", "grey", "grey", "grey", "red", "grey", "blue")
     frames[44:] = [replace(frame, pose=pose_at(STEP_M * frame.index, 5.0)) for frame in frames[44:]]
     robot = Robot(tmp_path, frames)
     answer = robot.ask("Go to the green plant, then the red box, then the blue door.")
-    assert [goal.drivable for goal in answer.goals] == [True, False, True]
+    assert [goal.drivable for goal in answer.goals] == [False, False, True]
     assert "jumped 5.0 m" in answer.message
 
 

@@ -1,4 +1,4 @@
-"""Sending an answer's goals to Nav2, and the reasons not to."""
+"""Sending an answer's goals to Nav2, for as long as nothing speaks against it."""
 
 from __future__ import annotations
 
@@ -10,19 +10,23 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 
 from focusgraph_ros.action import Ask
-from focusgraph_ros.core.answers import Answer, Goal, Status
+from focusgraph_ros.core.answers import Answer, Goal
+from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import goal_pose_message
 from focusgraph_ros.nodes.lifecycle import ManagedNode
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
-from focusgraph_ros.settings.robot import DrivingSettings
+from focusgraph_ros.recall import drivability
+from focusgraph_ros.store.database import Store
 
 try:
     from nav2_msgs.action import NavigateToPose
 except ImportError:
     NavigateToPose = None
 
+ENABLED = "driving.enabled"
+CANCELLED = "The drive was cancelled."
 POLL_S = 0.05
 NAV2_REPLY_S = 5.0  # for it to appear, to take a goal, or to end one that was cancelled
 # Jazzy's result has only the number of a code, which is defined by the action that failed inside Nav2.
@@ -49,23 +53,6 @@ class Halt(Exception):
         self.status = status
 
 
-def objection(answer: Answer, settings: DrivingSettings) -> str:
-    """Why this answer must not be driven to; empty where it may."""
-    if not settings.enabled:
-        return "Driving is off; set the parameter driving.enabled."
-    if answer.status is not Status.ANSWERED or not answer.goals:
-        return "The answer has no goal."
-    if answer.degraded:
-        return "The answer is degraded: the MLLM could not check it."
-    confidences = (answer.confidence, *(goal.confidence for goal in answer.goals))
-    if not all(confidence >= settings.min_confidence for confidence in confidences):
-        return f"The answer is doubtful: {min(confidences):.2f} is below driving.min_confidence."
-    for goal in answer.goals:
-        if not (goal.drivable and goal.pose):
-            return f"The goal for {goal.target!r} is not drivable. {goal.message}".strip()
-    return ""
-
-
 def failure_cause(result: Any) -> str:
     """Humble's result has neither a code nor a message."""
     code, message = getattr(result, "error_code", 0), getattr(result, "error_msg", "")
@@ -74,11 +61,11 @@ def failure_cause(result: Any) -> str:
 
 
 class Driver:
-    def __init__(self, node: ManagedNode, recorder: RecorderMonitor) -> None:
-        self._node, self._recorder = node, recorder
+    def __init__(self, node: ManagedNode, recorder: RecorderMonitor, store: Callable[[], Store]) -> None:
+        self._node, self._recorder, self._store = node, recorder, store
         self._is_driving = False
         self._nav2 = None
-        if NavigateToPose and node.settings.driving.enabled:
+        if NavigateToPose:
             self._nav2 = ActionClient(node, NavigateToPose, names.NAVIGATE, callback_group=node.overlapping)
 
     async def drive(
@@ -89,8 +76,8 @@ class Driver:
             await self._get_ready(answer, ticket)
             self._is_driving = True
             try:
-                for index, goal in enumerate(answer.goals):
-                    await self._drive_to(goal, index, ticket, report)
+                for index in range(len(answer.goals)):
+                    await self._drive_to(answer.goals[index:], index, ticket, report)
                     result.goals_reached += 1
             finally:
                 self._is_driving = False
@@ -99,29 +86,52 @@ class Driver:
             result.drive_status, result.drive_message = halt.status, str(halt)
 
     async def _get_ready(self, answer: Answer, ticket: Ticket) -> None:
-        _stop_if_cancelled(ticket)
-        if reason := objection(answer, self._node.settings.driving):
-            raise Halt(Ask.Result.REFUSED, reason)
-        if self._nav2 is None:
-            raise Halt(Ask.Result.REFUSED, "nav2_msgs is not installed; install Nav2.")
+        if ticket.cancelled.is_set():
+            raise Halt(Ask.Result.CANCELLED, CANCELLED)
+        self._check(answer, ticket)
+        assert self._nav2
         if not await self._wait(self._nav2.server_is_ready):
             raise Halt(Ask.Result.FAILED, f"Nothing serves {names.NAVIGATE}; start Nav2 in this namespace.")
-        if ticket.remaining_s <= 0:
-            raise Halt(Ask.Result.REFUSED, "The deadline has passed; allow a longer timeout.")
-        if self._is_driving:
-            raise Halt(Ask.Result.REFUSED, "Another drive is under way; cancel it first.")
+        self._check(answer, ticket)  # time has passed
+
+    def _check(self, answer: Answer, ticket: Ticket) -> None:
+        least, is_late = self._node.settings.driving.min_confidence, ticket.remaining_s <= 0
+        if reason := self._against_robot(self._is_driving) or drivability.against_answer(
+            answer, least, is_late
+        ):
+            raise Halt(Ask.Result.REFUSED, reason)
+
+    def _against_robot(self, has_other_drive: bool = False) -> str:
+        is_enabled, is_replay = self._node.get_parameter(ENABLED).value, self._recorder.is_replay()
+        return drivability.against_robot(
+            drivability.Readiness(is_enabled, self._nav2 is not None, is_replay, has_other_drive)
+        )
+
+    async def _reason_to_stop(self, goals: tuple[Goal, ...], ticket: Ticket) -> Halt | None:
+        """`goals` are those not reached yet."""
+        check, here = drivability.against_going_on, self._recorder.here()
+        try:
+            reason = await self._node.in_thread(check, self._store(), goals, here)
+        except MemoryFileError as error:
+            return Halt(Ask.Result.FAILED, str(error))
+        if ticket.cancelled.is_set():
+            return Halt(Ask.Result.CANCELLED, CANCELLED)
+        reason = self._against_robot() or reason
+        return Halt(Ask.Result.REFUSED, reason) if reason else None
 
     async def _drive_to(
-        self, goal: Goal, index: int, ticket: Ticket, report: Callable[[Ask.Feedback], None]
+        self, goals: tuple[Goal, ...], index: int, ticket: Ticket, report: Callable[[Ask.Feedback], None]
     ) -> None:
+        """To the first of `goals`."""
+
         def on_feedback(message: Any) -> None:
             distance_m = message.feedback.distance_remaining
             report(Ask.Feedback(stage="drive", goal_index=index, distance_remaining_m=distance_m))
 
         assert self._nav2
-        _stop_if_cancelled(ticket)
-        if self._recorder.is_replay():
-            raise Halt(Ask.Result.REFUSED, "Nothing drives during a replay.")
+        if halt := await self._reason_to_stop(goals, ticket):
+            raise halt
+        goal = goals[0]
         report(Ask.Feedback(stage="drive", goal_index=index))
         now, map_frame = self._node.get_clock().now().to_msg(), self._node.settings.camera.map_frame
         pose = goal_pose_message(goal.approach or goal.pose, now, map_frame)
@@ -131,32 +141,26 @@ class Driver:
             raise Halt(Ask.Result.FAILED, "Nav2 did not reply to the goal.")
         if not sent.result().accepted:
             raise Halt(Ask.Result.FAILED, f"Nav2 rejected the goal for {goal.target!r}; is it active?")
-        await self._follow(sent.result(), goal, ticket)
+        await self._follow(sent.result(), goals, ticket)
 
-    async def _follow(self, navigation: Any, goal: Goal, ticket: Ticket) -> None:
+    async def _follow(self, navigation: Any, goals: tuple[Goal, ...], ticket: Ticket) -> None:
         assert self._nav2
-        ended = navigation.get_result_async()
-        while not (ended.done() or ticket.cancelled.is_set() or self._recorder.is_replay()):
+        ended, halt = navigation.get_result_async(), None
+        while not (ended.done() or (halt := await self._reason_to_stop(goals, ticket))):
             await self._node.in_thread(time.sleep, POLL_S)
             if not await self._wait(self._nav2.server_is_ready):
                 raise Halt(Ask.Result.FAILED, "Nav2 went away during the drive.")
-        if not ended.done():
+        if halt:
             navigation.cancel_goal_async()
             if not await self._wait(ended.done):
                 raise Halt(Ask.Result.FAILED, "Nav2 did not confirm the cancel; the robot may still move.")
-            _stop_if_cancelled(ticket)
-            raise Halt(Ask.Result.REFUSED, "A replay began, so the drive was stopped.")
+            raise halt
         if ended.result().status != GoalStatus.STATUS_SUCCEEDED:
             cause = failure_cause(ended.result().result)
-            raise Halt(Ask.Result.FAILED, f"Nav2 did not reach {goal.target!r}. {cause}")
+            raise Halt(Ask.Result.FAILED, f"Nav2 did not reach {goals[0].target!r}. {cause}")
 
     async def _wait(self, has_happened: Callable[[], bool]) -> bool:
         end = time.monotonic() + NAV2_REPLY_S
         while not has_happened() and time.monotonic() < end:
             await self._node.in_thread(time.sleep, POLL_S)
         return has_happened()
-
-
-def _stop_if_cancelled(ticket: Ticket) -> None:
-    if ticket.cancelled.is_set():
-        raise Halt(Ask.Result.CANCELLED, "The drive was cancelled.")

@@ -28,7 +28,7 @@ from focusgraph_ros.nodes.conversions import (
 )
 from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
 from focusgraph_ros.nodes.query.display import Display
-from focusgraph_ros.nodes.query.driving import Driver
+from focusgraph_ros.nodes.query.driving import ENABLED, Driver
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
 from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.models import ModelSettings
@@ -42,13 +42,15 @@ log = logging.getLogger(__name__)
 
 
 class QueryNode(ManagedNode):
+    changeable = (ENABLED,)
+
     def __init__(self, make_models: Callable[[ModelSettings], Models], **options: Any) -> None:
         super().__init__("query", **options)
         self.models = make_models(self.settings.models)
         self._tickets: dict[object, Ticket] = {}  # of the requests under way
         self._recorder = RecorderMonitor(self, self.settings.camera.map_id)
         self._display = Display(self)
-        self._driver = Driver(self, self._recorder)
+        self._driver = Driver(self, self._recorder, lambda: self._store)
         self._offer(GetPicture, names.GET_PICTURE, self._get_picture)
         self._offer(NamePlace, names.NAME_PLACE, self._name_place)
         self._offer(AddNote, names.ADD_NOTE, self._add_note)

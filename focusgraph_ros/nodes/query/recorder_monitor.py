@@ -5,11 +5,13 @@ from __future__ import annotations
 import time
 
 from rclpy.node import Node
+from std_msgs.msg import Bool
 
 from focusgraph_ros.core.answers import Here
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import pose_from, time_ns
+from focusgraph_ros.nodes.lifecycle import LATCHED
 
 STALE_AFTER_S = 5.0
 SAME_CLOCK_WITHIN_S = 5.0
@@ -20,6 +22,11 @@ class RecorderMonitor:
         self._node, self._map_id = node, map_id
         self._newest, self._heard_at = RecorderState(), -STALE_AFTER_S
         node.create_subscription(RecorderState, names.STATE, self._hear, 1)
+        self._has_unsaved_jump = False
+        node.create_subscription(Bool, names.UNSAVED_JUMP, self._hear_of_jump, LATCHED)
+
+    def _hear_of_jump(self, is_unsaved: Bool) -> None:
+        self._has_unsaved_jump = is_unsaved.data
 
     def _hear(self, state: RecorderState) -> None:
         self._newest, self._heard_at = state, time.monotonic()
@@ -32,7 +39,9 @@ class RecorderMonitor:
     def here(self) -> Here:
         state = self.state
         pose = pose_from(state.pose) if state.has_pose else None
-        return Here(state.session_id or None, state.map_id or self._map_id or None, pose)
+        return Here(
+            state.session_id or None, state.map_id or self._map_id or None, pose, self._has_unsaved_jump
+        )
 
     def now_ns(self) -> int | None:
         """The time, where the pictures are stamped by this node's clock. A replay's never are."""

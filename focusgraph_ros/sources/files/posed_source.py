@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.frames import Frame, Source
+from focusgraph_ros.core.frames import Clock, Frame, Source
 from focusgraph_ros.core.geometry import BasePose, Transform
 from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.sources.files.pose_file import read_poses
@@ -39,13 +39,16 @@ class PosedSource:
         for frame in self._source:
             self._count()
             if self._track:
-                shift_ns = self._shift_ns(self._track, frame) if shift_ns is None else shift_ns
+                if shift_ns is None:
+                    shift_ns = clock_shift_ns(
+                        self._path, self._track.stamps_ns, self.origin.clock, frame.stamp_ns
+                    )
                 pose = self._track.at(frame.stamp_ns + shift_ns)
             else:
                 pose = self._by_index.get(frame.index)
             unposed += pose is None
-            # Depth is placed by the source's own poses, which the file replaces.
-            yield replace(frame, pose=BasePose(self._map_frame, pose) if pose else None, depth=None)
+            # Depth and jumps come from the source's own poses, which the file replaces.
+            yield replace(frame, pose=BasePose(self._map_frame, pose) if pose else None, depth=None, jumps=())
         self._count()
         if unposed:
             log.warning("%s has no pose for %d of %d frames.", self._path, unposed, self.frames_read)
@@ -53,19 +56,20 @@ class PosedSource:
     def _count(self) -> None:
         self.frames_read, self.frames_rejected = self._source.frames_read, self._source.frames_rejected
 
-    def _shift_ns(self, track: Track, first: Frame) -> int:
-        """From the frames' clock to the file's."""
-        start_ns, end_ns = track.stamps_ns[0], track.stamps_ns[-1]
-        if self.origin.clock == "none":
-            return (start_ns if start_ns > LATE_START_NS else 0) - first.stamp_ns
-        shift_ns = -first.stamp_ns if self.origin.clock == "wall" and start_ns <= LATE_START_NS else 0
-        if not start_ns - DAY_NS <= first.stamp_ns + shift_ns <= end_ns + NEAR_NS:
-            raise InputError(
-                f"{self._path} runs from {start_ns / SECOND_NS:.1f} to {end_ns / SECOND_NS:.1f} s, "
-                f"and the frames start at {first.stamp_ns / SECOND_NS:.1f} s: "
-                "put both on one clock, or key the poses by frame."
-            )
-        return shift_ns
+
+def clock_shift_ns(path: Path, times_ns: Sequence[int], clock: Clock, first_ns: int) -> int:
+    """From the clock of frames that start at `first_ns` to that of a file's sorted times."""
+    start_ns, end_ns = times_ns[0], times_ns[-1]
+    if clock == "none":
+        return (start_ns if start_ns > LATE_START_NS else 0) - first_ns
+    shift_ns = -first_ns if clock == "wall" and start_ns <= LATE_START_NS else 0
+    if not start_ns - DAY_NS <= first_ns + shift_ns <= end_ns + NEAR_NS:
+        raise InputError(
+            f"{path} runs from {start_ns / SECOND_NS:.1f} to {end_ns / SECOND_NS:.1f} s, "
+            f"and the frames start at {first_ns / SECOND_NS:.1f} s: "
+            "put both on one clock, or key the poses by frame."
+        )
+    return shift_ns
 
 
 def _track(frame: str, by_time_ns: dict[int, Transform]) -> Track:

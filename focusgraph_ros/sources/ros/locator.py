@@ -7,9 +7,11 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform, base_under, is_optical
+from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.notices import Notices
-from focusgraph_ros.sources.ros import robot_frames, topics
+from focusgraph_ros.sources.ros import jumps, robot_frames, topics
 from focusgraph_ros.sources.ros.robot_frames import USUAL_BASES, prefix_of
 from focusgraph_ros.sources.ros.transforms import (
     HISTORY_NS,
@@ -20,6 +22,7 @@ from focusgraph_ros.sources.ros.transforms import (
     frame_name,
 )
 
+CORRECTION_LIFE_NS = 10 * SECOND_NS  # a localiser that is silent for longer has stopped
 RESTING_M = 1.0  # a localiser's pose holds for any time while odometry stays this near
 
 
@@ -30,7 +33,10 @@ class _PoseTopic:
 
 
 class Locator:
-    """A `patient` lookup gives only what no later message can improve; any other gives the best there is."""
+    """A `patient` lookup gives only what no later message can improve; any other gives the best there is.
+
+    Each `add_` method returns the jumps that the sample makes in the base's pose.
+    """
 
     def __init__(self, camera: CameraSettings, notices: Notices) -> None:
         self._map, self._odom, self._base = map(
@@ -44,15 +50,57 @@ class Locator:
         self._camera_frames: set[str] = set()
         self._base_frames: dict[tuple[int, str, str], str | None] = {}
 
-    def add_transform(self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool) -> None:
-        track = self._tree.add(parent, child, stamp_ns, sample, static)
+    def add_transform(
+        self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool, camera_frame: str
+    ) -> list[Jump]:
+        step_m, old = None, self._tree.tracks.get(child)
+        if old and old.parent == parent and old.samples[-1] != sample:
+            step_m = self._jump_m(old, child, None if static else stamp_ns, sample, camera_frame)
+        track = self._tree.add(parent, child, 0 if static else stamp_ns, sample, static)
         track.is_correction = self._is_odom(child)
+        return self._jumps_from(parent, stamp_ns, step_m)
 
-    def add_odometry(self, parent: str, child: str, stamp_ns: int, sample: Sample) -> None:
-        self._odometry = _extended(self._odometry, parent or self._odom, child, stamp_ns, sample)
+    def add_odometry(
+        self, parent: str, child: str, stamp_ns: int, sample: Sample, camera_frame: str
+    ) -> list[Jump]:
+        parent, step_m = parent or self._odom, None
+        if _goes_on(self._odometry, parent, child) and self._odometry:
+            step_m = jumps.in_motion(self._odometry.track, stamp_ns, sample, parent != self._map)
+        self._odometry = _extended(self._odometry, parent, child, stamp_ns, sample)
+        is_unused = step_m is not None and parent in self._tree.ancestry(self._carrier(camera_frame))
+        return [] if is_unused else self._jumps_from(parent, stamp_ns, step_m)
 
-    def add_pose(self, parent: str, child: str, stamp_ns: int, sample: Sample) -> None:
-        self._localiser = _extended(self._localiser, parent or self._map, child, stamp_ns, sample)
+    def add_pose(
+        self, parent: str, child: str, stamp_ns: int, sample: Sample, camera_frame: str
+    ) -> list[Jump]:
+        parent, old, anchor = parent or self._map, self._localiser, self._anchor
+        step_m = before = None
+        has_odometry = self._local(self._carrier(camera_frame), None, False) is not None
+        if old and _goes_on(old, parent, child) and not old.track.restarts_at(stamp_ns):
+            step_m = jumps.in_motion(old.track, stamp_ns, sample, is_odometry=False)
+            before = self.base(None, camera_frame, False) if has_odometry or step_m is not None else None
+        self._localiser = _extended(old, parent, child, stamp_ns, sample)
+        after = before and self.base(None, camera_frame, False)
+        self._anchor = anchor  # odometry may not have reached this stamp yet
+        if not (before and after) or before == after or before.frame != after.frame:
+            return []
+        if has_odometry:
+            step_m = jumps.between(before.frame_from_base, after.frame_from_base)
+        return self._jumps_from(parent, stamp_ns, step_m)
+
+    def known_until_ns(self, pose: BasePose, camera_frame: str) -> int | None:
+        """The stamp that all that places the base in the pose's frame has reached. None if nothing moves."""
+        above, below = (set(self._tree.ancestry(one)) for one in (pose.frame, self._carrier(camera_frame)))
+        tracks = []
+        if self._odometry and not above & below:
+            below, tracks = set(self._tree.ancestry(self._odometry.track.parent)), [self._odometry.track]
+        tracks += [self._tree.tracks[child] for child in above ^ below if child in self._tree.tracks]
+        ends_ns = [
+            one.stamps_ns[-1] + one.is_correction * CORRECTION_LIFE_NS for one in tracks if not one.is_static
+        ]
+        if self._localiser and not above & below and not topics.rests_in_silence(self._camera.pose_topic):
+            ends_ns.append(self._localiser.track.stamps_ns[-1] + bool(ends_ns) * CORRECTION_LIFE_NS)
+        return min(ends_ns, default=None)
 
     def restarts_at(self, child: str | None, stamp_ns: int, camera_frame: str) -> bool:
         """Whether a stamp takes back in time a transform that places the base. No `child` means odometry."""
@@ -109,6 +157,34 @@ class Locator:
                 "doesn't, give its images a frame with `optical` in its name and z ahead.",
             )
         return camera @ BODY_FROM_OPTICAL if is_body else camera
+
+    def _jump_m(
+        self, track: Track, child: str, stamp_ns: int | None, sample: Sample, camera_frame: str
+    ) -> float | None:
+        """A static transform has no stamp."""
+        if track.is_correction:
+            has_restarted = stamp_ns is not None and track.restarts_at(stamp_ns)
+            if has_restarted or not (base := self._base_in(child, camera_frame)):
+                return None
+            return jumps.between(Transform(*track.samples[-1]) @ base, Transform(*sample) @ base)
+        if stamp_ns is None or track.is_static:
+            return None
+        step_m = jumps.in_motion(track, stamp_ns, sample, track.parent != self._map)
+        return step_m if step_m is not None and self._base_in(child, camera_frame) else None
+
+    def _base_in(self, frame: str, camera_frame: str) -> Transform | None:
+        """The newest pose of the base in a frame that it hangs from."""
+        base = self._carrier(camera_frame)
+        if frame in self._tree.ancestry(base):
+            return self._tree.lookup(frame, base, None, patient=False)
+        pose = self._by_topic(self._odometry, base, None, patient=False)
+        return pose.frame_from_base if pose and pose.frame == frame else None
+
+    def _jumps_from(self, parent: str, stamp_ns: int, step_m: float | None) -> list[Jump]:
+        return [] if step_m is None else [Jump(one, stamp_ns, step_m) for one in self._tree.ancestry(parent)]
+
+    def _carrier(self, camera_frame: str) -> str:
+        return self._base_frame(camera_frame) or camera_frame
 
     def _is_odom(self, frame: str) -> bool:
         return prefix_of(frame, self._odom) is not None
@@ -211,8 +287,12 @@ class Locator:
         return last
 
 
+def _goes_on(topic: _PoseTopic | None, parent: str, child: str) -> bool:
+    return topic is not None and (topic.track.parent, topic.child) == (parent, child)
+
+
 def _extended(topic: _PoseTopic | None, parent: str, child: str, stamp_ns: int, sample: Sample) -> _PoseTopic:
-    if topic is None or (topic.track.parent, topic.child) != (parent, child):
+    if topic is None or not _goes_on(topic, parent, child):
         topic = _PoseTopic(Track(parent), child)
     topic.track.add(stamp_ns, sample)
     return topic

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from focusgraph_ros.core.frames import Frame, Picture
 from focusgraph_ros.core.geometry import BasePose
+from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.core.times import JUMP_NS, SECOND_NS, header_ns
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.images import PictureError
@@ -61,6 +62,8 @@ class CameraStream:
         self._done: deque[Frame] = deque()
         self._camera_frame = ""
         self._walls: Walls | None = None
+        self._last_jumps: dict[str, Jump] = {}  # by the frame that jumped
+        self._untold_jumps: dict[str, Jump] = {}
 
     def add_image(self, message: Any, received_ns: int) -> None:
         self._add_shots(self._decoder.add(with_header(message), received_ns))
@@ -76,21 +79,25 @@ class CameraStream:
             parent, child = frame_name(link.header.frame_id), frame_name(link.child_frame_id)
             sample = self._sample(link.transform.translation, link.transform.rotation)
             if sample and parent and child and parent != child:
-                stamp_ns = 0 if static else self._pose_stamp_ns(link, child)
-                self._locator.add_transform(parent, child, stamp_ns, sample, static)
+                stamp_ns = (self._stamper.newest_ns or 0) if static else self._pose_stamp_ns(link, child)
+                self._note(
+                    self._locator.add_transform(parent, child, stamp_ns, sample, static, self._camera_frame)
+                )
 
     def add_odometry(self, message: Any) -> None:
         """An `Odometry`, or any other stamped pose."""
         if sample := self._sample(*_position_and_rotation(message)):
-            self._locator.add_odometry(*_frames_of(message), self._pose_stamp_ns(message, None), sample)
+            stamp_ns = self._pose_stamp_ns(message, None)
+            self._note(self._locator.add_odometry(*_frames_of(message), stamp_ns, sample, self._camera_frame))
 
     def add_pose(self, message: Any) -> None:
         """A localiser's pose, of the types that `add_odometry` takes, or a `NavSatFix`."""
         if hasattr(message, "latitude"):
             for stamp_ns, fix in self._gps.add(message, self._stamp_ns(message)):
-                self._locator.add_pose(gps.FRAME, "", stamp_ns, fix)
+                self._locator.add_pose(gps.FRAME, "", stamp_ns, fix, self._camera_frame)
         elif sample := self._sample(*_position_and_rotation(message)):
-            self._locator.add_pose(*_frames_of(message), self._stamp_ns(message), sample)
+            stamp_ns = self._stamp_ns(message)
+            self._note(self._locator.add_pose(*_frames_of(message), stamp_ns, sample, self._camera_frame))
 
     def add_depth(self, message: Any) -> None:
         try:
@@ -104,12 +111,25 @@ class CameraStream:
     def add_map(self, message: Any) -> None:
         if self._camera.map_id or (walls := Walls.of(message)) is None:
             return
-        if self._walls is None or not walls.extends(self._walls):
+        if self._walls is None:
+            self.map_id = walls.name()
+        elif not walls.extends(self._walls):
+            self._stop_waiting()  # these frames will be stored under the new map, where their poses are wrong
+            self._done = deque(replace(frame, pose=None, depth=None) for frame in self._done)
             self.map_id = walls.name()
         self._walls = walls
 
     def latest_pose(self) -> BasePose | None:
         return self._locator.base(None, self._camera_frame, patient=False)
+
+    def known_until_ns(self, pose: BasePose) -> int | None:
+        """A stamp that rises as long as `latest_pose` is kept up to date. None if that pose is static."""
+        return self._locator.known_until_ns(pose, self._camera_frame)
+
+    def take_jumps(self) -> tuple[Jump, ...]:
+        """The jumps that no frame has told of yet. Those that are not taken go with the next frame."""
+        jumps, self._untold_jumps = tuple(self._untold_jumps.values()), {}
+        return jumps
 
     def ready(self) -> Iterator[Frame]:
         """The frames whose pose and depth have come, or whose wait is over."""
@@ -184,7 +204,9 @@ class CameraStream:
         mount = self._locator.mount(image.camera_frame, pose_ns) or self._locator.mount(
             image.camera_frame, None
         )
-        frame = Frame(image.index, image.stamp.frame_ns, picture, pose, depth)
+        frame = Frame(image.index, image.stamp.frame_ns, picture, pose, depth, jumps=self.take_jumps())
+        if pose and (jump := self._last_jumps.get(pose.frame)) and pose_ns < jump.stamp_ns:
+            self._note([jump])  # this frame waited, and belongs before the jump
         turned = upright(frame, self._camera.rotation_deg, mount)
         if turned is not frame and not self._camera.rotation_deg:
             self._notices.warn(
@@ -193,6 +215,10 @@ class CameraStream:
                 "If its driver does that already, set camera.rotation_deg to 360.",
             )
         return turned
+
+    def _note(self, jumps: list[Jump]) -> None:
+        for jump in jumps:
+            self._last_jumps[jump.frame] = self._untold_jumps[jump.frame] = jump
 
     def _sample(self, position: Any, rotation: Any) -> Sample | None:
         sample = sample_of(
@@ -211,11 +237,13 @@ class CameraStream:
         stamp_ns = self._stamp_ns(message)
         if self._locator.restarts_at(child, stamp_ns, self._camera_frame):
             self._stop_waiting()
+            self._last_jumps.clear()
         return stamp_ns
 
     def _restart_at(self, stamp_ns: int) -> None:
         """Each topic shows a jump back in its own time, so keep what already follows it."""
         self._stop_waiting()
+        self._last_jumps.clear()
         self._locator.forget_after(stamp_ns + JUMP_NS)
         self._depths.forget_after(stamp_ns + JUMP_NS)
 

@@ -6,49 +6,18 @@ import pytest
 import rclpy
 from action_msgs.msg import GoalStatus
 from focusgraph_ros.action import Ask
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
+from navigation import Nav2, NavigateToPose
 from robots import TOUR, until
 
-from focusgraph_ros.core.answers import Answer, Goal, Pose, Status
-from focusgraph_ros.nodes import names
+from focusgraph_ros.core.answers import Pose
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.nodes.conversions import time_ns
-from focusgraph_ros.nodes.query.driving import failure_cause, objection
+from focusgraph_ros.nodes.query.driving import failure_cause
 from focusgraph_ros.recall.method import Recall
-from focusgraph_ros.settings.robot import DrivingSettings
 
-NavigateToPose = pytest.importorskip("nav2_msgs.action").NavigateToPose
 pytestmark = pytest.mark.ros
 
 TWO_STOPS = "Go to the blue box, then to the red box."
-GOAL = Goal("box", 1, 1, 0, 0, Pose("map", 1.0, 2.0, 0.0), drivable=True, confidence=0.9)
-SOUND = Answer(Status.ANSWERED, confidence=0.9, goals=(GOAL,))
-
-
-class Nav2:
-    """Each goal goes on until `end` is called, or it is cancelled."""
-
-    def __init__(self, robot):
-        self.poses, self.cancelled, self._robot, self._result = [], 0, robot, {}
-        options = {"cancel_callback": self._cancel, "callback_group": ReentrantCallbackGroup()}
-        robot.do(lambda: ActionServer(robot.node, NavigateToPose, names.NAVIGATE, self._execute, **options))
-
-    def end(self, how="succeed", **result):
-        self._result = result
-        self._robot.do(lambda: self._ending.set_result(how))
-
-    async def _execute(self, handle):
-        self._ending = Future()
-        self.poses.append(handle.request.pose)
-        handle.publish_feedback(NavigateToPose.Feedback(distance_remaining=4.0))
-        getattr(handle, await self._ending)()
-        return NavigateToPose.Result(**self._result)
-
-    def _cancel(self, _):
-        self.cancelled += 1
-        self._ending.set_result("canceled")
-        return CancelResponse.ACCEPT
 
 
 @pytest.fixture
@@ -58,6 +27,11 @@ def nav2(robot):
 
 def start(robot):
     return robot.start({"driving.enabled": True})
+
+
+def alter_answers(monkeypatch, alter):
+    ask = Recall.ask
+    monkeypatch.setattr(Recall, "ask", lambda *arguments: alter(ask(*arguments)))
 
 
 def refusal(robot, question=TWO_STOPS, **fields):
@@ -136,9 +110,9 @@ def test_a_goal_in_odom_has_no_stamp_that_could_leave_tfs_cache(robot, nav2):
 
 
 def test_the_approach_is_driven_to_where_there_is_one(robot, nav2, monkeypatch):
-    goals = (replace(GOAL, approach=Pose("map", 7.0, 8.0, 0.0)),)
-    monkeypatch.setattr(Recall, "ask", lambda *_: replace(SOUND, goals=goals))
-    start(robot).send(TWO_STOPS, drive=True)
+    approach = Pose("map", 7.0, 8.0, 0.0)
+    alter_answers(monkeypatch, lambda one: replace(one, goals=(replace(one.goals[0], approach=approach),)))
+    start(robot).show().send(TWO_STOPS, drive=True)
     assert until(lambda: nav2.poses)[0].pose.position.x == 7
 
 
@@ -153,8 +127,11 @@ def test_a_goal_with_no_pose_is_not_driven_to(robot, nav2):
 
 
 def test_a_late_answer_is_not_driven_to(robot, nav2, monkeypatch):
-    monkeypatch.setattr(Recall, "ask", lambda *_: time.sleep(0.2) or SOUND)
-    assert "deadline" in refusal(start(robot), timeout_s=0.1)
+    ask = Recall.ask
+    monkeypatch.setattr(
+        Recall, "ask", lambda self, question, *_: time.sleep(0.2) or ask(self, question, Ticket())
+    )
+    assert "deadline" in refusal(start(robot).show(), timeout_s=0.1)
     assert not nav2.poses
 
 
@@ -167,21 +144,3 @@ def test_nothing_drives_during_a_replay_and_one_that_begins_stops_the_drive(robo
     assert robot.result(handle).result.drive_status == Ask.Result.REFUSED
     assert "replay" in refusal(robot)
     assert (nav2.cancelled, len(nav2.poses)) == (1, 1)
-
-
-@pytest.mark.parametrize(
-    ("changes", "reason"),
-    [
-        ({"status": Status.TIMEOUT}, "no goal"),
-        ({"goals": ()}, "no goal"),
-        ({"degraded": True}, "degraded"),
-        ({"confidence": 0.4}, "doubtful"),
-        ({"confidence": float("nan")}, "doubtful"),
-        ({"goals": (GOAL, replace(GOAL, confidence=0.4))}, "doubtful"),
-        ({"goals": (GOAL, replace(GOAL, drivable=False, message="Another map."))}, "Another map."),
-    ],
-)
-def test_one_flaw_in_an_answer_refuses_the_whole_drive(changes, reason):
-    enabled = DrivingSettings(enabled=True)
-    assert not objection(SOUND, enabled)
-    assert reason in objection(replace(SOUND, **changes), enabled)
