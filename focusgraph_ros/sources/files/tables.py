@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
@@ -39,20 +39,27 @@ def column_name(cell: str) -> str:
 
 def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The rows under the first one that `is_header`, split by the delimiter that gives most columns."""
-    top = text.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS]
+    top = text.split("\n", 2 * MAX_TITLE_ROWS)[: 2 * MAX_TITLE_ROWS]
     try:
-        for number, line in enumerate(top, 1):
-            splits = {mark: _cells(next(_reader(line, mark, strict=False), [])) for mark in DELIMITERS}
-            if marks := [mark for mark, cells in splits.items() if is_header(cells)]:
-                mark = max(marks, key=lambda mark: len(splits[mark]))
-                header = splits[mark]
+        for above in range(min(len(top), MAX_TITLE_ROWS)):
+            splits = {mark: _first_row(top[above:], mark) for mark in DELIMITERS}
+            if marks := [mark for mark, (cells, _) in splits.items() if is_header(cells)]:
+                mark = max(marks, key=lambda mark: len(splits[mark][0]))
+                header, lines = splits[mark]
                 _refuse_repeats(path, header)
-                return Table(header, _rows(path, text, number, mark if header[1:] else NO_DELIMITER, header))
+                mark = mark if header[1:] else NO_DELIMITER
+                return Table(header, _rows(path, text, above + lines, mark, header))
     except csv.Error as error:
         raise InputError(
             f"{path} isn't valid CSV ({error}): check its quotes and its longest cell."
         ) from None
     return None
+
+
+def _first_row(lines: list[str], mark: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines it takes: a quoted cell may hold line breaks."""
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=mark, skipinitialspace=True)
+    return _cells(next(reader, [])), reader.line_num
 
 
 def _refuse_repeats(path: Path, header: list[str]) -> None:
@@ -65,7 +72,8 @@ def _rows(
     path: Path, text: str, header_line: int, mark: str, header: list[str]
 ) -> list[tuple[int, list[str]]]:
     body = "".join(text.split("\n", header_line)[header_line:])
-    reader, rows = _reader(body, mark, strict=True), []
+    reader = csv.reader(io.StringIO(body), delimiter=mark, skipinitialspace=True, strict=True)
+    rows = []
     for cells in map(_cells, reader):
         line = header_line + reader.line_num
         if not any(cells) or cells == header or (cells[0].startswith("# ") and not any(cells[1:])):
@@ -74,10 +82,6 @@ def _rows(
             raise InputError(f"{path}, line {line}: more cells than columns. Quote any that hold a {mark!r}.")
         rows.append((line, cells + [""] * (len(header) - len(cells))))
     return rows
-
-
-def _reader(text: str, mark: str, strict: bool) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=strict)
 
 
 def _cells(row: list[str]) -> list[str]:

@@ -132,3 +132,11 @@ def test_seconds_keep_every_nanosecond():
 def test_what_is_no_time_or_is_ambiguous_is_refused(text):
     with pytest.raises(InputError):
         parse_time(text)
+
+
+def test_a_header_cell_may_hold_a_line_break(tmp_path):
+    path = tmp_path / "questions.csv"
+    path.write_text('"A title\non two lines"\n"Asked\nat",Question,"Kind\n(a, b)"\n12 s,Where is it?,a\n')
+    assert read_questions(path) == [
+        {"id": "1", "asked_at": "12 s", "question": "Where is it?", "kind_a_b": "a"}
+    ]
