@@ -90,6 +90,7 @@ class Job:
             topic=self.topic,
             poses=self.poses,
             start_ns=self.start_ns,
+            misses_poses=True,
         )
         models = worker_models(self.settings.models) if self.uses_models else None
         with Store(memory, create=True) as store:

@@ -111,13 +111,13 @@ def _read(path: Path, store: Store, session: Session) -> Trajectory:
     if poses.by_time_ns:
         start_ns = corrections.start_ns(store, session.id)
         shift_ns = clock_shift_ns(path, sorted(poses.by_time_ns), session.clock, start_ns)
-        return Trajectory.of({time_ns - shift_ns: pose for time_ns, pose in poses.by_time_ns.items()})
+        return Trajectory.of({at_ns - shift_ns: poses.base(pose) for at_ns, pose in poses.by_time_ns.items()})
     frames = [
         frame for frame in corrections.frames_in(store, session.id) if frame.source_index in poses.by_frame
     ]
     if not frames:
         raise InputError(f"{path} names no frame of session {session.id}; count them from 0, or give times.")
-    return Trajectory.of({frame.stamp_ns: poses.by_frame[frame.source_index] for frame in frames})
+    return Trajectory.of({frame.stamp_ns: poses.base(poses.by_frame[frame.source_index]) for frame in frames})
 
 
 def _fits(store: Store, session_id: int, trajectory: Trajectory) -> dict[int | None, Fit]:

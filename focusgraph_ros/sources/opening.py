@@ -10,9 +10,12 @@ from focusgraph_ros.core.frames import Source
 from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.files import is_bag
-from focusgraph_ros.sources.files.folder import FolderSource, pictures_in
+from focusgraph_ros.sources.files import rgbd
+from focusgraph_ros.sources.files.folder import FolderSource, entries, pictures_below, pictures_in
 from focusgraph_ros.sources.files.posed_source import PosedSource
 from focusgraph_ros.sources.files.timing import Timing
+from focusgraph_ros.sources.files.turned_source import TurnedSource
+from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.ros.transforms import frame_name
 
 
@@ -24,17 +27,31 @@ def open_source(
     topic: str | None = None,
     poses: Path | None = None,
     start_ns: int | None = None,
+    misses_poses: bool = False,
 ) -> Source:
-    """A bag, a video or a folder of pictures. `fps` and `start_ns` time one that has no times of its own."""
+    """A bag, a video or a folder of pictures. `fps` and `start_ns` time one that has no times of its own.
+
+    If the caller `misses_poses`, a video or a folder without any gets a warning, as a bag always does.
+    """
     try:
-        source = _open(located(path), camera, Timing(fps, start_ns), topic, poses is None)
+        path, files, depths = located(path), list[Path](), None
+        source = _open(path, camera, Timing(fps, start_ns), topic, poses is None)
+        if isinstance(source, FolderSource):
+            files = source.files
+            if found := rgbd.depth_files(path, files):
+                depths = rgbd.FolderDepths(path, found, camera.depth_unit_m)
+            if poses is None and (depths or files[0].parent != path):
+                poses = rgbd.poses_in(path)
     except OSError as error:
         raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
     source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
-    if poses is None:
+    if poses is not None:
+        source = PosedSource(source, Path(poses), frame_name(camera.map_frame), files, depths)
+    if is_bag(path):
         return source
-    files = source.files if isinstance(source, FolderSource) else ()
-    return PosedSource(source, Path(poses), frame_name(camera.map_frame), files)
+    if poses is None and misses_poses:
+        log.warning("The frames of %s have no pose, so answers give no place to go. Give --poses.", path.name)
+    return TurnedSource(source, camera.rotation_deg) if camera.rotation_deg else source
 
 
 def located(path: Path) -> Path:
@@ -58,8 +75,8 @@ def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None,
         from focusgraph_ros.sources.files.video import VideoSource
 
         return VideoSource(path, timing)
-    if not pictures_in(path):
-        inside = sorted(entry.name for entry in path.iterdir() if not entry.name.startswith("."))
+    if not (pictures_in(path) or pictures_below(path)):
+        inside = [entry.name for entry in entries(path)]
         remedy = f"give one of its entries ({', '.join(inside[:8])})" if inside else "it is empty"
         raise InputError(f"{path} holds no pictures and no bag: {remedy}.")
     return FolderSource(path, timing)

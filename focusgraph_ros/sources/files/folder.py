@@ -17,6 +17,7 @@ from focusgraph_ros.sources.images import PictureError, read_picture
 from focusgraph_ros.sources.notices import Notices, log
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+COLOUR_FOLDERS = ("rgb", "color", "colour", "image", "images", "image_2", "results")  # of data sets
 YEAR_2100_NS = 4_102_444_800 * SECOND_NS
 
 _DATE = re.compile(
@@ -29,8 +30,8 @@ _SINCE_1970 = re.compile(
 
 class FolderSource:
     def __init__(self, folder: Path, timing: Timing) -> None:
-        self.files = pictures_in(folder)
-        stamps_ns = _stamps_in_names(self.files)
+        self.files = pictures_in(folder) or pictures_below(folder)
+        stamps_ns = stamps_in_names(self.files)
         if stamps_ns:
             timing.overruled_by_stamps(folder.name)
             self.files = sorted(stamps_ns, key=stamps_ns.__getitem__)
@@ -59,16 +60,26 @@ class FolderSource:
 
 def pictures_in(folder: Path) -> list[Path]:
     """In the order a person would count them, without hidden files or the depth images among them."""
-    files = [
-        file
-        for file in sorted(folder.iterdir())
-        if file.suffix.lower() in SUFFIXES and not file.name.startswith(".") and file.is_file()
-    ]
+    files = images_in(folder)
     colour = [file for file in files if "depth" not in file.name.lower()]
     return natsorted(colour or files, key=lambda file: file.stem, alg=ns.IGNORECASE)
 
 
-def _stamps_in_names(files: list[Path]) -> dict[Path, int]:
+def pictures_below(folder: Path) -> list[Path]:
+    """Those in a data set's folder of colour pictures."""
+    inside = (one for one in entries(folder) if one.name.lower() in COLOUR_FOLDERS and one.is_dir())
+    return next(filter(None, map(pictures_in, inside)), [])
+
+
+def images_in(folder: Path) -> list[Path]:
+    return [file for file in entries(folder) if file.suffix.lower() in SUFFIXES and file.is_file()]
+
+
+def entries(folder: Path) -> list[Path]:
+    return sorted(one for one in folder.iterdir() if not one.name.startswith("."))
+
+
+def stamps_in_names(files: list[Path]) -> dict[Path, int]:
     """The stamps, if no two are the same and only a few strays, such as `preview.png`, have none."""
     stamps_ns = {file: stamp_ns for file in files if (stamp_ns := _stamp_in(file.stem)) is not None}
     strays = [file for file in files if file not in stamps_ns]

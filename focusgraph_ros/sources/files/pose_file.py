@@ -1,25 +1,31 @@
-"""What each column of a pose file means."""
+"""Pose files: tables, whose columns are found by their names, and matrices."""
 
 from __future__ import annotations
 
 import math
 import re
-from dataclasses import astuple, dataclass
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-from scipy.spatial.transform import Rotation
+from natsort import natsorted
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, Transform, base_under, is_optical
+from focusgraph_ros.core.geometry import Transform, base_under
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.core.times import UNITS_NS, may_count_days, parse_time
+from focusgraph_ros.core.trajectory import matrices, transform_of
+from focusgraph_ros.sources.files.pose_axes import reading_of
+from focusgraph_ros.sources.files.pose_matrices import SIZES, matrix_pose
 from focusgraph_ros.sources.files.tables import Table, column_name, find_table, read_text
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.ros.transforms import sample_of
 
 TUM_HEADER = ["time", "x", "y", "z", "qx", "qy", "qz", "qw"]
 QUATERNION = ("qx", "qy", "qz", "qw")
+MAX_CLASHES = 0.1  # the share of lines that may give a frame or time another pose
+CLEARLY_BETTER = 0.05  # in plausibility
 
 _UNIT = re.compile(r"_(m|cm|mm|rad|deg|s|ms|us|ns|sec|seconds|radians|degrees|met(?:er|re)s)$")
 _SHORT_UNITS = {"sec": "s", "seconds": "s", "radians": "rad", "degrees": "deg", "meters": "m", "metres": "m"}
@@ -68,16 +74,90 @@ _SCALES = {"cm": 0.01, "mm": 0.001, "deg": math.pi / 180}
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
+Poses = dict[Any, Transform]  # by frame or by time
+
+
 @dataclass(frozen=True)
 class PoseFile:
-    """One of the two is empty."""
+    """Poses in a world with z up. One of the two tables is empty."""
 
-    by_frame: dict[int | str, Transform]  # a frame's number, or its file's name
-    by_time_ns: dict[int, Transform]
+    by_frame: dict[int | str, Transform] = field(default_factory=dict)  # by its number, or its file's name
+    by_time_ns: dict[int, Transform] = field(default_factory=dict)
+    is_optical: bool = False  # they are the camera's
+    lines: int | None = None  # where only its line says which frame a pose is for
+
+    def base(self, pose: Transform) -> Transform:
+        return base_under(pose) if self.is_optical else pose
 
 
 def read_poses(path: Path) -> PoseFile:
-    text = read_text(path)
+    """A file, or a folder that has a file for each picture."""
+    lines, is_timed = None, False
+    if expanded(path).is_dir():
+        poses = _matrix_files(expanded(path))
+    elif rows := _matrix_rows(text := read_text(path)):
+        poses, is_timed = _matrices(path, rows)
+        lines = len(rows) if len(rows[0][1]) in SIZES else None
+    else:
+        poses, is_timed = _table(path, text)
+    keys = natsorted(poses) if any(isinstance(key, str) for key in poses) else sorted(poses)
+    reading = reading_of(matrices([poses[key] for key in keys]))
+    if reading.is_turned:
+        log.warning("The world of %s is a camera's, as in visual odometry: turning it so that z is up.", path)
+        poses = dict(zip(keys, map(transform_of, reading.poses), strict=True))
+    if reading.is_optical and reading.forwardness < -0.5:
+        log.warning(
+            "The camera of %s mostly moves backwards. If the file has ARKit's or OpenGL's axes, its headings "
+            "are wrong: convert it to optical axes, with z ahead and y down.",
+            path,
+        )
+    return PoseFile({} if is_timed else poses, poses if is_timed else {}, reading.is_optical, lines)
+
+
+def _matrix_files(folder: Path) -> Poses:
+    """By the number in each one's name."""
+    poses = {}
+    for file in [*folder.glob("*.pose.txt")] or folder.glob("[!.]*.txt"):
+        try:
+            if (digits := re.findall(r"\d+", file.stem)) and (pose := matrix_pose(read_text(file).split())):
+                poses[str(int(digits[-1]))] = pose
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+    if not poses:
+        raise InputError(f"{folder} holds no poses: give a pose file, or a folder of matrices such as 0.txt.")
+    return poses
+
+
+def _matrix_rows(text: str) -> list[tuple[int, list[str]]]:
+    """The lines of a file of matrices, which has no header. A frame or a time may stand before each."""
+    rows = []
+    for line, content in enumerate(text.split("\n"), 1):
+        cells = re.findall(r"[^\s;]+", content.replace(", ", " "))
+        cells = cells[0].split(",") if len(cells) == 1 else cells
+        if content.lstrip().startswith(("#", "%")):
+            if not rows and find_columns(cells).keys() > {"x", "y"}:
+                return []
+        elif any(cells):
+            is_matrix = {len(cells), len(cells) - 1} & set(SIZES) and not re.search("[xy]", content.lower())
+            if not (rows or is_matrix):
+                return []
+            rows.append((line, cells))
+    return rows
+
+
+def _matrices(path: Path, rows: list[tuple[int, list[str]]]) -> tuple[Poses, bool]:
+    width = len(rows[0][1])
+    if odd := next((line for line, cells in rows if len(cells) != width), None):
+        raise InputError(f"{path}, line {odd}: not a pose. Give each line {width} numbers, like the first.")
+    if width in SIZES:
+        rows = [(line, [str(index), *cells]) for index, (line, cells) in enumerate(rows)]
+    is_timed = not all(re.fullmatch(r"\d{1,9}", cells[0]) for _, cells in rows)
+    columns = {"time" if is_timed else "frame": Column(0, None)}
+    return _keyed_poses(path, rows, columns, lambda cells: matrix_pose(cells[1:])), is_timed
+
+
+def _table(path: Path, text: str) -> tuple[Poses, bool]:
+    """The poses, and whether they are keyed by time."""
     delimited = find_table(path, text, lambda cells: {"x", "y"} <= find_columns(cells).keys())
     table = delimited or _spaced(path, text)
     columns = find_columns(table.header)
@@ -91,9 +171,22 @@ def read_poses(path: Path) -> PoseFile:
             del columns["frame"]
     if "frame" not in columns:
         _refuse_days(path, table, columns)
-    poses = _keyed_poses(path, table, columns)
-    bases = dict(zip(poses, _as_bases(list(poses.values())), strict=True))
-    return PoseFile(bases, {}) if "frame" in columns else PoseFile({}, bases)  # type: ignore[arg-type]
+    poses = _keyed_poses(path, table.rows, columns, lambda cells: _pose(cells, columns))
+    if table.header is TUM_HEADER:
+        _refuse_another_order(path, [poses[key] for key in sorted(poses)])
+    return poses, "frame" not in columns
+
+
+def _refuse_another_order(path: Path, poses: list[Transform]) -> None:
+    """Without a header the order is TUM's, but many programs write w first."""
+    others = [Transform(one.x, one.y, one.z, one.qy, one.qz, one.qw, one.qx) for one in poses]
+    as_written, w_first = (reading_of(matrices(one)) for one in (poses, others))
+    is_visual_odometry = as_written.is_turned and abs(poses[0].qw) > 0.9999
+    if not is_visual_odometry and w_first.plausibility > as_written.plausibility + CLEARLY_BETTER:
+        raise InputError(
+            f"Do the quaternions of {path} begin with w? Say which in a first line: "
+            f"`# time x y z qw qx qy qz` or `# {' '.join(TUM_HEADER)}`."
+        )
 
 
 def _spaced(path: Path, text: str) -> Table:
@@ -126,21 +219,38 @@ def _refuse_days(path: Path, table: Table, columns: dict[str, Column]) -> None:
         raise InputError(f"{path}: is {times[0]} a date? Format it as one, or name its column time_s.")
 
 
-def _keyed_poses(path: Path, table: Table, columns: dict[str, Column]) -> dict[int | str, Transform]:
-    poses: dict[int | str, Transform] = {}
-    for line, cells in table.rows:
+def _keyed_poses(
+    path: Path,
+    rows: list[tuple[int, list[str]]],
+    columns: dict[str, Column],
+    pose_in: Callable[[list[str]], Transform | None],
+) -> Poses:
+    """An estimator may give one time twice. Neither pose is then used, unless they agree."""
+    poses: Poses = {}
+    clashes: dict[int, int | str] = {}  # by line
+    for line, cells in rows:
         try:
-            if pose := _pose(cells, columns):
+            if pose := pose_in(cells):
                 key = _key(cells, columns)
-                if math.dist(astuple(poses.setdefault(key, pose)), astuple(pose)) > 0.1:
-                    raise InputError(
-                        "An earlier line has another pose for this frame or time. Was it rounded?"
-                    )
+                first = poses.setdefault(key, pose)
+                if first is not pose and not _agree(first, pose):
+                    clashes[line] = key
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
     if not poses:
         raise InputError(f"{path} holds no poses: write one a line.")
-    return poses
+    if clashes:
+        clash = f"{path}, line {min(clashes)}: An earlier line has another pose for this frame or time."
+        if len(clashes) > MAX_CLASHES * len(rows):
+            raise InputError(f"{clash} Was it rounded?")
+        log.warning("%s Both are left out, and any like them.", clash)
+    left_out = set(clashes.values())
+    return {key: pose for key, pose in poses.items() if key not in left_out}
+
+
+def _agree(one: Transform, other: Transform) -> bool:
+    turn_rad = (one.rotation.inv() * other.rotation).magnitude()
+    return math.dist(astuple(one)[:3], astuple(other)[:3]) <= 0.1 and turn_rad <= 0.2
 
 
 def _key(cells: list[str], columns: dict[str, Column]) -> int | str:
@@ -186,15 +296,3 @@ def _number(cells: list[str], name: str, column: Column) -> float:
 def _plain(number: str) -> str:
     """With a decimal point and an ASCII minus."""
     return number.replace(",", ".").replace("−", "-")
-
-
-def _as_bases(poses: list[Transform]) -> list[Transform]:
-    """Robots and carried cameras stay about upright, so the axis that points up tells them apart."""
-    mean = (
-        Rotation.from_quat([(pose.qx, pose.qy, pose.qz, pose.qw) for pose in poses]).as_matrix().mean(axis=0)
-    )
-    _, y_spread, z_spread = np.ptp([pose.translation for pose in poses], axis=0)
-    if mean[1, 1] > max(mean[2, 2], 0.7) and z_spread > y_spread:
-        log.warning("The poses' world has y down, as in visual odometry: turning it so that z is up.")
-        return [base_under(BODY_FROM_OPTICAL @ pose) for pose in poses]
-    return [base_under(pose) for pose in poses] if is_optical(mean) else poses

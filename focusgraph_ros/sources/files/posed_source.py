@@ -12,9 +12,10 @@ from statistics import median
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Clock, Frame, Source
-from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform
 from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.sources.files.pose_file import read_poses
+from focusgraph_ros.sources.files.rgbd import FolderDepths
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.ros.transforms import MAX_GAP_NS, NEAR_NS, Track
 
@@ -22,12 +23,26 @@ LATE_START_NS = 60 * SECOND_NS  # times that start later aren't counted from the
 
 
 class PosedSource:
-    def __init__(self, source: Source, path: Path, map_frame: str, files: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        source: Source,
+        path: Path,
+        map_frame: str,
+        files: Sequence[Path] = (),
+        depths: FolderDepths | None = None,
+    ) -> None:
         self.origin, self.length = source.origin, source.length
         self.frames_read = self.frames_rejected = 0
-        self._source, self._path, self._map_frame = source, path, map_frame
-        poses = read_poses(path)
-        self._by_index = _by_index(poses.by_frame, files)
+        self._source, self._path, self._map_frame, self._depths = source, path, map_frame, depths
+        self._poses = poses = read_poses(path)
+        if poses.lines and self.length and poses.lines != self.length:
+            raise InputError(
+                f"{path} has {poses.lines} poses for {self.length} frames, so which goes with which is "
+                "unknown: begin each line with its frame's number or its time."
+            )
+        if depths and not poses.is_optical:
+            log.warning("%s places a base, so the camera is taken to be at it and to look ahead.", path)
+        self._by_index = _by_index(poses.by_frame, () if poses.lines else files)
         self._track = _track(map_frame, poses.by_time_ns) if poses.by_time_ns else None
         if not self._track and not any(index < (self.length or math.inf) for index in self._by_index):
             raise InputError(
@@ -47,11 +62,18 @@ class PosedSource:
             else:
                 pose = self._by_index.get(frame.index)
             unposed += pose is None
-            # Depth and jumps come from the source's own poses, which the file replaces.
-            yield replace(frame, pose=BasePose(self._map_frame, pose) if pose else None, depth=None, jumps=())
+            yield self._placed(frame, pose)
         self._count()
         if unposed:
             log.warning("%s has no pose for %d of %d frames.", self._path, unposed, self.frames_read)
+
+    def _placed(self, frame: Frame, pose: Transform | None) -> Frame:
+        """A bag's depth and jumps come from its own poses, which the file replaces."""
+        base = BasePose(self._map_frame, self._poses.base(pose)) if pose else None
+        frame = replace(frame, pose=base, depth=None, jumps=())
+        if not (pose and self._depths):
+            return frame
+        return self._depths.added_to(frame, pose if self._poses.is_optical else pose @ BODY_FROM_OPTICAL)
 
     def _count(self) -> None:
         self.frames_read, self.frames_rejected = self._source.frames_read, self._source.frames_rejected
@@ -85,7 +107,7 @@ def _by_index(by_frame: dict[int | str, Transform], files: Sequence[Path]) -> di
     by_name = {
         index: by_frame[key]
         for index, file in enumerate(files)
-        for key in (_number_in(file.stem), file.stem, file.name)
+        for key in (_number_in(file.stem), str(_number_in(file.stem)), file.stem, file.name)
         if key in by_frame
     }
     fitting = sum(key < len(files) for key in by_position)

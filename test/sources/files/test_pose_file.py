@@ -9,7 +9,9 @@ from shared_data import HOLOLENS, needs_shared
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, OPTICAL_FROM_BODY, Transform
+from focusgraph_ros.core.trajectory import matrices
 from focusgraph_ros.settings.camera import CameraSettings
+from focusgraph_ros.sources.files.pose_file import read_poses
 from focusgraph_ros.sources.opening import open_source
 
 LEFT = "0,0,0.70710678,0.70710678"
@@ -105,12 +107,110 @@ def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down
         ("frame,x,y,yaw\n70,0,0,0\n", "No frame in"),
         ("frame,x,x,y,yaw\n0,0,1,0,0\n", "two columns"),
         ("0,1.5,-2,0,0,0,0,1\n", "with a header"),
-        ("1 0 0 0 0 1 0 0 0 0 1 0\n", "line 1: not a pose"),
+        ("1 0 0 0 0 1 0 0 0 0 1\n", "line 1: not a pose"),
+        ("1 0 0 0 0 1 0 0 0 0 1 0\n", "1 poses for 2 frames"),
+        ("1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 0\n", "line 2: not a pose"),
+        ("1 0 0 0 1 0 0 0 1 5 6 7\n" * 2, "line 1: .* row by row"),
+        ("1 0 0 0 0 1 0 0 0 0 1 0 5 6 7 1\n" * 2, "line 1: .* row by row"),
     ],
 )
 def test_a_file_that_would_be_misread_is_refused(tmp_path, text, reason):
     with pytest.raises(InputError, match=reason):
         poses(tmp_path, text)
+
+
+def camera_at(base, pitch=0.0):
+    return (
+        Transform.planar(*base)
+        @ Transform(qy=math.sin(pitch / 2), qw=math.cos(pitch / 2))
+        @ BODY_FROM_OPTICAL
+    )
+
+
+def tum(transforms, order="xyzw"):
+    return "".join(
+        f"{n / 2} {one.x} {one.y} {one.z} {' '.join(str(getattr(one, f'q{axis}')) for axis in order)}\n"
+        for n, one in enumerate(transforms)
+    )
+
+
+def read(tmp_path, text):
+    (tmp_path / "poses.txt").write_text(text)
+    file = read_poses(tmp_path / "poses.txt")
+    return [file.base(pose) for pose in file.by_time_ns.values()]
+
+
+def assert_on_the_floor(bases, way):
+    for base, (x, y, yaw) in zip(bases, way, strict=True):
+        assert (base.x, base.y, base.z, math.remainder(base.yaw - yaw, math.tau)) == pytest.approx(
+            (x, y, 0, 0), abs=0.02
+        )
+
+
+def arc(curvature, heading=0.0):
+    """Twenty steps of half a metre from the origin."""
+    yaws = heading + curvature * np.arange(20) / 2
+    places = np.cumsum(np.c_[np.cos(yaws), np.sin(yaws)] / 2, axis=0)
+    return np.c_[places - places[0], yaws].tolist()
+
+
+ROUND_A_TABLE = [(1 - math.cos(yaw), -math.sin(yaw), yaw) for yaw in np.arange(20) / 4]
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+@pytest.mark.parametrize("size", [12, 16])
+@pytest.mark.parametrize(
+    "keys", [([], []), (["0"], ["1"]), (["0.0"], ["0.5"])], ids=["none", "frame", "time"]
+)
+def test_matrices_are_read_one_a_line(tmp_path, keys, size, separator):
+    rows = matrices([OPTICAL_FROM_BODY @ camera_at(base) for base in (FIRST, SECOND)]).reshape(2, 16)
+    lines = [
+        separator.join([*key, *(f"{n:e}" for n in row[:size])]) for key, row in zip(keys, rows, strict=True)
+    ]
+    assert poses(tmp_path, "\r\n".join(["# KITTI", *lines, ""]), ("1.png", "2.png")) == [FIRST, SECOND]
+
+
+@pytest.mark.parametrize("pitch", [-0.3, 0, 0.6, 1.0])
+@pytest.mark.parametrize("way", [arc(0), arc(0.1), arc(-0.6), ROUND_A_TABLE], ids=range(4))
+def test_a_world_that_is_the_first_camera_is_levelled_however_that_was_tilted(tmp_path, way, pitch):
+    cameras = [camera_at(way[0], pitch).inverse() @ camera_at(base, pitch) for base in way]
+    assert_on_the_floor(read(tmp_path, tum(cameras)), way)
+
+
+def test_a_robot_that_climbs_stairs_is_not_taken_for_a_camera(tmp_path):
+    climbing = [Transform(0.4 * n, 0, 0.25 * n, 0, -0.28 * bool(n), 0, 0.96 if n else 1) for n in range(9)]
+    assert matrices(read(tmp_path, tum(climbing))) == pytest.approx(matrices(climbing))
+
+
+@pytest.mark.parametrize("place", [lambda base: Transform.planar(*base), camera_at], ids=["base", "camera"])
+@pytest.mark.parametrize("curvature", [0, 0.1, -0.6])
+@pytest.mark.parametrize("heading", [0.7, math.pi / 2, 2.4, math.pi, -math.pi / 2])
+def test_quaternions_that_begin_with_w_are_refused_until_a_header_says_so(
+    tmp_path, place, curvature, heading
+):
+    way = arc(curvature, heading)
+    assert_on_the_floor(read(tmp_path, tum(map(place, way))), way)
+    text = tum(map(place, way), "wxyz")
+    assert_on_the_floor(read(tmp_path, f"# time x y z qw qx qy qz\n{text}"), way)
+    try:
+        bases = read(tmp_path, text)
+    except InputError as error:
+        assert "begin with w" in str(error)
+    else:  # a few rotations are the same in both orders
+        assert_on_the_floor(bases, way)
+
+
+def test_a_time_that_comes_twice_costs_only_its_own_pose(tmp_path, caplog):
+    rows = [f"{n / 10},{n / 5},0,0" for n in range(20)]
+    assert poses(tmp_path, "\n".join(["time,x,y,yaw", "0.5,9,9,0", *rows])) == [(0, 0, 0), (1, 0, 0)]
+    assert "line 8" in caplog.text
+
+
+def test_a_camera_that_looks_along_minus_z_gets_a_warning(tmp_path, caplog):
+    flip = Transform(qx=1, qw=0)
+    cameras = [flip @ OPTICAL_FROM_BODY @ camera_at(base) @ flip for base in arc(0.1)]
+    read(tmp_path, "# time x y z qx qy qz qw\n" + tum(cameras))
+    assert "ARKit" in caplog.text
 
 
 def test_poses_on_another_clock_are_refused_before_the_first_frame(tmp_path):

@@ -1,0 +1,184 @@
+"""The depth, calibration and poses that lie beside a data set's pictures."""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import cv2
+import numpy as np
+import yaml
+
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.frames import Depth, Frame
+from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.sources.files.folder import entries, images_in, stamps_in_names
+from focusgraph_ros.sources.files.tables import read_text
+from focusgraph_ros.sources.images import PictureError, checked_mode, decompress
+from focusgraph_ros.sources.lenses import Lens, reproject
+from focusgraph_ros.sources.notices import Notices, log
+from focusgraph_ros.sources.ros.depth import MAX_SKEW_NS, DepthImage
+
+OFF_CENTRE = 0.15  # of an image's size: how far its optical axis may be from its middle
+# The TUM RGB-D benchmark has no calibration among its files. This is the default of its camera, a Kinect.
+TUM_UNIT_M, TUM_LENS = 1 / 5000, Lens((640, 480), (525.0, 525.0, 319.5, 239.5))
+
+_CALIBRATION = re.compile(r"intrinsic|calib|cam(era)?(_?(info|params))?$|^k$")
+_TRAJECTORY = re.compile(r"(ground_?truth|poses?|traj(ectory)?)(\.txt|\.csv|\.tum)?")
+_WHOLE_IMAGE = SimpleNamespace(width=0, height=0, x_offset=0, y_offset=0)
+
+
+def depth_files(root: Path, pictures: Sequence[Path]) -> dict[int, Path]:
+    """By the position of the picture that each goes with: that of the nearest stamp, or the same number."""
+    folders = [one for one in entries(root) if one.is_dir() and one.name.lower() in ("depth", "depths")]
+    beside = [file for file in images_in(pictures[0].parent) if "depth" in file.name.lower()]
+    files = images_in(folders[0]) if folders else [] if pictures[0] in beside else beside
+    stamps_ns, picture_stamps_ns = stamps_in_names(files), stamps_in_names(list(pictures))
+    if not (stamps_ns and picture_stamps_ns):
+        return _by_number(files, pictures)
+    files, found = sorted(stamps_ns, key=stamps_ns.__getitem__), {}
+    for index, picture in enumerate(pictures):
+        stamp_ns = picture_stamps_ns[picture]
+        after = bisect_left(files, stamp_ns, key=stamps_ns.__getitem__)
+        nearest = min(files[max(0, after - 1) : after + 1], key=lambda file: abs(stamps_ns[file] - stamp_ns))
+        if abs(stamps_ns[nearest] - stamp_ns) <= MAX_SKEW_NS:
+            found[index] = nearest
+    return found
+
+
+def poses_in(root: Path) -> Path | None:
+    """The pose file, or the folder that has one for each picture."""
+    found = [one for one in entries(root) if _TRAJECTORY.fullmatch(one.name.lower())]
+    if len(found) > 1:
+        raise InputError(f"{root} has both {found[0].name} and {found[1].name}: choose one with --poses.")
+    return found[0] if found else root if any(root.glob("*.pose.txt")) else None
+
+
+def _by_number(files: Sequence[Path], pictures: Sequence[Path]) -> dict[int, Path]:
+    def numbers(file: Path) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", file.stem)))
+
+    by_numbers = {numbers(file): file for file in files}
+    return {i: by_numbers[key] for i, one in enumerate(pictures) if (key := numbers(one)) in by_numbers}
+
+
+class FolderDepths:
+    """Depth that was taken from where the picture was, as data sets give it."""
+
+    def __init__(self, root: Path, files: dict[int, Path], unit_m: float) -> None:
+        self._root, self._files, self._notices = root, files, Notices()
+        is_tum = (root / "rgb.txt").is_file() and (root / "depth.txt").is_file()
+        self._unit_m = unit_m or (TUM_UNIT_M if is_tum else 0.0)
+        self._lenses: dict[bool, Lens] = {}  # by whether it is the depth's own
+        for file in _calibration_files(root):
+            try:
+                lens, file_unit_m = _calibration(file)
+            except (InputError, ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
+                log.warning("%s is left out: it holds no calibration that can be read.", file)
+            else:
+                self._lenses.setdefault("depth" in file.stem.lower(), lens)
+                self._unit_m = self._unit_m or file_unit_m
+        self._lenses = self._lenses or ({False: TUM_LENS} if is_tum else {})
+
+    def added_to(self, frame: Frame, frame_from_camera: Transform) -> Frame:
+        try:
+            return self._added_to(frame, frame_from_camera)
+        except PictureError as error:
+            self._notices.warn(error.cause, f"Some frames keep no depth. {error}")
+            return frame
+
+    def _added_to(self, frame: Frame, frame_from_camera: Transform) -> Frame:
+        if not self._lenses:
+            remedy = f"put `fx fy cx cy` into {self._root / 'intrinsics.txt'}"
+            raise PictureError("info", f"The camera's calibration is missing: {remedy}.")
+        if frame.index not in self._files:
+            raise PictureError("file", "No depth image has the picture's number or time in its name.")
+        depth = _read_depth(self._files[frame.index])
+        if not self._unit_m and depth.dtype.kind != "f":
+            self._notices.warn(
+                "unit", "The depth is taken as millimetres. If it isn't, set camera.depth_unit_m."
+            )
+        image = DepthImage.of(depth, self._unit_m)
+        shapes = frame.picture.shape, image.full_shape
+        own, depth_own = (self._lenses.get(key) or self._lenses[not key] for key in (False, True))
+        picture, lens = _sized(own, shapes).fitted(shapes[0]).straighten(frame.picture, cv2.INTER_LINEAR)
+        source = _sized(depth_own, shapes).fitted(shapes[1]).thinned(image.stride)
+        millimetres, source = source.straighten(image.millimetres, cv2.INTER_NEAREST)
+        millimetres, lens = reproject(millimetres, source, lens, Transform())
+        return replace(frame, picture=picture, depth=Depth(millimetres, lens.intrinsics, frame_from_camera))
+
+
+def _read_depth(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            if checked_mode(file)[0] not in "IF":
+                raise PictureError("bits", "It holds no distances: save depth as 16-bit PNG.")
+        return decompress(path.read_bytes(), cv2.IMREAD_ANYDEPTH)
+    except OSError as error:
+        raise PictureError("unreadable", f"Can't read {path}: {error.strerror}.") from None
+    except PictureError as error:
+        raise PictureError(error.cause, f"{path}: {error}") from None
+
+
+def _sized(lens: Lens, shapes: Sequence[tuple[int, ...]]) -> Lens:
+    """A bare matrix is for the image whose middle its optical axis meets."""
+    if all(lens.size):
+        return lens
+    sizes = np.array([shape[1::-1] for shape in shapes])
+    misses = np.abs(np.divide(lens.intrinsics[2:], sizes) - 0.5).max(axis=1)
+    if misses.min() > OFF_CENTRE:
+        raise PictureError("size", "The calibration is for images of another size: scale it to these.")
+    width, height = sizes[misses.argmin()].tolist()
+    return replace(lens, size=(width, height))
+
+
+def _calibration_files(root: Path) -> list[Path]:
+    folders = [one for one in entries(root) if one.is_dir() and one.name.lower().startswith("intrinsic")]
+    return [
+        file
+        for folder in (root, *folders)
+        for file in entries(folder)
+        if file.suffix.lower() in (".txt", ".json", ".yaml", ".yml")
+        and _CALIBRATION.search(file.stem.lower())
+    ]
+
+
+def _calibration(path: Path) -> tuple[Lens, float]:
+    """The lens, and the length of a depth of 1 if the file gives it."""
+    text = read_text(path)
+    if path.suffix.lower() == ".txt":
+        numbers = [float(cell) for cell in re.findall(r"[^\s,;\[\]]+", re.sub("#.*", "", text))]
+        side = {9: 3, 12: 4, 16: 4}.get(len(numbers))
+        values = [numbers[place] for place in (0, side + 1, 2, side + 2)] if side else numbers
+        fields = dict(zip(("fx", "fy", "cx", "cy"), values, strict=True))
+    else:
+        fields = dict(json.loads(text) if path.suffix.lower() == ".json" else yaml.safe_load(text))
+        fields = dict(fields.get("camera", fields))
+    if "intrinsic_matrix" in fields:  # Open3D's, column by column
+        k = np.reshape(fields["intrinsic_matrix"], (3, 3)).T.ravel()
+    elif "camera_matrix" in fields:  # of ROS's camera_calibration
+        k = _data(fields, "camera_matrix")
+    else:
+        k = np.array([fields["fx"], 0, fields["cx"], 0, fields["fy"], fields["cy"], 0, 0, 1], float)
+    if not (k[0] > 0 and k[4] > 0 and np.isfinite(k).all()):
+        raise ValueError
+    width, height = (
+        int(next((fields[key] for key in (name, name[0], f"image_{name}") if key in fields), 0))
+        for name in ("width", "height")
+    )
+    info = SimpleNamespace(k=k, p=[0], r=[0] * 9, roi=_WHOLE_IMAGE, width=width, height=height)
+    info.distortion_model = str(fields.get("distortion_model", ""))
+    info.d = _data(fields, "distortion_coefficients")
+    scale = float(fields.get("depth_scale") or fields.get("scale") or 0)  # counts a metre, or its inverse
+    return Lens.of(info, is_rectified=False), 1 / scale if scale > 1 else scale if 0 < scale < 1 else 0.0
+
+
+def _data(fields: dict[str, Any], name: str) -> Any:
+    value = fields.get(name, [])
+    return np.array(value["data"] if isinstance(value, dict) else value, float).ravel()
