@@ -59,6 +59,12 @@
     # Store fewer frames while nothing changes.
     # recording.skip_unchanged: true
 
+    # Read the writing in new views, so that a question can ask for a sign by its words.
+    # recording.read_signs: true
+
+    # One new view in this time is also embedded as four tiles, which show small things better. 0: none.
+    # recording.tile_period_s: 4.0
+
     # A patch that keeps less than this share of its tracks is lost (τ_r).
     # psfr.retention_threshold: 0.5
 

@@ -13,6 +13,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.tags import Phrase, Tagged
@@ -75,7 +76,7 @@ def _unit(rows):
 
 
 class FakeModels(Models):
-    """`Models` with fake weights. The kinds of call are views, phrases, sentences, generate and choose.
+    """`Models` with fake weights. The kinds of call are the names of `_Weights`' methods.
 
     `calls[kind]` lists each call's input, `delay_s[kind]` makes it slow but able to yield, and `fail` scripts
     faults. `reply` and `choice`, functions of the prompt (and the labels), replace what the MLLM would say.
@@ -87,6 +88,7 @@ class FakeModels(Models):
         super().__init__(settings.model_copy(update={"profile": "cpu", "mllm": name}))
         self._queue.linger_s = 0.0
         self.reply, self.choice, self.tagger = reply, choice, None
+        self.writing = {}  # the lines that are read in a picture of each colour
         self.calls = defaultdict(list)
         self.delay_s = defaultdict(float)
         self._faults = {}
@@ -142,6 +144,11 @@ class _Weights:
     def sentences(self, texts, ticket):
         self.models._call("sentences", texts, ticket)
         return _unit([_text_vector(text, 0.5) for text in texts])
+
+    def read(self, picture, ticket):
+        self.models._call("read", picture, ticket)
+        lines = self.models.writing.get(next(iter(colours_in([picture])), None), ())
+        return [TextLine(text, Box(0.1, n / 8, 0.4, (n + 1) / 8), 0.99) for n, text in enumerate(lines)]
 
     def tag(self, text):
         """The things are the coloured ones, or else what follows "the". Only "what" asks about them."""

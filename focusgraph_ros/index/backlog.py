@@ -14,10 +14,11 @@ from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.index import captioner
 from focusgraph_ros.index.embedding import embed_backlog
+from focusgraph_ros.index.new_views import read_backlog, tile_backlog
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import graphs, vectors
+from focusgraph_ros.store import graphs, tiles, vectors, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lost_frames import despite_lost_frames
 
@@ -39,7 +40,10 @@ class _Chore:
 
 
 class Backlog:
-    """Embeddings before captions, and the newest first: old clips catch up while the robot stands still."""
+    """Embeddings come first, and the slower work takes turns.
+
+    Each does the newest first, so old clips catch up while the robot stands still.
+    """
 
     def __init__(
         self,
@@ -50,17 +54,19 @@ class Backlog:
     ) -> None:
         self._store, self._models, self._on_caption = store, models, on_caption
         self._sentence_model = settings.models.sentence_embedder
-        self._chores = [_Chore(self._embed_frames), _Chore(self._embed_captions), _Chore(self._caption)]
+        self._wanted = settings.recording
+        self._urgent = [_Chore(self._embed_frames), _Chore(self._embed_captions)]
+        self._slow = [_Chore(self._caption), _Chore(self._read), _Chore(self._tile)]
         self._has_revived = False
 
     @property
     def problem(self) -> str:
         """Why some of the work is waiting, or ""."""
-        return next((chore.problem for chore in self._chores if chore.problem), "")
+        return next((chore.problem for chore in (*self._urgent, *self._slow) if chore.problem), "")
 
     def step(self) -> bool:
         """Do one piece of work; False if none can be done now. A chore that fails pauses, the rest go on."""
-        for chore in self._chores:
+        for chore in (*self._urgent, *self._slow):
             if time.monotonic() < chore.resumes_at:
                 continue
             try:
@@ -76,12 +82,15 @@ class Backlog:
                 continue
             chore.problem, chore.pause_s = "", 0.0
             if done:
+                self._slow = sorted(self._slow, key=lambda other: other is chore)
                 return True
         return False
 
     def drain(self, captions: bool = True) -> None:
         """Do all the work. If a model is out of reach or always fails, this raises and the rest waits."""
         self._until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
+        self._until_done(self._read, "Reading signs", words.count_unread(self._store), "frame")
+        self._until_done(self._tile, "Embedding tiles", tiles.count_untiled(self._store), "clip")
         if captions:
             self._revive()
             self._until_done(self._caption, "Captioning", graphs.count_waiting(self._store), "clip")
@@ -98,6 +107,16 @@ class Backlog:
             return embed_backlog(self._store, self._models, Ticket(Priority.EMBEDDING), FRAMES_A_STEP)
         except InputError:  # a frame was forgotten meanwhile
             return 1
+
+    def _read(self) -> int:
+        if not self._wanted.read_signs:
+            return 0
+        return read_backlog(self._store, self._models, Ticket(Priority.CAPTION), FRAMES_A_STEP)
+
+    def _tile(self) -> int:
+        if not self._wanted.tile_period_s:
+            return 0
+        return tile_backlog(self._store, self._models, Ticket(Priority.CAPTION), self._wanted.tile_period_s)
 
     def _embed_captions(self) -> int:
         waiting = vectors.clips_without_vector(self._store, self._sentence_model, CAPTIONS_EMBEDDED_A_STEP)

@@ -10,7 +10,7 @@ from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.store import reads, vectors
+from focusgraph_ros.store import reads, tiles, vectors
 from focusgraph_ros.store.database import Store
 
 BATCH = 4
@@ -49,12 +49,18 @@ def embed_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> i
     """Embed up to `limit` of the newest frames that lack vectors, and say how many that was."""
     waiting = vectors.unembedded(store, limit)
     frame_views(store, models, waiting, ticket)
+    sketch_backlog(store, models, ticket)
+    return len(waiting)
+
+
+def sketch_backlog(store: Store, models: Models, ticket: Ticket) -> None:
     while clip_ids := vectors.clips_to_sketch(store, limit=64):
         for clip_id in clip_ids:
             frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
-            views = frame_views(store, models, frame_ids, ticket)
-            vectors.add_sketch(store, embedder_of(store, models).name, clip_id, len(frame_ids), sketch(views))
-    return len(waiting)
+            model = embedder_of(store, models).name
+            views = [*frame_views(store, models, frame_ids, ticket)]
+            views += tiles.tile_views(store, model, frame_ids).values()
+            vectors.add_sketch(store, model, clip_id, len(frame_ids), sketch(np.concatenate(views)))
 
 
 def sketch(views: Vectors) -> Vectors:

@@ -16,13 +16,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from focusgraph_ros.core.boxes import TextLine
 from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models import backends, profiles
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.models.interfaces import Mllm, PictureEncoder, Prompt, SentenceEncoder, Tagger, Writing
+from focusgraph_ros.models.interfaces import (
+    Mllm,
+    PictureEncoder,
+    Prompt,
+    SentenceEncoder,
+    Tagger,
+    TextReader,
+    Writing,
+)
 from focusgraph_ros.models.scheduler import Scheduler
 from focusgraph_ros.models.tags import Tagged
 from focusgraph_ros.settings.models import ModelSettings
@@ -88,6 +97,10 @@ class Models:
     def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         encoder: SentenceEncoder = self._encoder("sentences", self.settings.sentence_embedder, ticket)
         return self.run(lambda: encoder.sentences(texts, ticket), ticket)
+
+    def read(self, picture: Picture, ticket: Ticket) -> list[TextLine]:
+        reader: TextReader = self._encoder("writing", "RapidOCR", ticket)
+        return self.run(lambda: reader.read(picture, ticket), ticket)
 
     def tag(self, request: str, ticket: Ticket) -> Tagged:
         tagger = self._tagger(ticket)

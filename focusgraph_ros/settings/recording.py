@@ -12,6 +12,10 @@ class RecordingSettings(Group):
     """Stored frames in a clip."""
     skip_unchanged: bool = True
     """Store fewer frames while nothing changes."""
+    read_signs: bool = True
+    """Read the writing in new views, so that a question can ask for a sign by its words."""
+    tile_period_s: float = Field(4.0, ge=0)
+    """One new view in this time is also embedded as four tiles, which show small things better. 0: none."""
 
 
 class RetentionSettings(Group):

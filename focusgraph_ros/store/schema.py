@@ -253,6 +253,33 @@ UPDATE places SET epoch_id = found.epoch_id, stamp_ns = found.stamp_ns FROM (
 UPDATE places SET epoch_id = rowid + (SELECT coalesce(max(id), 0) FROM pose_epochs) WHERE epoch_id IS NULL;
 INSERT OR IGNORE INTO pose_epochs (id, session_id, map_id, pose_frame, is_odometry)
 SELECT epoch_id, session_id, map_id, pose_frame, is_odometry FROM places;
+
+-- The costly indexes of new views. Each has a queue, so that finding the next work reads one row.
+CREATE TABLE words (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    text TEXT NOT NULL,  -- one line
+    score REAL NOT NULL,  -- the reader's confidence
+    box_left REAL NOT NULL, box_top REAL NOT NULL, box_right REAL NOT NULL, box_bottom REAL NOT NULL
+);
+CREATE INDEX words_by_frame ON words (frame_id);
+CREATE TABLE unread_frames (frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE);
+INSERT INTO unread_frames SELECT id FROM frames WHERE is_event;
+CREATE TRIGGER new_views_wait_to_be_read AFTER INSERT ON frames WHEN new.is_event BEGIN
+    INSERT INTO unread_frames VALUES (new.id);
+END;
+CREATE TABLE tile_vectors (
+    frame_id INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    views INTEGER NOT NULL,
+    vectors BLOB NOT NULL,
+    UNIQUE (frame_id, model),
+    FOREIGN KEY (frame_id, model) REFERENCES frame_vectors (frame_id, model) ON DELETE CASCADE
+);
+CREATE TABLE untiled_clips (clip_id INTEGER PRIMARY KEY REFERENCES clips ON DELETE CASCADE);
+INSERT INTO untiled_clips SELECT id FROM clips;
+CREATE TRIGGER embedded_clips_wait_for_tiles AFTER INSERT ON frame_vectors BEGIN
+    INSERT OR IGNORE INTO untiled_clips SELECT clip_id FROM frames WHERE id = new.frame_id;
+END;
 """
 
 # Script n takes a memory from format n to format n + 1. A released script is never edited.

@@ -22,6 +22,7 @@ BACKENDS = (
     Backend("mllm", "backends.local_mllm:LocalMllm"),
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
+    Backend("writing", "backends.ocr:RapidOcr", lambda given: given.threads or 1),
     Backend("requests", "tagger:RequestTagger"),
 )
 

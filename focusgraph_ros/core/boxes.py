@@ -1,0 +1,64 @@
+"""Parts of a picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from focusgraph_ros.core.frames import Picture
+
+
+class Box(NamedTuple):
+    """As shares of the picture's width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def enclosing(cls, boxes: Iterable[Box]) -> Box:
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def with_side(self, side: float) -> Box:
+        """A box around the same middle, moved as far as it must be to lie in the picture."""
+        side = min(side, 1.0)
+        left, top = (min(max(middle - side / 2, 0.0), 1 - side) for middle in self.middle)
+        return Box(left, top, left + side, top + side)
+
+    def part(self, box: Box) -> Box:
+        """Where in the picture a box lies that is given in shares of this one."""
+        left, right = (self.left + share * self.width for share in (box.left, box.right))
+        top, bottom = (self.top + share * self.height for share in (box.top, box.bottom))
+        return Box(left, top, right, bottom)
+
+    def cut_from(self, picture: Picture) -> Picture:
+        left, top, right, bottom = np.array(self) * np.tile(picture.shape[1::-1], 2)
+        rows, columns = slice(int(top), int(np.ceil(bottom))), slice(int(left), int(np.ceil(right)))
+        return np.ascontiguousarray(picture[rows, columns])
+
+
+WHOLE = Box(0.0, 0.0, 1.0, 1.0)
+
+
+class TextLine(NamedTuple):
+    """A line of writing that was read in a picture."""
+
+    text: str
+    box: Box
+    score: float  # the reader's confidence, from 0 to 1

@@ -1,0 +1,67 @@
+"""The costly indexes, which only PSFR's new views get: their writing, and enlarged tiles for small things."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focusgraph_ros.core.boxes import Box
+from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.vectors import spread
+from focusgraph_ros.index.embedding import embedder_of, sketch_backlog
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.store import reads, tiles, words
+from focusgraph_ros.store.database import Store
+
+# Stored views are in this order, so a change here is a change of the memory's format.
+TILE_SIDE = 0.56  # over a half, so that a thing on a border is whole in one tile
+TILES = [Box(x, y, x + TILE_SIDE, y + TILE_SIDE) for y, x in product((0, 1 - TILE_SIDE), repeat=2)]
+
+
+def read_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> int:
+    """Read up to `limit` of the newest frames that wait, and say how many that was."""
+    waiting = words.unread(store, limit)
+    for frame_id in waiting:
+        words.add_lines(store, frame_id, models.read(reads.picture(store, frame_id), ticket))
+    return len(waiting)
+
+
+def tile_backlog(store: Store, models: Models, ticket: Ticket, period_s: float) -> int:
+    """Embed the tiles of one clip that waits, and say how many clips that was."""
+    if (clip_id := tiles.untiled(store)) is None:
+        return 0
+    embedder, frames = embedder_of(store, models), reads.frames_of(store, [clip_id])
+    has_tiles = tiles.tile_views(store, embedder.name, [frame.id for frame in frames])
+    views = {}
+    for frame in [] if has_tiles else to_tile(frames, period_s):
+        picture = reads.picture(store, frame.id)
+        embedded = embedder.views([tile.cut_from(picture) for tile in TILES], ticket)
+        views[frame.id] = np.concatenate(embedded[:, kept_windows(embedder.windows)])
+    tiles.add_tiles(store, embedder.name, clip_id, views)
+    sketch_backlog(store, models, ticket)
+    return 1
+
+
+def to_tile(frames: Sequence[StoredFrame], period_s: float) -> list[StoredFrame]:
+    """Of a clip's new views, about one for each period."""
+    length_s = (frames[-1].stamp_ns - frames[0].stamp_ns) / 1e9
+    return spread([frame for frame in frames if frame.is_event], 1 + int(length_s / period_s))
+
+
+def kept_windows(windows: NDArray[np.float32]) -> list[int]:
+    """The whole tile, and those of its windows that don't overlap. More took room and found no more."""
+    kept: list[int] = []
+    for index, (left, top, right, bottom) in enumerate(windows[1:], 1):
+        others = windows[kept].T
+        if not np.any((others[0] < right) & (left < others[2]) & (others[1] < bottom) & (top < others[3])):
+            kept.append(index)
+    return [0, *kept]
+
+
+def tile_boxes(windows: NDArray[np.float32]) -> list[Box]:
+    """Where in its frame each stored view of the tiles lies."""
+    return [tile.part(Box(*window)) for tile in TILES for window in windows[kept_windows(windows)].tolist()]
