@@ -11,19 +11,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.errors import FocusGraphError, MemoryFileError
 from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.psfr.tracker import Tracking
 from focusgraph_ros.record import retention
 from focusgraph_ros.record.cadence import PAUSE_S, SLOW_SOURCE_GAPS
+from focusgraph_ros.record.downscaling import shrunk
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
 
 log = logging.getLogger(__name__)
-QUEUE_FRAMES = 60
+QUEUE_FRAMES = 150
+FULL_SIZE_BYTES = 64 * 2**20  # of queued pictures; further ones wait at the size at which they are stored
 RETENTION_PERIOD_S = 30.0
+AGE_PRECISION = 0.001  # finding the old clips reads all of them, so a longer limit is checked less often
 
 
 class LiveRecorder:
@@ -49,6 +52,7 @@ class LiveRecorder:
         self._map_id, self._counts = origin.map_id, (0, 0)
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._queued_jumps: deque[Jump] = deque()
+        self._bytes_in = self._bytes_out = 0  # each is written by one thread
         self._submitted_at: float | None = None
         self._patience_s = PAUSE_S
         self._closing = threading.Event()
@@ -59,6 +63,10 @@ class LiveRecorder:
     @property
     def queued(self) -> int:
         return self._jobs.qsize()
+
+    @property
+    def queued_bytes(self) -> int:
+        return self._bytes_in - self._bytes_out
 
     @property
     def has_unsaved_jump(self) -> bool:
@@ -74,6 +82,9 @@ class LiveRecorder:
         if self.queued >= QUEUE_FRAMES:
             self.frames_dropped += 1
         else:
+            if self.queued_bytes + _size_bytes(frame) > FULL_SIZE_BYTES and self.queued:
+                frame = shrunk(frame)
+            self._bytes_in += _size_bytes(frame)
             self._jobs.put(partial(self._add, replace(frame, jumps=()), self._counts))
 
     def note_jumps(self, jumps: Iterable[Jump]) -> None:
@@ -129,7 +140,7 @@ class LiveRecorder:
             job()
         except Exception as error:  # recording must outlive any one frame
             if str(error) != self.problem:
-                log.error("Not recording: %s", error, exc_info=not isinstance(error, MemoryFileError))
+                log.error("Not recording: %s", error, exc_info=not isinstance(error, FocusGraphError))
             self.problem = str(error)
         else:
             if self.problem and self.recorder.frames_stored > stored:
@@ -143,20 +154,30 @@ class LiveRecorder:
             self._queued_jumps.popleft()
 
     def _add(self, frame: Frame, counts: tuple[int, int]) -> None:
+        self._bytes_out += _size_bytes(frame)
         self.recorder.count(*counts)
         try:
             tracked = self.recorder.add(frame)
-        except MemoryFileError:
+        except FocusGraphError:
             self.frames_unsaved += 1
             raise
         if self._on_tracked:
             self._on_tracked(frame, tracked)
 
     def _retain(self) -> None:
+        limits, age_due_at = self._settings.retention, 0.0
+        size_only = limits.model_copy(update={"max_age_days": 0.0})
         while not self._closing.is_set():
             try:
-                retention.enforce(self._store, self._settings.retention, self._closing)
+                is_age_due = time.monotonic() >= age_due_at
+                retention.enforce(self._store, limits if is_age_due else size_only, self._closing)
+                if is_age_due:
+                    age_due_at = time.monotonic() + AGE_PRECISION * limits.max_age_days * 86400
             except MemoryFileError as error:
                 log.warning("Old clips were not removed: %s", error)
             self._closing.wait(RETENTION_PERIOD_S)
         self._store.close()
+
+
+def _size_bytes(frame: Frame) -> int:
+    return frame.picture.nbytes + (frame.depth.millimetres.nbytes if frame.depth else 0)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from fakes import FakeModels, paint
-from recordings import contents, drive, eventful, frames_from, memory_of
+from recordings import contents, drive, eventful, frames_from, memory_of, scene
 
 from focusgraph_ros.core.answers import Question, Status
 from focusgraph_ros.core.errors import MemoryFileError
@@ -75,7 +75,7 @@ def test_a_blocked_writer_drops_and_counts_what_the_queue_cannot_hold(store):
     released.set()
     recorder.close()
     summary = summarise(store)
-    assert (recorder.frames_dropped, summary["frames"], summary["frames_read"]) == (7, 61, 68)
+    assert (recorder.frames_dropped, summary["frames"], summary["frames_read"]) == (7, 151, 158)
 
 
 def test_a_pause_closes_the_clip_and_stores_nothing_until_resumed(store):
@@ -176,3 +176,15 @@ def test_a_recorder_started_on_a_full_disk_waits_for_room(small_disk):
     recorder.submit(second)
     recorder.close()
     assert indices(store) == [(1, 0), (2, 1)]
+
+
+def test_behind_a_blocked_writer_4k_frames_wait_at_their_stored_size(store):
+    entered, released = threading.Event(), threading.Event()
+    recorder = LiveRecorder(store, Settings(), CAMERA, lambda *_: (entered.set(), released.wait()))
+    for frame in frames_from([scene(0, 3840, 2160)] * 40):
+        recorder.submit(frame)
+        assert entered.wait(30)
+    assert recorder.queued == 39 and 50e6 < recorder.queued_bytes < 100e6
+    released.set()
+    recorder.close()
+    assert (recorder.frames_dropped, recorder.queued_bytes) == (0, 0)
