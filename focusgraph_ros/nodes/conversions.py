@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 from typing import Any
 
 import cv2
+import PIL.Image
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from focusgraph_ros import msg
-from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
+from focusgraph_ros.core.answers import (
+    MAX_CHOICES,
+    Answer,
+    Evidence,
+    Goal,
+    Point,
+    Pose,
+    Question,
+    Span,
+    Status,
+)
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.times import SECOND_NS
-from focusgraph_ros.sources.images import decode
+from focusgraph_ros.sources.images import MAX_PIXELS, checked_mode, decode
 from focusgraph_ros.srv import AskMemory
 
 STATUS_CODES = {status: getattr(msg.Answer, status.name) for status in Status}
@@ -90,6 +102,7 @@ def question_from(request: Any) -> Question:
     """The question in the service's request or the action's goal."""
     if request.choices and request.picture_choices:
         raise InputError("Give choices or picture_choices, not both.")
+    _check_pixels([*request.picture_choices, *([request.picture] if request.picture.data else [])])
     return Question(
         request.question,
         choices=(*request.choices, *map(decode, request.picture_choices)),
@@ -98,6 +111,21 @@ def question_from(request: Any) -> Question:
         until_ns=time_ns(request.until) or None,
         asked_at_ns=time_ns(request.asked_at) or None,
     )
+
+
+def _check_pixels(pictures: list[CompressedImage]) -> None:
+    """A few kB can hold 64 megapixels, so the sizes are read from the headers before any is decoded."""
+    if len(pictures) > MAX_CHOICES + 1:
+        raise InputError(f"There are too many pictures; give at most {MAX_CHOICES} choices.")
+    pixels = 0
+    for picture in pictures:
+        checked_mode(file := io.BytesIO(picture.data))
+        with PIL.Image.open(file) as header:
+            pixels += header.width * header.height
+    if pixels > MAX_PIXELS:
+        raise InputError(
+            f"The pictures have over {MAX_PIXELS // 10**6} megapixels together; scale them down."
+        )
 
 
 def answer_message(answer: Answer, now: Time, map_frame: str) -> msg.Answer:

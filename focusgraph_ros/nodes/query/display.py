@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from focusgraph_ros.core.answers import Answer, Goal, Status
+from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.nodes import names
@@ -35,6 +37,7 @@ class Display:
         self._markers = node.create_publisher(MarkerArray, names.MARKERS, LATCHED)
         self._evidence = node.create_publisher(Image, names.EVIDENCE, LATCHED)
         self._answer = Answer(Status.EMPTY_MEMORY)
+        self._lock = threading.Lock()  # or pictures read before a `clear` could be published after it
 
     @property
     def is_watched(self) -> bool:
@@ -42,9 +45,17 @@ class Display:
 
     def show_answer(self, store: Store, answer: Answer) -> None:
         """Replace the last answer, also where it is latched for viewers that come later."""
-        self._answer = answer
-        self._evidence.publish(image_message(contact_sheet(store, answer), "bgr8", Header()))
-        self.show_markers(store)
+        with self._lock:
+            try:
+                sheet = contact_sheet(store, answer)
+            except (MissingFrameError, DamagedFrameError):  # the answer before it must still go
+                sheet = contact_sheet(store, answer := Answer(Status.NOT_SEEN))
+            self._answer = answer
+            self._evidence.publish(image_message(sheet, "bgr8", Header()))
+            self.show_markers(store)
+
+    def clear(self, store: Store) -> None:
+        self.show_answer(store, Answer(Status.NOT_SEEN))
 
     def show_markers(self, store: Store) -> None:
         answer, newest = self._answer, reads.newest_frame(store)

@@ -11,6 +11,7 @@ from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
+from rclpy.qos import QoSProfile
 
 from focusgraph_ros import msg
 from focusgraph_ros.action import Ask
@@ -35,8 +36,10 @@ from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, NamePlace
 from focusgraph_ros.store import forgetting, places, reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.scrubbing import scrub
 
 PATH_PERIOD_S = 5.0
+BURSTS = QoSProfile(depth=1000)  # ROS keeps only 10 requests or replies, and drops others without a word
 
 log = logging.getLogger(__name__)
 
@@ -55,13 +58,18 @@ class QueryNode(ManagedNode):
         self._offer(NamePlace, names.NAME_PLACE, self._name_place)
         self._offer(AddNote, names.ADD_NOTE, self._add_note)
         self._offer(Forget, names.FORGET, self._forget)
-        self.create_service(AskMemory, names.ASK_SERVICE, self._serve, callback_group=self.overlapping)
+        self.create_service(
+            AskMemory, names.ASK_SERVICE, self._serve, qos_profile=BURSTS, callback_group=self.overlapping
+        )
         self._action = ActionServer(
             self,
             Ask,
             names.ASK_ACTION,
             self._execute,
             cancel_callback=self._cancel,
+            goal_service_qos_profile=BURSTS,
+            result_service_qos_profile=BURSTS,
+            cancel_service_qos_profile=BURSTS,
             callback_group=self.overlapping,
         )
 
@@ -169,7 +177,7 @@ class QueryNode(ManagedNode):
                 response.message = str(error)
             return response
 
-        self.create_service(kind, name, serve, callback_group=self.overlapping)
+        self.create_service(kind, name, serve, qos_profile=BURSTS, callback_group=self.overlapping)
 
     def _get_picture(self, request: GetPicture.Request, response: GetPicture.Response) -> None:
         with self._store.read():
@@ -184,10 +192,13 @@ class QueryNode(ManagedNode):
         response.image_id = places.add_note(self._store, request.text)
 
     def _forget(self, request: Forget.Request, response: Forget.Response) -> None:
-        response.frames = forgetting.forget(
-            self._store,
-            since_ns=time_ns(request.since) or None,
-            until_ns=time_ns(request.until) or None,
-            session_id=request.session_id or None,
-        )
-        self._display.show_answer(self._store, Answer(Status.NOT_SEEN))  # the latched evidence may be erased
+        try:
+            response.frames = forgetting.erase(
+                self._store,
+                since_ns=time_ns(request.since) or None,
+                until_ns=time_ns(request.until) or None,
+                session_id=request.session_id or None,
+            )
+        finally:  # even an erasing that failed halfway may have taken the latched evidence
+            self._display.clear(self._store)
+        response.message = scrub(self._store)
