@@ -171,6 +171,7 @@ def _table(path: Path, text: str) -> tuple[Poses, bool]:
             del columns["frame"]
     if "frame" not in columns:
         _refuse_days(path, table, columns)
+    _refuse_thousands(path, table, columns)
     poses = _keyed_poses(path, table.rows, columns, lambda cells: _pose(cells, columns))
     if table.header is TUM_HEADER:
         _refuse_another_order(path, [poses[key] for key in sorted(poses)])
@@ -217,6 +218,17 @@ def _refuse_days(path: Path, table: Table, columns: dict[str, Column]) -> None:
     times = [cells[place] for _, cells in table.rows]
     if not unit and times and all(map(may_count_days, times)) and len({time[:5] for time in times}) <= 2:
         raise InputError(f"{path}: is {times[0]} a date? Format it as one, or name its column time_s.")
+
+
+def _refuse_thousands(path: Path, table: Table, columns: dict[str, Column]) -> None:
+    """Among numbers with points, 1,200 is no decimal; nor is 1.200 among those with commas."""
+    places = [column.place for name, column in columns.items() if name not in ("frame", "time")]
+    numbers = [cells[place] for _, cells in table.rows for place in places]
+    comma, point = (next((one for one in numbers if mark in one), None) for mark in ",.")
+    if comma and point:
+        raise InputError(
+            f"{path} has both {comma[:40]} and {point[:40]}: save it with no thousands separator."
+        )
 
 
 def _keyed_poses(

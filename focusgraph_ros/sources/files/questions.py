@@ -15,6 +15,7 @@ from focusgraph_ros.sources.files.tables import column_name, find_table, read_te
 LISTS = ("choices", "answers")
 TIMES = ("asked_at", "since", "until")
 _ONE_CHOICE = re.compile(r"(choice|option)_?(\d+|[a-z])(?<!choices)(?<!options)")
+_NO_BREAK = re.compile("[\u00a0\u202f]")  # spaces that come with text from a web page
 _SPACE = re.compile(r"\s*")
 
 
@@ -98,6 +99,7 @@ def _checked(entry: Any) -> dict[str, Any]:
     if not isinstance(fields.get("question"), str):
         raise InputError('There is no text for "question".')
     question = {key: value for key, value in fields.items() if key == "question" or value not in (None, "")}
+    question["question"] = _NO_BREAK.sub(" ", fields["question"])
     for key in question.keys() & LISTS:
         question[key] = _texts(key, question[key])
     for key in question.keys() & TIMES:

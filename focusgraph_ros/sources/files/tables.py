@@ -76,7 +76,7 @@ def _rows(
     rows = []
     for cells in map(_cells, reader):
         line = header_line + reader.line_num
-        if not any(cells) or cells == header or (cells[0].startswith("# ") and not any(cells[1:])):
+        if not any(cells) or cells == header or (cells[0].startswith(("# ", "```")) and not any(cells[1:])):
             continue
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {line}: more cells than columns. Quote any that hold a {mark!r}.")

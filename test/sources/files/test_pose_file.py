@@ -105,6 +105,7 @@ def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down
         ("time,x,y,yaw\n01/02/2026 10:00,0,0,0\n", "several dates"),
         ("time,x,y,yaw\n46082.60416,0,0,0\n46082.60417,1,0,0\n", "name its column time_s"),
         ("frame,x,y,yaw\n70,0,0,0\n", "No frame in"),
+        ('frame,x_mm,y_mm,yaw\n0,"1,200",5,0.5\n', "thousands separator"),
         ("frame,x,x,y,yaw\n0,0,1,0,0\n", "two columns"),
         ("0,1.5,-2,0,0,0,0,1\n", "with a header"),
         ("1 0 0 0 0 1 0 0 0 0 1\n", "line 1: not a pose"),

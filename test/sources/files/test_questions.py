@@ -140,3 +140,9 @@ def test_a_header_cell_may_hold_a_line_break(tmp_path):
     assert read_questions(path) == [
         {"id": "1", "asked_at": "12 s", "question": "Where is it?", "kind_a_b": "a"}
     ]
+
+
+def test_a_table_that_was_copied_from_a_web_page_gives_plain_questions(tmp_path):
+    path = tmp_path / "questions.csv"
+    path.write_text("```csv\nid,question\nq1,Where\u00a0is it?\n```\n", encoding="utf-8")
+    assert read_questions(path) == [{"id": "q1", "question": "Where is it?"}]
