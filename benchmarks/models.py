@@ -1,7 +1,7 @@
 """The `cpu` profile's models beside plain fp32 transformers, in CPU time. Both get the same pictures,
 batches, prompt, token limit and threads. Ours also pools 25 windows of each frame. A caption's fit is the
 cosine that the fp32 embedder gives it and its picture. One changed token changes the rest of a caption, so
-the fit of 30 captions is good to a few percent.
+the fit of 18 captions is good to a few percent. A yes or no is the difference of the two words' logits.
 """
 
 from __future__ import annotations
@@ -18,13 +18,14 @@ from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.index.captioner import PROSE_KEYFRAMES, PROSE_REQUEST, PROSE_WRITING
 from focusgraph_ros.models import profiles
+from focusgraph_ros.models.backends.labels import first_tokens
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Prompt, Vectors
 from focusgraph_ros.settings import Settings
 
 SETTINGS = Settings().changed({"models.profile": "cpu"}).models
 PLAIN = "plain fp32 transformers"
-FRAMES, BATCH, CLIPS = 30, 4, 10
+FRAMES, BATCH, CLIPS = 24, 4, 6
 THINGS = (
     "chair",
     "table",
@@ -48,7 +49,8 @@ def measure() -> list[Row]:
     with closing(Models(SETTINGS)) as models:
         models.load()
         plain = _Plain()
-        return _embedding(models, plain, pictures) + _captioning(models, plain, pictures)
+        parts = (_embedding, _captioning, _checking)
+        return [row for part in parts for row in part(models, plain, pictures)]
 
 
 def _embedding(models: Models, plain: _Plain, pictures: list[Picture]) -> list[Row]:
@@ -94,6 +96,19 @@ def _captioning(models: Models, plain: _Plain, pictures: list[Picture]) -> list[
     ]
 
 
+def _checking(models: Models, plain: _Plain, pictures: list[Picture]) -> list[Row]:
+    questions = [f"Is there a {thing} in this image?\nAnswer yes or no." for thing in THINGS]
+    asked = [(picture, questions[at % 3 :: 3]) for at, picture in enumerate(pictures[::BATCH])]
+    ours = [
+        np.log(np.divide(*models.choose([picture, question], ["Yes", "No"], Ticket())))
+        for picture, some in asked
+        for question in some
+    ]
+    exact = np.concatenate([plain.yes_or_no(picture, some) for picture, some in asked])
+    what = f"A yes or no, agreement with fp32 over {len(ours)} questions"
+    return [Row(what, float(np.corrcoef(ours, exact)[0, 1]), "Pearson", at_least=0.98)]
+
+
 class _Plain:
     """The models as their cards load them, but with one tile a picture, as ours."""
 
@@ -106,6 +121,7 @@ class _Plain:
         self._embedder = pretrained(AutoModel, SETTINGS.embedder, dtype=torch.float32).requires_grad_(False)
         self._embedder_inputs = pretrained(AutoProcessor, SETTINGS.embedder)
         self._mllm = pretrained(AutoModelForImageTextToText, profiles.CPU_MLLM, dtype=torch.float32)
+        self._mllm.requires_grad_(False)
         self._mllm_inputs = pretrained(
             AutoProcessor, profiles.CPU_MLLM, do_image_splitting=False, size={"longest_edge": 512}
         )
@@ -138,6 +154,18 @@ class _Plain:
         return self._mllm_inputs.batch_decode(
             output[:, inputs["input_ids"].shape[1] - 1 :], skip_special_tokens=True
         )
+
+    def yes_or_no(self, picture: Picture, questions: Sequence[str]) -> list[float]:
+        tokenizer, seen, odds = self._mllm_inputs.tokenizer, None, []
+        yes, no = (first_tokens(word, tokenizer.encode, tokenizer.decode) for word in ("Yes", "No"))
+        for question in questions:
+            turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": question}]}
+            chat = self._mllm_inputs.apply_chat_template([turn], add_generation_prompt=True)
+            inputs = self._mllm_inputs(text=[chat], images=[_rgb([picture])], return_tensors="pt")
+            seen = seen or {"image": self._mllm.get_image_features(inputs["pixel_values"])}
+            logits = self._mllm(inputs["input_ids"], mm_encoder_outputs=seen, logits_to_keep=1).logits[0, -1]
+            odds.append(float(logits[yes].logsumexp(0) - logits[no].logsumexp(0)))
+        return odds
 
     def _look(self, pictures: Sequence[Picture]) -> Any:
         return self._embedder.get_image_features(

@@ -15,12 +15,12 @@ import numpy as np
 
 from benchmarks.harness import Row, cpu_seconds, footage, footage_folder
 from focusgraph_ros.psfr import keyframes
-from focusgraph_ros.psfr.corners import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside
+from focusgraph_ros.psfr.corners import CENTRAL_WINDOW, PATCHES, Pixels, Points, inside, to_working_size
 from focusgraph_ros.psfr.cues import appearance, scale
 from focusgraph_ros.psfr.tracker import NO_POINTS, Tracker
 from focusgraph_ros.settings import Settings
 
-AGAINST = "OpenCV calls for each patch, at full size"
+AGAINST = "OpenCV calls for each patch"
 BUDGETS = range(4, 33)
 INCLUSION_MARGIN = 0.02
 Counts = Iterator[tuple[int, int, int]]  # each frame's corners, central corners and lost patches
@@ -30,15 +30,23 @@ Goals = list[list[list[int]]]  # each goal's inclusive ranges of frames
 def measure() -> list[Row]:
     cv2.setNumThreads(1)
     pictures = [cv2.resize(picture, (640, 480)) for picture in footage()]
-    seconds = cpu_seconds(lambda: list(plain(pictures)), lambda: list(ours(pictures)), repeats=3)
-    plain_ms, ours_ms = (1e3 * total / len(pictures) for total in seconds)
-    rows = [Row("Tracking a frame", ours_ms, "ms", plain_ms, AGAINST, times_faster=3)]
+    seconds = cpu_seconds(
+        lambda: list(ours(pictures)),
+        lambda: list(plain(pictures)),
+        lambda: list(plain(pictures, shrunk=True)),
+    )
+    ours_ms, plain_ms, shrunk_ms = (1e3 * total / len(pictures) for total in seconds)
+    rows = [
+        Row("Tracking a frame", ours_ms, "ms", shrunk_ms, f"{AGAINST}, at our 320×240", times_faster=3),
+        Row("The same", ours_ms, "ms", plain_ms, f"{AGAINST}, at full size", times_faster=3),
+    ]
     folder = footage_folder()
     if folder and (path := folder.parent / "questions.jsonl").exists():
         questions = [goals for line in path.read_text().splitlines() if (goals := json.loads(line)["goals"])]
         baseline, share = (inclusion(tracker, pictures, questions) for tracker in (plain, ours))
         what = f"Inclusion, {len(questions)} model-labelled questions"
-        rows.append(Row(what, share, "", baseline, AGAINST, at_least=baseline - INCLUSION_MARGIN))
+        against = f"{AGAINST}, at full size"
+        rows.append(Row(what, share, "", baseline, against, at_least=baseline - INCLUSION_MARGIN))
     return rows
 
 
@@ -66,11 +74,12 @@ def ours(pictures: list[Pixels]) -> Counts:
         yield retention.corners, retention.central_corners, retention.lost_patches
 
 
-def plain(pictures: list[Pixels]) -> Counts:
+def plain(pictures: list[Pixels], shrunk: bool = False) -> Counts:
     """Section 3.4 as one would first write it."""
     previous, points, seeded = None, NO_POINTS, np.zeros(len(PATCHES))
     for picture in pictures:
         gray = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        gray = to_working_size(gray) if shrunk else gray
         if len(points):
             moved, found, error = cv2.calcOpticalFlowPyrLK(previous, gray, points, None, winSize=(21, 21))
             points = moved[(found[:, 0] == 1) & (error[:, 0] <= 15)]

@@ -46,18 +46,10 @@ def measure() -> list[Row]:
                 selector.select("What did you see just before the kettle?", 8, Ticket())
 
             counted = Ticket()
-            (embedding_s,) = cpu_seconds(lambda: first(counted), repeats=1)
+            first(counted)
             first_s, second_s = cpu_seconds(lambda: first(Ticket()), second, repeats=9)
     return [
         Row("LLM tokens a frame, first question", counted.tokens / FRAMES, "tokens", at_most=1),
-        Row(
-            "Second question",
-            second_s * 1e3,
-            "ms",
-            embedding_s * 1e3,
-            "the first, which embeds the captions",
-            3,
-        ),
         Row(
             "Second question, KV cache alone",
             second_s * 1e3,

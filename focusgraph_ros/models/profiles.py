@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from focusgraph_ros.core.errors import InputError
@@ -23,6 +24,15 @@ GPU_MLLMS = (
 )
 GPU_SHARE = 0.85  # of the GPU's memory, where no budget is set
 MOST_THREADS = 8
+# Of NVIDIA's driver on a PC, a Jetson and WSL, and of AMD's. Without any, torch need not be loaded and asked.
+GPU_FILES = (
+    "/dev/nvidiactl",
+    "/proc/driver/nvidia",
+    "/etc/nv_tegra_release",
+    "/dev/nvmap",
+    "/dev/dxg",
+    "/dev/kfd",
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,8 @@ def device(settings: ModelSettings) -> Literal["cpu", "cuda"]:
     """Where the models on the robot run."""
     if settings.profile == "cpu":
         return "cpu"
-    if _torch().cuda.is_available():
+    may_have_gpu = settings.profile == "gpu" or any(Path(file).exists() for file in GPU_FILES)
+    if may_have_gpu and _torch().cuda.is_available():
         return "cuda"
     if settings.profile == "gpu":
         raise ModelUnavailableError(
@@ -73,12 +84,15 @@ def default_threads(cores: int) -> int:
     return min(max(cores // 2, 2), cores, MOST_THREADS)
 
 
+def threads(settings: ModelSettings) -> int:
+    return settings.threads or default_threads(len(os.sched_getaffinity(0)))
+
+
 def hardware(settings: ModelSettings) -> Hardware:
     """Set torch up. Call this before importing anything else that imports torch."""
     torch = _torch()
-    threads = settings.threads or default_threads(len(os.sched_getaffinity(0)))
-    if torch.get_num_threads() != threads:
-        torch.set_num_threads(threads)
+    if torch.get_num_threads() != threads(settings):
+        torch.set_num_threads(threads(settings))
     if device(settings) == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16)

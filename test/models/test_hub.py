@@ -132,13 +132,15 @@ def test_sentences_of_one_meaning_are_near_and_any_text_is_taken(models):
 
 
 @pytest.mark.models
-def test_the_mllm_tells_colours_and_looks_at_each_picture_once(models):
+def test_the_mllm_tells_colours_and_looks_at_each_picture_once(models, monkeypatch):
     looks, pictures = [], [circle("red"), circle("blue")]
-    vision = models._mllm(Ticket()).model.model.vision_model
-    with vision.register_forward_pre_hook(lambda *_: looks.append(1)):
-        chosen = [models.choose([p, "What colour is it?"], ["red", "blue"], Ticket()) for p in pictures]
-        models.choose([pictures[0], "Is <image> read as text?"], ["Yes", "No"], Ticket())
-        reply = models.generate([pictures[1], "What colour is the circle?"], Ticket(), max_tokens=12)
+    mllm = models._mllm(Ticket())
+    tower = mllm._picture_tower
+    monkeypatch.setattr(mllm, "_picture_tower", lambda *given: looks.append(1) or tower(*given))
+
+    chosen = [models.choose([p, "What colour is it?"], ["red", "blue"], Ticket()) for p in pictures]
+    models.choose([pictures[0], "Is <image> read as text?"], ["Yes", "No"], Ticket())
+    reply = models.generate(["Look: ", pictures[1], "What colour is the circle?"], Ticket(), max_tokens=12)
 
     assert np.argmax(chosen, axis=1).tolist() == [0, 1]
     assert "blue" in reply.lower() and len(looks) == 2

@@ -13,6 +13,7 @@ from focusgraph_ros.settings.models import ModelSettings
     [(24, 0, "2.5-VL-7B"), (16, 0, "2-VL-2B"), (80, 8, "2-VL-2B"), (8, 0, "SmolVLM2"), (4, 64, "SmolVLM2")],
 )
 def test_a_gpu_gets_the_largest_model_within_its_budget(monkeypatch, total_gb, budget_gb, part_of_name):
+    monkeypatch.setattr(profiles, "GPU_FILES", [__file__])
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(
         torch.cuda, "get_device_properties", lambda _: SimpleNamespace(total_memory=total_gb * 1e9)

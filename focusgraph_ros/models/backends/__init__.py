@@ -15,10 +15,18 @@ class Backend(NamedTuple):
     path: str  # of its class, which is imported only when needed, and is given the model's name and place
     place: Callable[[ModelSettings], Any] = lambda settings: profiles.hardware(settings)
     suits: Callable[[ModelSettings], bool] = lambda settings: True
+    only: str = ""  # the one model that it can run, if it can't run any
+
+
+def _for_cpu(role: str, path: str, name: str) -> Backend:
+    return Backend(role, path, profiles.threads, lambda settings: profiles.device(settings) == "cpu", name)
 
 
 BACKENDS = (
     Backend("mllm", "backends.tethered_mllm:TetheredMllm", lambda given: given.url, profiles.is_tethered),
+    _for_cpu("mllm", "backends.cpu.smolvlm:SmolVlm", profiles.CPU_MLLM),
+    _for_cpu("pictures", "backends.cpu.siglip:Siglip", "google/siglip2-base-patch16-224"),
+    _for_cpu("sentences", "backends.cpu.minilm:MiniLm", "sentence-transformers/all-MiniLM-L6-v2"),
     Backend("mllm", "backends.local_mllm:LocalMllm"),
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
@@ -28,7 +36,9 @@ BACKENDS = (
 
 
 def load(role: str, name: str, settings: ModelSettings) -> Any:
-    """The model, on the first back end for its role that suits the settings."""
-    backend = next(row for row in BACKENDS if row.role == role and row.suits(settings))
+    """The model, on the first back end for its role and name that suits the settings."""
+    backend = next(
+        row for row in BACKENDS if row.role == role and row.only in ("", name) and row.suits(settings)
+    )
     place = backend.place(settings)  # first, since torch must be set up before it is imported
     return pkgutil.resolve_name(f"focusgraph_ros.models.{backend.path}")(name, place)

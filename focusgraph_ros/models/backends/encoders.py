@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
-from cachetools import LRUCache
 from torch.nn.functional import linear
 from transformers import AutoModel, AutoProcessor, AutoTokenizer
 
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.models.backends.embeddings import (
+    LONGEST_SENTENCE_TOKENS,
+    Remembered,
+    in_batches,
+    window_grid,
+)
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
-from focusgraph_ros.models.interfaces import encodable
 from focusgraph_ros.models.profiles import Hardware
 from focusgraph_ros.models.scheduler import running_ticket
 
 PICTURES_AT_ONCE = {"cpu": 4, "cuda": 32}
-TEXTS_AT_ONCE = 16
-LONGEST_SENTENCE_TOKENS = 256
-REMEMBERED_TEXTS = 2048
 WHOLE_PICTURE = np.array([(0, 0, 1, 1)], np.float32)
-WINDOWS_A_SIDE = 5
-WINDOW_SHARE = 2 / 7  # of a side: 4 patches of 14
 
 
 class DualEncoder:
@@ -43,26 +41,27 @@ class DualEncoder:
         self.logit_scale = float(self.model.logit_scale.float().exp())
         self.head = WindowedHead.taken_from(self.model)
         self.windows = self.head.windows if self.head else WHOLE_PICTURE
-        self._phrases = _Remembered(self._encode_phrases)
+        self._phrases = Remembered(self._encode_phrases)
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         with inference(self.model, ticket):
-            return _in_batches(self._encode_pictures, pictures, PICTURES_AT_ONCE[self.hardware.device])
+            return in_batches(self._encode_pictures, pictures, PICTURES_AT_ONCE[self.hardware.device])
 
     def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         with inference(self.model, ticket):
             return self._phrases(texts)
 
-    def _encode_pictures(self, pictures: Sequence[Picture]) -> torch.Tensor:
+    def _encode_pictures(self, pictures: Sequence[Picture]) -> Vectors:
         inputs = self.processor.image_processor(
             [cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) for picture in pictures],
             input_data_format="channels_last",
             return_tensors="pt",
         )
         output = self.model.get_image_features(**inputs.to(self.hardware.device, self.hardware.dtype))
-        return self.head.pool(output.last_hidden_state) if self.head else output.pooler_output[:, None]
+        pooled = self.head.pool(output.last_hidden_state) if self.head else output.pooler_output[:, None]
+        return _array(pooled)
 
-    def _encode_phrases(self, texts: Sequence[str]) -> torch.Tensor:
+    def _encode_phrases(self, texts: Sequence[str]) -> Vectors:
         # SigLIP was trained on lower case padded to full length, and reads its last position.
         inputs = self.processor.tokenizer(
             [text.lower() for text in texts],
@@ -72,7 +71,9 @@ class DualEncoder:
             split_special_tokens=True,
             return_tensors="pt",
         )
-        return self.model.get_text_features(inputs["input_ids"].to(self.hardware.device)).pooler_output
+        return _array(
+            self.model.get_text_features(inputs["input_ids"].to(self.hardware.device)).pooler_output
+        )
 
 
 class WindowedHead:
@@ -80,15 +81,8 @@ class WindowedHead:
 
     def __init__(self, head: Any, patches_a_side: int) -> None:
         self._head = head
-        size = max(round(WINDOW_SHARE * patches_a_side), 1)
-        starts = np.linspace(0, patches_a_side - size, WINDOWS_A_SIDE).round().astype(int)
-        boxes = [(0, 0, patches_a_side, patches_a_side)]
-        boxes += [(left, top, left + size, top + size) for top, left in product(starts, starts)]
-        self.windows = (np.array(boxes) / patches_a_side).astype(np.float32)
-        hidden = torch.ones(len(boxes), patches_a_side, patches_a_side, dtype=torch.bool)
-        for mask, (left, top, right, bottom) in zip(hidden, boxes, strict=True):
-            mask[top:bottom, left:right] = False
-        self._hidden = hidden.flatten(1).to(head.probe.device)
+        self.windows, outside = window_grid(patches_a_side)
+        self._hidden = torch.from_numpy(outside).to(head.probe.device)
 
     @classmethod
     def taken_from(cls, model: Any) -> WindowedHead | None:
@@ -120,13 +114,13 @@ class MeanPooledEncoder:
         with loading(name):
             self.model = network(AutoModel, name, hardware)
             self.tokenizer = pretrained(AutoTokenizer, name)
-        self._sentences = _Remembered(self._encode)
+        self._sentences = Remembered(self._encode)
 
     def sentences(self, texts: Sequence[str], ticket: Ticket | None = None) -> Vectors:
         with inference(self.model, ticket or running_ticket()):
             return self._sentences(texts)
 
-    def _encode(self, texts: Sequence[str]) -> torch.Tensor:
+    def _encode(self, texts: Sequence[str]) -> Vectors:
         inputs = self.tokenizer(
             list(texts),
             padding=True,
@@ -135,31 +129,9 @@ class MeanPooledEncoder:
             split_special_tokens=True,
             return_tensors="pt",
         ).to(self.model.device)
-        return (self.model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1)
+        states = self.model(**inputs).last_hidden_state.float()
+        return _array((states * inputs["attention_mask"][..., None]).sum(1))
 
 
-class _Remembered:
-    """Encodes only the texts that it has not met lately."""
-
-    def __init__(self, encode: Callable[[Sequence[str]], torch.Tensor]) -> None:
-        self._encode = encode
-        self._vectors: LRUCache[str, Vectors] = LRUCache(REMEMBERED_TEXTS)
-
-    def __call__(self, texts: Sequence[str]) -> Vectors:
-        found = {text: self._vectors[text] for text in texts if text in self._vectors}
-        missing = [text for text in dict.fromkeys(texts) if text not in found]
-        for start in range(0, len(missing), TEXTS_AT_ONCE):  # kept as they come, in case the deadline is near
-            batch = missing[start : start + TEXTS_AT_ONCE]
-            vectors = _in_batches(self._encode, [encodable(text) for text in batch], TEXTS_AT_ONCE)
-            for text, vector in zip(batch, vectors, strict=True):
-                found[text] = self._vectors[text] = vector.copy()
-        return np.array([found[text] for text in texts], np.float32)
-
-
-def _in_batches(encode: Callable[[Any], torch.Tensor], items: Sequence[Any], size: int) -> Vectors:
-    if not len(items):
-        return np.zeros((0, 0), np.float32)
-    vectors = torch.cat([encode(items[start : start + size]) for start in range(0, len(items), size)]).float()
-    if not vectors.isfinite().all():
-        raise ArithmeticError("its vectors are not finite")
-    return torch.nn.functional.normalize(vectors, dim=-1).cpu().numpy()
+def _array(vectors: torch.Tensor) -> Vectors:
+    return vectors.float().cpu().numpy()

@@ -1,9 +1,10 @@
-"""An MLLM in this process, on the CPU or on CUDA."""
+"""An MLLM in this process, on torch."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import cv2
@@ -16,6 +17,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.models.backends.labels import first_tokens
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
 from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.profiles import Hardware
@@ -59,10 +61,8 @@ class LocalMllm:
         return scores.softmax(0).cpu().numpy()
 
     def _first_tokens(self, label: str) -> list[int]:
-        """The tokens with which a reply can begin to say `label`."""
-        cases = {label, label.lower(), label.capitalize()} if len(label) > 1 else {label}
-        spellings = [self.tokenizer.encode(s + c, add_special_tokens=False) for c in cases for s in ("", " ")]
-        return sorted({ids[0] for ids in spellings if ids and self.tokenizer.decode(ids[0]).strip()})
+        encode = partial(self.tokenizer.encode, add_special_tokens=False)
+        return first_tokens(label, encode, self.tokenizer.decode)
 
     def _inputs(self, prompts: Sequence[Prompt], opening: str, ticket: Ticket) -> dict[str, Any]:
         images = [
