@@ -1,5 +1,5 @@
-"""Ingesting footage at 2 frames a second with the `cpu` profile, by the clock, loading the models included.
-A ratio under 1 keeps up with the camera.
+"""Ingesting footage at 2 frames a second with the `cpu` profile, loading the models included. A ratio under 1
+keeps up with the camera. It is in CPU time, so it is what one free core would take.
 """
 
 from __future__ import annotations
@@ -35,16 +35,16 @@ def measure() -> list[Row]:
         frames.mkdir()
         for index, picture in enumerate(pictures):
             cv2.imwrite(str(frames / f"{index}.jpg"), picture)
-        start = time.perf_counter()
+        start = time.process_time()
         ingest(open_source(frames, settings.camera, fps=FPS), store, settings, models, captions=False)
-        embedded_s = time.perf_counter() - start
+        embedded_s = time.process_time() - start
         Backlog(store, models, settings).drain()
-        captioned_s = time.perf_counter() - start
+        captioned_s = time.process_time() - start
         states = [clip.state for clip in reads.clips(store)]
     length_s = len(pictures) / FPS
     return [
         Row(f"Recording and embedding {length_s:.0f} s", embedded_s / length_s, "of its length", at_most=1),
-        Row("With every clip captioned too", captioned_s / length_s, "of its length", at_most=1),
+        Row("With every clip captioned too", captioned_s / length_s, "of its length", at_most=0.7),
         Row(
             f"Of {len(states)} clips, those captioned",
             states.count("captioned"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,7 +24,13 @@ def needed(settings: ModelSettings) -> list[str]:
 
 def missing(settings: ModelSettings) -> list[str]:
     """Those that are neither a folder nor in the Hugging Face cache. This uses no network."""
-    return [name for name in needed(settings) if not _is_here(name)]
+    # On a CPU the default embedder reads a tokenizer that transformers doesn't fetch with the weights.
+    also = {profiles.CPU_EMBEDDER: ["tokenizer.model"]} if profiles.device(settings) == "cpu" else {}
+    return [
+        name
+        for name in needed(settings)
+        if not (_is_here(name, WEIGHTS) and _is_here(name, also.get(name, WEIGHTS)))
+    ]
 
 
 def try_models(models: Models) -> None:
@@ -34,6 +40,7 @@ def try_models(models: Models) -> None:
         "picture embedder": lambda: models.embedder().views([picture], ticket),
         "phrase embedder": lambda: models.embedder().phrases([text], ticket),
         "sentence embedder": lambda: models.sentences([text], ticket),
+        "reader of writing": lambda: models.read(picture, ticket),
         "request tagger": lambda: models.tag(text, ticket),
     }
     if not models.is_tethered:
@@ -47,12 +54,12 @@ def try_models(models: Models) -> None:
             raise ModelError(f"The {name} does not work: its vectors are not finite.")
 
 
-def _is_here(name: str) -> bool:
+def _is_here(name: str, files: Sequence[str]) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     if expanded(name).is_dir():
         return True
     try:
-        return any(isinstance(try_to_load_from_cache(name, file), str) for file in WEIGHTS)
+        return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
     except ValueError:  # no repository can have this name
         return False

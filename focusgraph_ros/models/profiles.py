@@ -14,6 +14,7 @@ from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.settings.models import ModelSettings
 
+CPU_EMBEDDER = "google/siglip2-base-patch16-224"
 CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 # Each with the GB that it and the embedders need in half precision. All are Apache-2.0; Qwen2.5-VL-3B is
 # missing because its licence is for research only.

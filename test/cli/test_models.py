@@ -76,3 +76,11 @@ def test_a_folder_is_not_missing_and_a_server_s_model_is_not_needed(tmp_path):
         embedder=str(tmp_path), sentence_embedder="no such/model/x", url="http://127.0.0.1/v1"
     )
     assert downloads.missing(settings) == ["no such/model/x"]
+
+
+def test_the_default_embedder_is_missing_without_the_tokenizer_that_it_reads_on_a_cpu(monkeypatch):
+    def cached(name, file):
+        return None if file == "tokenizer.model" else file
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", cached)
+    assert downloads.missing(ModelSettings(profile="cpu")) == [ModelSettings().embedder]

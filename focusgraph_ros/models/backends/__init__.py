@@ -25,12 +25,12 @@ def _for_cpu(role: str, path: str, name: str) -> Backend:
 BACKENDS = (
     Backend("mllm", "backends.tethered_mllm:TetheredMllm", lambda given: given.url, profiles.is_tethered),
     _for_cpu("mllm", "backends.cpu.smolvlm:SmolVlm", profiles.CPU_MLLM),
-    _for_cpu("pictures", "backends.cpu.siglip:Siglip", "google/siglip2-base-patch16-224"),
+    _for_cpu("pictures", "backends.cpu.siglip:Siglip", profiles.CPU_EMBEDDER),
     _for_cpu("sentences", "backends.cpu.minilm:MiniLm", "sentence-transformers/all-MiniLM-L6-v2"),
     Backend("mllm", "backends.local_mllm:LocalMllm"),
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
-    Backend("writing", "backends.ocr:RapidOcr", lambda given: given.threads or 1),
+    Backend("writing", "backends.ocr:RapidOcr", profiles.threads),
     Backend("requests", "tagger:RequestTagger"),
 )
 

@@ -19,7 +19,7 @@ from focusgraph_ros.models.backends.embeddings import Remembered, in_batches, wi
 from focusgraph_ros.models.backends.files import Weights, loading, model_file
 from focusgraph_ros.models.scheduler import running_ticket
 
-AT_ONCE = 4
+PHRASES_AT_ONCE = 4  # pictures go one by one, which is as fast
 
 
 class Siglip:
@@ -32,13 +32,10 @@ class Siglip:
             self._phrase_tower = Stages(self._weights, towers.siglip_phrases, threads)
         self.logit_scale = float(np.exp(self._weights["logit_scale"].item()))
         self.windows, _ = window_grid(SIGLIP_SIDE // PATCH)
-        self._phrases = Remembered(lambda texts: in_batches(self._encode_phrases, texts, AT_ONCE))
+        self._phrases = Remembered(lambda texts: in_batches(self._encode_phrases, texts, PHRASES_AT_ONCE))
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
-        def encode(batch: Sequence[Picture]) -> Vectors:
-            return self._picture_tower(np.array([_patches(picture) for picture in batch]), ticket)
-
-        return in_batches(encode, pictures, AT_ONCE)
+        return in_batches(lambda one: self._picture_tower(_patches(one[0])[None], ticket), pictures, 1)
 
     def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
         return self._phrases(texts)

@@ -95,7 +95,7 @@ class SmolVlm:
     def _read(self, chat: _Chat, cache: Vectors, ticket: Ticket) -> Vectors:
         """Fill the cache, and give the last token's state. The part up to the last picture is remembered."""
         ticket.tokens += len(chat.ids)
-        is_picture = np.equal(chat.ids, self._picture_id)
+        is_picture = np.array(chat.ids) == self._picture_id
         known = int(np.flatnonzero(is_picture)[-1]) + 2 if chat.pictures else 0
         digests = [hashlib.sha256(p.tobytes() + repr(p.shape).encode()).digest() for p in chat.pictures]
         key = (*chat.ids[:known], *digests)
