@@ -92,7 +92,7 @@ def contents(store):
     return {
         table: [row | {"written_ns": None, "uid": None} for row in store.db.query(f"SELECT * FROM {table}")]
         for table in tables
-        if not table.startswith(("clip_text_", "sqlite_"))
+        if not table.startswith(("clip_text_", "sqlite_", "clip_changes"))
     }
 
 

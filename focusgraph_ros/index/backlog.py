@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from focusgraph_ros.core.errors import CancelledError, InputError, MemoryFileError, ModelError
+from focusgraph_ros.core.errors import CancelledError, MemoryFileError, ModelError
 from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.index import captioner
@@ -18,7 +18,7 @@ from focusgraph_ros.index.new_views import read_backlog, tile_backlog
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import graphs, tiles, vectors, words
+from focusgraph_ros.store import changes, graphs, tiles, vectors, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lost_frames import despite_lost_frames
 
@@ -58,6 +58,7 @@ class Backlog:
         self._urgent = [_Chore(self._embed_frames), _Chore(self._embed_captions)]
         self._slow = [_Chore(self._caption), _Chore(self._read), _Chore(self._tile)]
         self._has_revived = False
+        self._last_change = changes.NEVER_READ  # up to which every caption is embedded
 
     @property
     def problem(self) -> str:
@@ -103,10 +104,7 @@ class Backlog:
                 bar.update(done)
 
     def _embed_frames(self) -> int:
-        try:
-            return embed_backlog(self._store, self._models, Ticket(Priority.EMBEDDING), FRAMES_A_STEP)
-        except InputError:  # a frame was forgotten meanwhile
-            return 1
+        return embed_backlog(self._store, self._models, Ticket(Priority.EMBEDDING), FRAMES_A_STEP)
 
     def _read(self) -> int:
         if not self._wanted.read_signs:
@@ -119,7 +117,12 @@ class Backlog:
         return tile_backlog(self._store, self._models, Ticket(Priority.CAPTION), self._wanted.tile_period_s)
 
     def _embed_captions(self) -> int:
-        waiting = vectors.clips_without_vector(self._store, self._sentence_model, CAPTIONS_EMBEDDED_A_STEP)
+        changed, last_change = changes.since(self._store, self._last_change)
+        waiting = vectors.clips_without_vector(
+            self._store, self._sentence_model, CAPTIONS_EMBEDDED_A_STEP, among=changed
+        )
+        if not waiting:
+            self._last_change = last_change
         if found := graphs.graphs(self._store, waiting):
             texts = [captioner.caption_text(graph) for graph in found.values()]
             embedded = self._models.sentences(texts, Ticket(Priority.EMBEDDING))

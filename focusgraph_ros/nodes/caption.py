@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -21,10 +20,10 @@ from focusgraph_ros.nodes.conversions import sendable, span_message
 from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.summary import summarise
+from focusgraph_ros.store.summary import Survey
 
 IDLE_S, RETRY_S = 0.25, 5.0
-SURVEY_S, SURVEY_SHARE = 2.0, 0.01  # counting a large memory is slow, so it gets only a share of the time
+SURVEY_S = 2.0
 LOW_ROOM_BYTES = 10**9
 
 log = logging.getLogger(__name__)
@@ -65,11 +64,11 @@ class CaptionNode(ManagedNode):
         return True
 
     def _survey(self, store: Store, stopping: threading.Event) -> None:
+        survey = Survey(store)
         while not stopping.is_set():
-            start = time.thread_time()
             with suppress(MemoryFileError):  # the work reports it
-                self._summary = summarise(store)
-            stopping.wait(max(SURVEY_S, (time.thread_time() - start) / SURVEY_SHARE))
+                self._summary = survey.figures()
+            stopping.wait(SURVEY_S)
 
     def _publish(self, store: Store, clip_id: int, graph: SceneGraph) -> None:
         for clip in reads.clips_by_id(store, [clip_id]) if self.is_active else ():

@@ -91,8 +91,11 @@ def scope_of(question: Question, present: Present) -> tuple[Scope, str]:
     ), text
 
 
-def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
-    """The frames taken near here or near a taught place, on the map that the robot is on."""
+def around(store: Store, name: str, scope: Scope, present: Present, most: int = -1) -> Scope:
+    """The frames taken near here or near a taught place, on the map that the robot is on.
+
+    `most` keeps only so many of the newest in each square metre.
+    """
     if place := places.place(store, name):
         if doubt := present.doubt(place.epoch_id):
             raise InputError(f"{place.name} can't be located. {doubt}")
@@ -100,10 +103,8 @@ def around(store: Store, name: str, scope: Scope, present: Present) -> Scope:
         return scope
     if (pose := place.pose if place else present.here.pose) is None:
         raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
-    near = {
-        frame_id: clip_id
-        for frame_id, clip_id, epoch_id in places.frames_near(store, pose, NEAR_M)
-        if not present.doubt(epoch_id)
-    }
+    sound = [epoch_id for epoch_id in present.epochs if not present.doubt(epoch_id)]
+    frames = places.frames_near(store, pose, NEAR_M, most, (scope.since_ns, scope.until_ns), sound)
+    near = {frame_id: clip_id for frame_id, clip_id, _ in frames}
     clip_ids = frozenset(near.values())
     return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))

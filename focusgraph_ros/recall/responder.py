@@ -22,6 +22,7 @@ from focusgraph_ros.search.scope import Clips, Scope
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.places import NEWEST
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 SURE_OF_STATE = 0.8  # under this, a state ties with its opposite
@@ -192,7 +193,7 @@ class _Reply(Responder):
 
     def _nearby(self) -> Answer:
         near = next((target.near or target.name for target in self.plan.targets), "") or HERE
-        return self._summary(around(self.store, near, self.scope, self.present))
+        return self._summary(around(self.store, near, self.scope, self.present, NEWEST))
 
     def _summary(self, scope: Scope | None = None) -> Answer:
         count, horizon_ns = self.settings.recall.keyframes, self.present.horizon_ns

@@ -13,7 +13,7 @@ from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 
-Clips = NDArray[np.void]  # the rows of `vectors.clip_table`
+Clips = NDArray[np.void]  # the rows of a `ClipTable`
 
 
 @dataclass(frozen=True)

@@ -95,14 +95,20 @@ def graphs(store: Store, clip_ids: Sequence[int]) -> dict[int, SceneGraph]:
     return found
 
 
-def search(store: Store, text: str, limit: int) -> list[tuple[int, float]]:
-    """The clips whose captions hold any word of `text`, best first, each with its BM25 score."""
+def search(
+    store: Store, text: str, limit: int, clip_ids: tuple[int, int] = (0, 2**63 - 1)
+) -> list[tuple[int, float]]:
+    """The clips whose captions hold any word of `text`, best first, each with its BM25 score.
+
+    `clip_ids` are the least and the greatest to look at.
+    """
     words = [
         word for word in dict.fromkeys(re.findall(r"[^\W_]+", text.lower())) if word not in _COMMON_WORDS
     ]
     if not words:
         return []
     return store.rows(
-        "SELECT rowid, -rank FROM clip_text WHERE clip_text MATCH ? ORDER BY rank, rowid DESC LIMIT ?",
-        [" OR ".join(f'"{word}"' for word in words[:MOST_SEARCH_WORDS]), limit],
+        """SELECT rowid, -rank FROM clip_text WHERE clip_text MATCH ? AND rowid BETWEEN ? AND ?
+        ORDER BY rank, rowid DESC LIMIT ?""",
+        [" OR ".join(f'"{word}"' for word in words[:MOST_SEARCH_WORDS]), *clip_ids, limit],
     )

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlite_utils import Database
@@ -9,10 +12,11 @@ from sqlite_utils import Database
 from focusgraph_ros.core.answers import Here, Pose, on_the_ground
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.store import epochs, reads
-from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.database import LISTED, Store, id_list
 
 MAX_NAME_CHARACTERS = 100
 MAX_NOTE_CHARACTERS = 2000
+NEWEST = 32  # frames of a square metre, which are enough to tell what is there
 
 
 @dataclass(frozen=True)
@@ -80,10 +84,14 @@ def place(store: Store, name: str) -> Place | None:
 
 
 def add_note(store: Store, text: str) -> int:
-    """Attach a note to the newest frame, and return that frame's id."""
+    """Attach a note to the newest frame recorded here, and return that frame's id."""
     text = _checked(text, "A note", MAX_NOTE_CHARACTERS)
     with store.write() as db:
-        [frame_id] = db.execute("SELECT max(id) FROM frames").fetchone()
+        [frame_id] = db.execute(
+            """SELECT max(id) FROM frames WHERE clip_id = (
+                SELECT max((SELECT max(id) FROM clips WHERE session_id = sessions.id))
+                FROM sessions WHERE home_id IS NULL)"""
+        ).fetchone()
         if frame_id is None:
             raise InputError("A note goes with the newest frame, and there is none yet; record first.")
         db.execute("INSERT INTO notes (frame_id, text) VALUES (?, ?)", [frame_id, text])
@@ -95,13 +103,30 @@ def notes(store: Store) -> list[tuple[int, str]]:
     return store.rows("SELECT frame_id, text FROM notes ORDER BY id")
 
 
-def frames_near(store: Store, pose: Pose, radius_m: float) -> list[tuple[int, int, int | None]]:
-    """The id, clip and epoch of each frame taken within `radius_m` of these coordinates."""
-    return store.rows(
-        """SELECT id, clip_id, epoch_id FROM frames
-        WHERE pose_frame = ?1 AND (x - ?2) * (x - ?2) + (y - ?3) * (y - ?3) <= ?4""",
-        [pose.frame, pose.x, pose.y, radius_m**2],
-    )
+def frames_near(
+    store: Store,
+    pose: Pose,
+    radius_m: float,
+    most: int = -1,
+    span: tuple[int, int] = (reads.EARLIEST_NS, reads.LATEST_NS),
+    epoch_ids: Iterable[int] | None = None,
+) -> list[tuple[int, int, int | None]]:
+    """The id, clip and epoch of each frame taken within `radius_m` of these coordinates.
+
+    `most` keeps only so many of the newest in each square metre, so that the cost doesn't grow with visits.
+    """
+    sql = f"""SELECT id, clip_id, epoch_id, x, y FROM frames
+        WHERE round(x) = ? AND round(y) = ? AND x NOT NULL AND pose_frame = ?
+        AND until_ns >= ? AND stamp_ns <= ?
+        AND {"? IS NULL" if epoch_ids is None else f"epoch_id {LISTED}"} ORDER BY id DESC LIMIT ?"""
+    limits = [pose.frame, *span, None if epoch_ids is None else id_list(epoch_ids), most]
+    xs, ys = (range(math.floor(at - radius_m), math.ceil(at + radius_m) + 1) for at in (pose.x, pose.y))
+    return [
+        (id_, clip_id, epoch_id)
+        for square in itertools.product(xs, ys)
+        for id_, clip_id, epoch_id, x, y in store.rows(sql, [*map(float, square), *limits])
+        if math.hypot(x - pose.x, y - pose.y) <= radius_m
+    ]
 
 
 def _checked(text: str, what: str, limit: int) -> str:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from focusgraph_ros.core.errors import InputError, MemoryFileError
+from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.core.frames import Depth, Picture
 from focusgraph_ros.core.geometry import BasePose, Transform
 from focusgraph_ros.core.records import Clip, Session, StoredFrame
@@ -50,11 +50,12 @@ def frames_by_id(store: Store, frame_ids: Sequence[int]) -> list[StoredFrame]:
 
 
 def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
-    sql = f"{_FRAMES} WHERE clip_id {LISTED} {_FRAME_ORDER}"
+    """All but the damaged ones."""
+    sql = f"{_FRAMES} WHERE clip_id {LISTED} AND NOT is_damaged {_FRAME_ORDER}"
     return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
-def newest_frame(store: Store, until_ns: int = LATEST_NS) -> StoredFrame | None:
+def newest_frame(store: Store, until_ns: int = LATEST_NS, *, only_own: bool = False) -> StoredFrame | None:
     """The frame with which the timeline ends, among those stamped up to `until_ns`."""
     rows = store.rows(
         f"""{_FRAMES} WHERE frames.id IN (
@@ -62,9 +63,9 @@ def newest_frame(store: Store, until_ns: int = LATEST_NS) -> StoredFrame | None:
                 SELECT f.id FROM clips c JOIN frames f ON f.clip_id = c.id
                 WHERE c.session_id = s.id AND c.start_ns <= ?1 AND f.stamp_ns <= ?1
                 ORDER BY c.end_ns DESC, f.stamp_ns DESC, f.camera DESC LIMIT 1)
-            FROM sessions s)
+            FROM sessions s WHERE s.home_id IS NULL OR NOT ?2)
         ORDER BY coalesce(pinned_ns, until_ns) DESC, {NUMBER} DESC, robot DESC LIMIT 1""",
-        [until_ns],
+        [until_ns, only_own],
     )
     return _frame(rows[0]) if rows else None
 
@@ -88,7 +89,7 @@ def signals(store: Store, frame_ids: Sequence[int]) -> tuple[list[int], Vectors,
 def jpeg(store: Store, frame_id: int) -> bytes:
     rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [max(0, min(frame_id, LATEST_NS))])
     if not rows:
-        raise InputError(f"{store.path} has no frame {frame_id}; use an image_id from an answer.")
+        raise MissingFrameError(store.path, frame_id)
     return rows[0][0]
 
 
@@ -104,9 +105,9 @@ def depth(store: Store, frame_id: int) -> Depth | None:
 
 
 def _decoded(store: Store, frame_id: int, encoded: bytes) -> NDArray[Any]:
-    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_UNCHANGED) if encoded else None
     if pixels is None:
-        raise MemoryFileError(f"Frame {frame_id} of {store.path} is damaged; restore a backup, or forget it.")
+        raise DamagedFrameError(store.path, frame_id)
     return pixels
 
 
@@ -123,11 +124,15 @@ def last_older_than(store: Store, age_ns: float, synchronised_now_ns: int | None
 
     Stamps can't say: robots boot in 1970, and their clocks jump by years.
     There are two proofs: that much has been recorded since, or the clock was synchronised both then and now.
+    A merged clip's age counts from its arrival, and what other robots recorded proves nothing.
     """
     return store.rows(
         """SELECT coalesce(max(id), 0) FROM (
-            SELECT id, written_ns, total(end_ns - start_ns) OVER (
-                ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS recorded_since_ns
+            SELECT id, written_ns, total(end_ns - start_ns) FILTER (
+                WHERE session_id IN (SELECT id FROM sessions WHERE home_id IS NULL)
+            ) OVER (
+                PARTITION BY camera ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            ) AS recorded_since_ns
             FROM clips)
         WHERE recorded_since_ns > ? OR ? - written_ns > ?""",
         [age_ns, synchronised_now_ns, age_ns],

@@ -280,6 +280,41 @@ INSERT INTO untiled_clips SELECT id FROM clips;
 CREATE TRIGGER embedded_clips_wait_for_tiles AFTER INSERT ON frame_vectors BEGIN
     INSERT OR IGNORE INTO untiled_clips SELECT clip_id FROM frames WHERE id = new.frame_id;
 END;
+
+-- What keeps the cost of idle work and of questions from growing with the memory.
+ALTER TABLE frames ADD COLUMN is_damaged INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE places ADD COLUMN is_merged INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX frames_by_square ON frames (round(x), round(y)) WHERE x NOT NULL;
+ALTER TABLE clips ADD COLUMN has_sketch INTEGER NOT NULL DEFAULT 0;
+UPDATE clips SET has_sketch = 1 WHERE id IN (SELECT clip_id FROM clip_sketches);
+CREATE INDEX clips_to_sketch ON clips (id) WHERE NOT has_sketch;
+CREATE INDEX clips_by_length ON clips (end_ns - start_ns);
+CREATE TRIGGER clips_follow_new_sketches AFTER INSERT ON clip_sketches BEGIN
+    UPDATE clips SET has_sketch = 1 WHERE id = new.clip_id;
+END;
+CREATE TRIGGER clips_follow_deleted_sketches AFTER DELETE ON clip_sketches BEGIN
+    UPDATE clips SET has_sketch = 0 WHERE id = old.clip_id;
+END;
+-- The newest changes to clips that are not open, for store/changes.py.
+CREATE TABLE clip_changes (id INTEGER PRIMARY KEY, clip_id INTEGER NOT NULL);
+CREATE TRIGGER old_changes_go AFTER INSERT ON clip_changes BEGIN
+    DELETE FROM clip_changes WHERE id <= new.id - 50000;
+END;
+CREATE TRIGGER changes_follow_new_clips AFTER INSERT ON clips WHEN new.state != 'open' BEGIN
+    INSERT INTO clip_changes (clip_id) VALUES (new.id);
+END;
+CREATE TRIGGER changes_follow_clips AFTER UPDATE ON clips WHEN new.state != 'open' BEGIN
+    INSERT INTO clip_changes (clip_id) VALUES (new.id);
+END;
+CREATE TRIGGER changes_follow_deleted_clips AFTER DELETE ON clips BEGIN
+    INSERT INTO clip_changes (clip_id) VALUES (old.id);
+END;
+CREATE TRIGGER changes_follow_vectors AFTER INSERT ON clip_vectors BEGIN
+    INSERT INTO clip_changes (clip_id) VALUES (new.clip_id);
+END;
+CREATE TRIGGER changes_follow_sessions AFTER UPDATE OF pinned_ns, robot ON sessions BEGIN
+    INSERT INTO clip_changes (clip_id) SELECT id FROM clips WHERE session_id = new.id;
+END;
 """
 
 # Script n takes a memory from format n to format n + 1. A released script is never edited.

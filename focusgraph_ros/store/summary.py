@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ _FIGURES = {
     "frames": "SELECT count(*) FROM frames",
     "frames_with_pose": "SELECT count(pose_frame) FROM frames",
     "frames_with_depth": "SELECT count(*) FROM depths",
+    "damaged_frames": "SELECT count(*) FROM frames WHERE is_damaged",
     "clips": "SELECT count(*) FROM clips",
     "captioned_clips": "SELECT count(*) FROM clips WHERE state = 'captioned'",
     "failed_clips": "SELECT count(*) FROM clips WHERE state = 'failed'",
@@ -51,6 +54,31 @@ def summarise(store: Store) -> dict[str, Any]:
             "bytes_per_hour": bytes_per_hour and round(bytes_per_hour),
             "days_until_full": bytes_per_hour and round(room_bytes / bytes_per_hour / 24, 2),
             "session_list": [row | {"finished": bool(row["finished"])} for row in db.query(_SESSIONS)],
+        }
+
+
+class Survey:
+    """The figures of `summarise` that diagnostics show, at a cost that doesn't grow with the memory.
+
+    Only the rate of growth needs all the clips. It is worked out anew when a hundredth as long has passed.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._bytes_per_day, self._stale_at = store, 0.0, -math.inf
+
+    def figures(self) -> dict[str, Any]:
+        store = self._store
+        size_bytes, room_bytes = space.used_bytes(store), files.room_bytes(store.path)
+        if monotonic() >= self._stale_at:
+            recorded_s = store.rows(_RECORDED_S)[0][0]
+            self._bytes_per_day = recorded_s and size_bytes / recorded_s * 86400
+            self._stale_at = monotonic() + recorded_s / 100
+        return {
+            "frames_to_embed": vectors.count_unembedded(store),
+            **{name: store.rows(_FIGURES[name])[0][0] for name in ("clips_to_caption", "failed_clips")},
+            "size_bytes": size_bytes,
+            "room_bytes": room_bytes,
+            "days_until_full": round(room_bytes / self._bytes_per_day, 2) if self._bytes_per_day else None,
         }
 
 

@@ -1,24 +1,31 @@
 """Embeddings of frames and of captions. Each carries its model's name, so that two models never meet.
 
 A frame has several views: the whole picture, then windows of it. A clip's sketch is a few of its frames'
-views, small enough that a week of them can be searched in memory.
+views, which stand for it in the first, fast search.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.vectors import Vectors, quantised, unit
 from focusgraph_ros.store.database import LISTED, Store, id_list
-from focusgraph_ros.store.timeline import NUMBER, order_by
+from focusgraph_ros.store.turns import in_turns
 
-_UNSKETCHED = "SELECT id FROM clips WHERE NOT EXISTS (SELECT 1 FROM clip_sketches WHERE clip_id = clips.id)"
-_NO_VECTOR = "NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
+DROPPED_AT_ONCE = 128  # rows, in one transaction
+Entries = tuple[NDArray[np.int64], NDArray[np.int8]]  # rising ids, and entries × views × dimensions
+
+# Those of an earlier embedder are ignored from the moment of the switch, and deleted a few at a time.
+IS_FRESH_SKETCH = """+clip_sketches.id
+    > (SELECT coalesce(max(0 + value), 0) FROM properties WHERE name = 'last_stale_sketch')"""
+_UNSKETCHED = "SELECT id FROM clips WHERE NOT has_sketch"
+_NO_VECTOR = "NOT is_damaged AND NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
 _UNEMBEDDED = f"FROM frames WHERE clip_id IN ({_UNSKETCHED}) AND {_NO_VECTOR}"
-_IS_EMBEDDER = "? = (SELECT value FROM properties WHERE name = 'embedder')"
+_EMBEDDER = "(SELECT value FROM properties WHERE name = 'embedder')"
+_IS_EMBEDDER = f"? = {_EMBEDDER}"
 
 
 def memory_embedder(store: Store) -> str | None:
@@ -28,12 +35,30 @@ def memory_embedder(store: Store) -> str | None:
 
 
 def switch_embedder(store: Store, model: str) -> None:
-    """Make `model` the memory's embedder, and drop what any other made."""
+    """Make `model` the memory's embedder, and drop what any other made. Doing it again finishes it."""
     if model != memory_embedder(store):
         with store.write() as db:
             db.execute("INSERT OR REPLACE INTO properties VALUES ('embedder', ?)", [model])
-            db.execute("DELETE FROM frame_vectors")
-            db.execute("DELETE FROM clip_sketches")
+            db.execute(
+                "INSERT OR REPLACE INTO properties SELECT 'last_stale_sketch', coalesce(max(id), 0) "
+                "FROM clip_sketches"
+            )
+    _drop(store, "frame_vectors", f"NOT model = {_EMBEDDER}")
+    _drop(store, "clip_sketches", f"NOT {IS_FRESH_SKETCH}")
+
+
+def _drop(store: Store, table: str, is_stale: str) -> None:
+    """The rows are looked for without the write lock."""
+
+    def batches(last_id: int = 0) -> Iterator[list[int]]:
+        sql = f"SELECT rowid FROM {table} WHERE rowid > ? AND {is_stale} ORDER BY rowid LIMIT ?"
+        while ids := [id_ for (id_,) in store.rows(sql, [last_id, DROPPED_AT_ONCE])]:
+            yield ids
+            last_id = ids[-1]
+
+    for ids in in_turns(batches()):
+        with store.write() as db:
+            db.execute(f"DELETE FROM {table} WHERE rowid {LISTED} AND {is_stale}", [id_list(ids)])
 
 
 def add_frame_views(store: Store, model: str, frame_ids: Sequence[int], views: Vectors) -> None:
@@ -70,7 +95,8 @@ def count_unembedded(store: Store) -> int:
 def clips_to_sketch(store: Store, limit: int) -> list[int]:
     """Closed clips that have all their frames' vectors, and no sketch."""
     rows = store.rows(
-        f"""{_UNSKETCHED} AND state != 'open' AND EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id)
+        f"""{_UNSKETCHED} AND +state != 'open'
+        AND EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND NOT is_damaged)
         AND NOT EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND {_NO_VECTOR})
         ORDER BY id DESC LIMIT ?""",
         [limit],
@@ -83,7 +109,8 @@ def add_sketch(store: Store, model: str, clip_id: int, frame_count: int, views: 
     with store.write() as db:
         db.execute(
             f"""INSERT OR IGNORE INTO clip_sketches (clip_id, views, vectors) SELECT ?, ?, ?
-            WHERE {_IS_EMBEDDER} AND ? = (SELECT count(*) FROM frames WHERE clip_id = ?)""",
+            WHERE {_IS_EMBEDDER}
+            AND ? = (SELECT count(*) FROM frames WHERE clip_id = ? AND NOT is_damaged)""",
             [clip_id, len(views), quantised(views).tobytes(), model, frame_count, clip_id],
         )
 
@@ -105,13 +132,14 @@ def clip_vectors(store: Store, model: str, clip_ids: Sequence[int]) -> dict[int,
     return {id_: np.frombuffer(vector, "<f2").astype(np.float32) for id_, vector in rows}
 
 
-def clips_without_vector(store: Store, model: str, limit: int) -> list[int]:
+def clips_without_vector(store: Store, model: str, limit: int, among: list[int] | None = None) -> list[int]:
     """The newest captioned clips whose caption `model` has not embedded."""
     rows = store.rows(
-        """SELECT id FROM clips WHERE state = 'captioned'
+        f"""SELECT id FROM clips WHERE {"? IS NULL" if among is None else f"id {LISTED}"}
+        AND +state = 'captioned'
         AND NOT EXISTS (SELECT 1 FROM clip_vectors WHERE clip_id = clips.id AND model = ?)
         ORDER BY id DESC LIMIT ?""",
-        [model, limit],
+        [None if among is None else id_list(among), model, limit],
     )
     return [id_ for (id_,) in rows]
 
@@ -121,34 +149,14 @@ def codes(count: int, blob: bytes) -> NDArray[np.int8]:
     return np.frombuffer(blob, np.int8).reshape(count, -1)
 
 
-# A clip that has no sketch or no caption vector has 0 for that id.
-CLIP_COLUMNS = (
-    *("id", "session_id", "start_ns", "end_ns", "sketch_id", "vector_id"),
-    *("first_moment_ns", "last_moment_ns", "session_number"),
-)
-Entry = tuple[int, NDArray[np.int8]]
+def sketches(store: Store, ids: Sequence[int]) -> Entries:
+    sql = f"SELECT id, views, vectors FROM clip_sketches WHERE id {LISTED} AND {IS_FRESH_SKETCH} ORDER BY id"
+    rows = store.rows(sql, [id_list(ids)])
+    return np.array([row[0] for row in rows]), np.array([codes(count, blob) for _, count, blob in rows])
 
 
-def clip_table(store: Store, sentence_model: str) -> NDArray[np.void]:
-    """Every clip, in the timeline's order of their first frames."""
-    rows = store.rows(
-        f"""SELECT clips.id, session_id, clips.start_ns, end_ns, coalesce(s.id, 0), coalesce(v.id, 0),
-        coalesce(pinned_ns, clips.start_ns), coalesce(pinned_ns, end_ns), {NUMBER}
-        FROM clips CROSS JOIN sessions ON sessions.id = session_id
-        LEFT JOIN clip_sketches s ON s.clip_id = clips.id
-        LEFT JOIN clip_vectors v ON v.clip_id = clips.id AND v.model = ?
-        ORDER BY {order_by("clips.start_ns")}, clips.id""",
-        [sentence_model],
-    )
-    return np.array(rows, [(name, np.int64) for name in CLIP_COLUMNS])
-
-
-def sketches_after(store: Store, last_id: int, limit: int) -> list[Entry]:
-    sql = "SELECT id, views, vectors FROM clip_sketches WHERE id > ? ORDER BY id LIMIT ?"
-    return [(id_, codes(count, blob)) for id_, count, blob in store.rows(sql, [last_id, limit])]
-
-
-def caption_vectors_after(store: Store, model: str, last_id: int, limit: int) -> list[Entry]:
-    sql = "SELECT id, vector FROM clip_vectors WHERE id > ? AND +model = ? ORDER BY id LIMIT ?"
-    rows = store.rows(sql, [last_id, model, limit])
-    return [(id_, quantised(np.frombuffer(blob, "<f2")[None])) for id_, blob in rows]
+def caption_vectors(store: Store, model: str, ids: Sequence[int]) -> Entries:
+    sql = f"SELECT id, vector FROM clip_vectors WHERE id {LISTED} AND +model = ? ORDER BY id"
+    rows = store.rows(sql, [id_list(ids), model])
+    found = np.array([np.frombuffer(blob, "<f2") for _, blob in rows] or [[0]], np.float32)
+    return np.array([row[0] for row in rows]), quantised(found)[: len(rows), None]

@@ -67,7 +67,7 @@ def test_a_sketch_keeps_a_small_thing_that_only_a_tile_shows(tmp_path):
     store = memory_of(tmp_path / "memory.db", frames_from([picture] * 16), EVERY_FRAME)
 
     def reddest():
-        [(_, codes)] = vectors.sketches_after(store, 0, 9)
+        _, [codes] = vectors.sketches(store, range(9))
         return (codes[:, 0] / np.linalg.norm(codes, axis=1)).max()
 
     work_off(store, {"recording.tile_period_s": 0})

@@ -36,3 +36,9 @@ def test_a_question_does_not_wait_for_a_writer_that_has_stopped(tmp_path, monkey
         writer.execute("BEGIN IMMEDIATE")
         assert stretches_of(robot.ask("Where is the green plant?")) == [2]
     assert vectors.count_unembedded(robot.store) == len(FRAMES)
+
+
+def test_a_damaged_picture_fails_no_question(tmp_path):
+    robot = Robot(tmp_path, FRAMES, worked_off=False)
+    robot.store.rows("UPDATE pictures SET jpeg = x'00' WHERE frame_id IN (18, 48)")
+    assert stretches_of(robot.ask("Where is the green plant?")) == [2]

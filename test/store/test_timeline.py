@@ -7,7 +7,8 @@ from recordings import SECOND_NS, START_NS, drive, record
 
 from focusgraph_ros.core import times
 from focusgraph_ros.search.scope import Scope
-from focusgraph_ros.store import files, reads, vectors
+from focusgraph_ros.store import files, reads
+from focusgraph_ros.store.clip_table import ClipTable
 from focusgraph_ros.store.database import Store
 
 HOUR_NS = 3600 * SECOND_NS
@@ -75,7 +76,7 @@ def test_a_synchronised_clock_moves_a_wrong_date_back(store, monkeypatch):
 def test_sessions_that_overlap_are_interleaved(store):
     add(store, (EIGHT + SECOND_NS // 4, "a"), (EIGHT, "b"), frames=4)
     assert [frame.session_id for frame in all_frames(store)] == [2, 1] * 4
-    assert vectors.clip_table(store, "")["session_id"].tolist() == [2, 1, 2, 1]
+    assert ClipTable(store, "").whole()["session_id"].tolist() == [2, 1, 2, 1]
     assert reads.newest_frame(store, EIGHT + SECOND_NS).stamp_ns == EIGHT + SECOND_NS
     assert reads.newest_frame(store, EIGHT - 1) is None
 
@@ -84,7 +85,7 @@ def test_a_scope_admits_the_clips_of_its_frames_and_hardly_any_other(store):
     chance = random.Random(0)
     starts = [chance.choice([0, EIGHT]) + chance.randrange(8) * SECOND_NS // 4 for _ in range(8)]
     add(store, *((start, chance.choice([None, str(n)])) for n, start in enumerate(starts)), frames=4)
-    frames, clips = all_frames(store), vectors.clip_table(store, "")
+    frames, clips = all_frames(store), ClipTable(store, "").whole()
     for bound in frames:
         for scope in (Scope(after=bound), Scope(before=bound)):
             needed = {frame.clip_id for frame in frames if scope.admits(frame)}

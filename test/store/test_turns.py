@@ -3,13 +3,14 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 from recordings import drive, memory_of
 
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.record import retention
 from focusgraph_ros.settings.recording import RetentionSettings
-from focusgraph_ros.store import files, forgetting, reads, scrubbing, space, turns
+from focusgraph_ros.store import files, forgetting, reads, scrubbing, space, turns, vectors
 from focusgraph_ros.store.database import Store
 
 
@@ -49,6 +50,14 @@ def test_upkeep_gives_way_while_it_deletes_and_while_it_shrinks_the_file(store, 
     upkeep(store)
     frames, pages = map(set, zip(*counts, strict=True))
     assert len(frames) > 2 and len(pages) > 2
+
+
+def test_reindex_gives_way_while_it_drops_the_old_vectors(store, monkeypatch):
+    vectors.add_frame_views(store, "old", range(1, 81), np.ones((80, 1, 4), np.float32))
+    rests = frames_at_each_rest(store, monkeypatch)
+    monkeypatch.setattr(vectors, "DROPPED_AT_ONCE", 16)
+    vectors.switch_embedder(store, "new")
+    assert len(rests) == 5 and vectors.count_unembedded(store) == 80
 
 
 def test_retention_leaves_the_recorder_the_room_that_it_freed_under_the_limit(store):

@@ -1,0 +1,24 @@
+import pytest
+from fakes import FakeModels
+from recordings import drive, memory_of
+
+from focusgraph_ros.core.errors import DamagedFrameError
+from focusgraph_ros.index.backlog import Backlog
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.summary import summarise
+
+
+@pytest.mark.parametrize("jpeg", [b"", b"no picture"])
+def test_damaged_pictures_are_marked_and_all_else_is_embedded_and_captioned(tmp_path, jpeg, caplog):
+    store = memory_of(tmp_path / "memory.db", drive(12), {"recording.clip_frames": 4})
+    store.rows("UPDATE pictures SET jpeg = ? WHERE frame_id IN (2, 9, 10, 11, 12)", [jpeg])
+    backlog = Backlog(store, FakeModels(), Settings())
+    backlog.drain()
+    figures = summarise(store)
+    names = ("damaged_frames", "frames_to_embed", "clips_to_caption", "captioned_clips")
+    assert [figures[name] for name in names] == [5, 0, 0, 2]
+    assert store.rows("SELECT clip_id FROM clip_sketches ORDER BY clip_id") == [(1,), (2,)]
+    assert not backlog.step() and not backlog.problem and "Frame 2 " in caplog.text
+    with pytest.raises(DamagedFrameError):
+        reads.picture(store, 2)
