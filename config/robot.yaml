@@ -59,6 +59,12 @@
     # Store fewer frames while nothing changes.
     # recording.skip_unchanged: true
 
+    # Blur faces before a picture is stored or sent to a server. If that can't be done, nothing is stored.
+    # recording.blur_faces: false
+
+    # YuNet's repository on the Hugging Face hub, or its `.onnx` file.
+    # recording.face_detector: "opencv/face_detection_yunet"
+
     # Read the writing in new views, so that a question can ask for a sign by its words.
     # recording.read_signs: true
 

@@ -19,6 +19,7 @@ from focusgraph_ros.record.continuity import Continuity
 from focusgraph_ros.record.downscaling import shrunk
 from focusgraph_ros.record.stillness import View
 from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.faces import FaceBlur
 from focusgraph_ros.store import epochs, files, space, writes
 from focusgraph_ros.store.database import Store
 
@@ -38,6 +39,7 @@ class Recorder:
         self.frames_unchanged = 0
         self._store, self._settings, self._origin = store, settings.recording, origin
         self._tracker = Tracker(settings.psfr)
+        self._faces = FaceBlur(self._settings.face_detector) if self._settings.blur_faces else None
         self._cadence = Cadence(settings.recording.fps)
         self._stored_view: View | None = None  # None at a break in the stream
         self._had_event = False  # since the last stored frame
@@ -181,6 +183,8 @@ class Recorder:
         return True
 
     def _keep(self, frame: Frame, tracking: Tracking) -> None:
+        if self._faces:
+            frame = replace(frame, picture=self._faces.blurred(frame.picture))
         look = appearance(frame.picture)
         cues = writes.Cues(
             is_event=self._had_event,

@@ -12,6 +12,10 @@ class RecordingSettings(Group):
     """Stored frames in a clip."""
     skip_unchanged: bool = True
     """Store fewer frames while nothing changes."""
+    blur_faces: bool = False
+    """Blur faces before a picture is stored or sent to a server. If that can't be done, nothing is stored."""
+    face_detector: str = "opencv/face_detection_yunet"
+    """YuNet's repository on the Hugging Face hub, or its `.onnx` file."""
     read_signs: bool = True
     """Read the writing in new views, so that a question can ask for a sign by its words."""
     tile_period_s: float = Field(4.0, ge=0)
