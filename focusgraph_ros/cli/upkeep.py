@@ -1,14 +1,16 @@
-"""Looking after a memory: `focusgraph forget`, `backup` and `reindex`."""
+"""Looking after a memory: `focusgraph forget`, `backup`, `merge` and `reindex`."""
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, SetOption, settings_from
+from focusgraph_ros.cli.terminal import printable
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
@@ -45,6 +47,33 @@ def backup(
     with Store(settings_from(memory, config).memory) as store:
         copies.backup(store, expanded(out))
     print(out)
+
+
+@app.command()
+def merge(
+    sources: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Other robots' memories.")],
+    memory: MemoryOption = None,
+    robot: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Who recorded FILE. Default: its name, or its folder's for memory.db."
+        ),
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Bring other robots' memories into this one. Run again, it adds only what is new."""
+    from focusgraph_ros.store.database import Store
+    from focusgraph_ros.store.merging import memories
+
+    if robot is not None and (len(sources) > 1 or not robot.strip()):
+        raise InputError("--robot is the name of one robot; give it with one FILE.")
+    with ExitStack() as held:
+        opened = [held.enter_context(Store(path)) for path in sources]
+        target = held.enter_context(Store(settings_from(memory, config).memory, create=True))
+        for source in opened:
+            name = robot or (source.path.parent.name if source.path.stem == "memory" else source.path.stem)
+            name = " ".join(name.encode(errors="replace").decode().split()) or source.path.name
+            print(printable(f"Frames added from {name}: {memories.merge(target, source, name)}"))
 
 
 @app.command()

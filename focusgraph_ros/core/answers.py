@@ -97,6 +97,7 @@ class Evidence:
     source_index: int
     stamp_ns: int
     score: float
+    robot: str = ""  # that saw it, if it was merged from another memory
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Goal:
     position: Point | None = None  # of the object, where depth was recorded
     approach: Pose | None = None  # faces `position` from a stand-off, on ground that was driven
     message: str = ""  # why the goal is not drivable
+    robot: str = ""  # as in `Evidence`
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from focusgraph_ros.recall.interference import undisturbed
 from focusgraph_ros.recall.operators import Finding, choose
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.responder import Responder
+from focusgraph_ros.recall.robots import credited
 from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.checks import Checker
 from focusgraph_ros.search.clip_index import ClipIndex
@@ -24,6 +25,7 @@ from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.search.sightings import chances
 from focusgraph_ros.selectors.choice import Selector, make_selector
 from focusgraph_ros.settings import Settings
+from focusgraph_ros.sources.faces import without_faces
 from focusgraph_ros.store import places
 from focusgraph_ros.store.database import Store
 
@@ -99,6 +101,10 @@ class Recall:
     ) -> Answer:
         return self._ask(question, Effort(ticket, on_stage))[0]
 
+    def prepare(self, ticket: Ticket) -> None:
+        """Do now what the first question would wait for."""
+        self._index.load(ticket)
+
     def explain(self, question: Question, ticket: Ticket) -> tuple[Answer, dict[str, dict[int, float]]]:
         """The answer, and for each thing looked for, how likely each searched frame is to show it."""
         answer, findings = self._ask(question, Effort(ticket))
@@ -116,7 +122,10 @@ class Recall:
         findings: list[Finding] = []
         try:
             question.check()
+            if self._settings.recording.blur_faces and self._models.is_tethered:
+                question = without_faces(question, self._settings.recording.face_detector)
             answer, findings = undisturbed(self._store, lambda: self._answer(question, effort))
+            answer = credited(self._store, answer)
         except errors.FocusGraphError as error:
             status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
             answer = Answer(status, message=str(error))

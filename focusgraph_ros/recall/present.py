@@ -34,7 +34,7 @@ class Present:
             raise EmptyMemoryError("Nothing has been recorded yet; start the camera, or ingest a recording.")
         sessions = {session.id: session for session in reads.sessions(store)}
         session = sessions[newest.session_id]
-        here = question.here or Here(session.id, session.map_id, on_the_ground(newest.pose))
+        here = question.here or _last_whereabouts(store, newest, sessions, horizon_ns)
         now_ns = newest.until_ns if question.asked_at_ns is None else question.asked_at_ns
         return cls(now_ns, here, session, sessions, horizon_ns, epochs.epochs(store))
 
@@ -65,3 +65,13 @@ class Present:
     def doubt(self, epoch_id: int | None) -> str:
         """Why the poses of that epoch may not hold now. Empty if they do."""
         return against_epoch(self.epochs.get(epoch_id or 0), self.here)
+
+
+def _last_whereabouts(
+    store: Store, newest: StoredFrame, sessions: dict[int, Session], horizon_ns: int
+) -> Here:
+    """Where the memory's own robot was last. A server has none, and takes the newest robot's map."""
+    if sessions[newest.session_id].is_merged:
+        newest = reads.newest_frame(store, horizon_ns, only_own=True) or newest
+    session = sessions[newest.session_id]
+    return Here(None if session.is_merged else session.id, session.map_id, on_the_ground(newest.pose))

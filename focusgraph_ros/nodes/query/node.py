@@ -77,6 +77,8 @@ class QueryNode(ManagedNode):
         self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
         self._recall = Recall(self._store, self.models, self.settings)
         on_deactivate.callback(self._cancel_all)
+        self.in_background(self._recall.prepare, loading := Ticket())
+        on_deactivate.callback(loading.cancelled.set)
         on_deactivate.callback(self.destroy_timer, self.every(PATH_PERIOD_S, self._show_path))
 
     @property

@@ -1,0 +1,1 @@
+"""Bringing another robot's memory into this one."""
