@@ -35,14 +35,29 @@ def report(
 
 
 @app.command()
-def mcp(memory: MemoryOption = None, config: ConfigOption = None, assignments: SetOption = None) -> None:
+def mcp(
+    memory: MemoryOption = None,
+    live: Annotated[bool, typer.Option("--live", help="Use the running nodes, and load no model.")] = False,
+    namespace: Annotated[str, typer.Option(help="With --live, the robot's namespace.")] = "",
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
     """Let an LLM agent ask, search and look at a memory, over MCP on stdin and stdout. Read-only."""
     if find_spec("mcp") is None:
         raise InputError("The MCP SDK is not installed; add it with `pip install 'mcp>=2'`.")
-    from focusgraph_ros.mcp_server import make_server
+    if live and memory:
+        raise InputError("--live uses the running nodes' memory; leave --memory out.")
+    from focusgraph_ros.mcp_server import make_live_server, make_server
     from focusgraph_ros.models.hub import Models
+    from focusgraph_ros.nodes.commands.client import ask_live, live_memory
     from focusgraph_ros.store.database import Store
 
     settings = settings_from(memory, config, assignments)
-    with Store(settings.memory) as store, closing(Models(settings.models)) as models:
-        make_server(store, models, settings).run("stdio")
+    if live:
+        with Store(live_memory(namespace)) as store:
+            make_live_server(
+                store, settings, lambda question, ticket: ask_live(question, ticket.remaining_s, namespace)
+            ).run("stdio")
+    else:
+        with Store(settings.memory) as store, closing(Models(settings.models)) as models:
+            make_server(store, models, settings).run("stdio")

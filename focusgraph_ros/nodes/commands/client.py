@@ -6,10 +6,12 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.environment import require_ros, use_large_segment
 from focusgraph_ros.nodes.process import start_ros
@@ -90,3 +92,17 @@ def ask_live(question: Question, timeout_s: float, namespace: str = "") -> Answe
         if response is None:
             return Answer(Status.TIMEOUT, message="The query node did not reply; see its log.")
         return answer_from(response.result)
+
+
+def live_memory(namespace: str = "") -> Path:
+    """The file that the running query node uses."""
+    with command_node(f"focusgraph_find_{os.getpid()}", namespace) as node:
+        from rcl_interfaces.srv import GetParameters
+
+        request = GetParameters.Request(names=["memory"])
+        response = call(node, GetParameters, "query/get_parameters", request, START_UP_S, REPLY_GRACE_S)
+    if response is None:
+        raise InputError("The query node did not reply; see its log.")
+    if not (path := expanded(response.values[0].string_value)).is_absolute():
+        raise InputError(f"The nodes know their memory as {path}; start them with its full path.")
+    return path
