@@ -40,11 +40,29 @@ DUPLICATE_RADIUS_PX = 4  # ρ
 SPACING_PX = 6
 QUALITY = 0.25  # of the best response in the patch
 MIN_RESPONSE = 3e-4  # above sensor noise, whose corners would be lost at every frame
+_BLOCK = np.ones(3, np.float32)
+_RESPONSE_SCALE = (
+    0.5 / (4 * 3 * 255) ** 2
+)  # OpenCV's, for Sobel's weights, the block's side and the grey levels
+
+
+def corner_response(gray: Pixels) -> NDArray[np.float32]:
+    """The smaller eigenvalue of the gradients in each 3×3 block: `cv2.cornerMinEigenVal`, but faster."""
+    dx, dy = (gradient.astype(np.float32) for gradient in cv2.spatialGradient(gray))
+    twice_xy = 2 * dx * dy
+    dx *= dx
+    dy *= dy
+    trace, difference = dx + dy, np.subtract(dx, dy, out=dx)
+    for terms in (trace, difference, twice_xy):
+        cv2.sepFilter2D(terms, -1, _BLOCK, _BLOCK, dst=terms)
+    trace -= cv2.magnitude(difference, twice_xy, dy)
+    trace *= _RESPONSE_SCALE
+    return trace
 
 
 def detect(gray: Pixels) -> Points:
     """Each patch's best corners, strongest first. The patches overlap, so they share one response map."""
-    response = cv2.cornerMinEigenVal(gray, 3)
+    response = corner_response(gray)
     neighbourhood_best = cv2.dilate(response, np.ones((2 * SPACING_PX - 1,) * 2, np.uint8))
     peaks = np.flatnonzero(response >= np.maximum(neighbourhood_best, MIN_RESPONSE))
     peaks = peaks[np.argsort(-response.flat[peaks], kind="stable")]
@@ -63,6 +81,7 @@ def top_up(tracks: Points, gray: Pixels) -> Points:
         return tracks
     fresh = detect(gray)
     points = np.concatenate([tracks, fresh])
-    squared_px = (fresh[:, :1] - points[:, 0]) ** 2 + (fresh[:, 1:] - points[:, 1]) ** 2
+    x, y = np.ascontiguousarray(points.T)
+    squared_px = (fresh[:, :1] - x) ** 2 + (fresh[:, 1:] - y) ** 2
     is_repeat = np.tril(squared_px < DUPLICATE_RADIUS_PX**2, len(tracks) - 1).any(axis=1)
     return np.concatenate([tracks, fresh[~is_repeat]])[:MAX_CORNERS]

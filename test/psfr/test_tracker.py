@@ -101,3 +101,8 @@ def test_corners_are_capped_and_apart_even_where_all_are_equal():
     assert len(points) == corners.MAX_CORNERS
     assert distances.min() >= corners.DUPLICATE_RADIUS_PX
     assert inside(PATCHES, points, board.shape).any(axis=1).all()
+
+
+def test_the_corner_response_is_opencv_s():
+    gray = corners.to_working_size(view(0)[..., 0])
+    assert corners.corner_response(gray) == pytest.approx(cv2.cornerMinEigenVal(gray, 3), abs=1e-6)
