@@ -53,7 +53,11 @@ def caption(
         write, most = _by_schema, SCHEMA_KEYFRAMES
     else:
         write, most = _in_prose, PROSE_KEYFRAMES if attempts < 2 else 1
-    clips = [_keyframes(store, clip_id, most) for clip_id in clip_ids]
+    with store.read():  # a clip may have been forgotten since it was chosen
+        clip_ids = [clip_id for clip_id in clip_ids if reads.frames_of(store, [clip_id])]
+        clips = [_keyframes(store, clip_id, most) for clip_id in clip_ids]
+    if not clips:
+        return {}
     results = zip(clip_ids, clips, write(models, clips, Ticket(Priority.CAPTION)), strict=True)
     return {clip_id: (graph, clip.frame_ids) for clip_id, clip, graph in results if graph}
 

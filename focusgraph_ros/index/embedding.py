@@ -56,7 +56,8 @@ def embed_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> i
 def sketch_backlog(store: Store, models: Models, ticket: Ticket) -> None:
     while clip_ids := vectors.clips_to_sketch(store, limit=64):
         for clip_id in clip_ids:
-            frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
+            if not (frame_ids := [frame.id for frame in reads.frames_of(store, [clip_id])]):
+                continue  # it was forgotten meanwhile
             model = embedder_of(store, models).name
             views = [*frame_views(store, models, frame_ids, ticket)]
             views += tiles.tile_views(store, model, frame_ids).values()

@@ -37,7 +37,7 @@ def tile_backlog(store: Store, models: Models, ticket: Ticket, period_s: float) 
     embedder, frames = embedder_of(store, models), reads.frames_of(store, [clip_id])
     has_tiles = tiles.tile_views(store, embedder.name, [frame.id for frame in frames])
     views = {}
-    for frame in [] if has_tiles else to_tile(frames, period_s):
+    for frame in [] if has_tiles or not frames else to_tile(frames, period_s):
         picture = reads.picture(store, frame.id)
         embedded = embedder.views([tile.cut_from(picture) for tile in TILES], ticket)
         views[frame.id] = np.concatenate(embedded[:, kept_windows(embedder.windows)])

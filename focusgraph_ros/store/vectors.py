@@ -158,5 +158,5 @@ def sketches(store: Store, ids: Sequence[int]) -> Entries:
 def caption_vectors(store: Store, model: str, ids: Sequence[int]) -> Entries:
     sql = f"SELECT id, vector FROM clip_vectors WHERE id {LISTED} AND +model = ? ORDER BY id"
     rows = store.rows(sql, [id_list(ids), model])
-    found = np.array([np.frombuffer(blob, "<f2") for _, blob in rows] or [[0]], np.float32)
+    found = np.array([np.frombuffer(blob, "<f2") for _, blob in rows] or [np.zeros(1)], np.float32)
     return np.array([row[0] for row in rows]), quantised(found)[: len(rows), None]

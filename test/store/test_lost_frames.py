@@ -5,7 +5,7 @@ from recordings import drive, memory_of
 from focusgraph_ros.core.errors import DamagedFrameError
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import forgetting, graphs, reads, tiles, vectors, words
 from focusgraph_ros.store.summary import summarise
 
 
@@ -22,3 +22,29 @@ def test_damaged_pictures_are_marked_and_all_else_is_embedded_and_captioned(tmp_
     assert not backlog.step() and not backlog.problem and "Frame 2 " in caplog.text
     with pytest.raises(DamagedFrameError):
         reads.picture(store, 2)
+
+
+@pytest.mark.parametrize(
+    ("module", "chooser"),
+    [
+        (vectors, "unembedded"),
+        (vectors, "clips_to_sketch"),
+        (words, "unread"),
+        (tiles, "untiled"),
+        (graphs, "waiting"),
+    ],
+)
+def test_work_on_a_clip_that_is_forgotten_just_after_it_was_chosen_is_dropped(
+    tmp_path, monkeypatch, module, chooser
+):
+    store = memory_of(tmp_path / "memory.db", drive(8), {"recording.clip_frames": 4})
+    choose = getattr(module, chooser)
+
+    def choose_then_forget(*given, **named):
+        chosen = choose(*given, **named)
+        forgetting.delete_clip(store, 2)
+        return chosen
+
+    monkeypatch.setattr(module, chooser, choose_then_forget)
+    Backlog(store, FakeModels(), Settings()).drain()
+    assert [(clip.id, clip.state) for clip in reads.clips(store)] == [(1, "captioned")]
