@@ -20,6 +20,9 @@ _TABLES = {
         'depths/' || frame_id || '.png' AS picture FROM depths""",
     "places": "SELECT * FROM places",
     "notes": "SELECT * FROM notes",
+    "lessons": "SELECT frame_id, name, is_shown, is_only FROM lessons WHERE NOT is_undone",
+    "watches": "SELECT id, name, setting FROM watches",
+    "alerts": "SELECT * FROM alerts ORDER BY rowid",
 }
 _BLOBS = {("pictures", "jpg"): "jpeg", ("depths", "png"): "png"}
 

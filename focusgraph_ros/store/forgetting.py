@@ -58,11 +58,13 @@ def erase(
 
 
 def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
-    """The clip keeps its caption, its time range, and any frame that carries a note."""
+    """The clip keeps its caption, its time range, and any frame with a note, a lesson or an alert."""
     with store.write() as db:
         db.execute(
             f"""DELETE FROM frames WHERE clip_id = ? AND id NOT {LISTED}
-            AND NOT EXISTS (SELECT 1 FROM notes WHERE frame_id = frames.id)""",
+            AND NOT EXISTS (SELECT 1 FROM notes WHERE frame_id = frames.id)
+            AND NOT EXISTS (SELECT 1 FROM lessons WHERE frame_id = frames.id AND NOT is_undone)
+            AND NOT EXISTS (SELECT 1 FROM alerts WHERE frame_id = frames.id)""",
             [clip_id, id_list(kept_ids)],
         )
         db.execute("UPDATE clips SET thinned = 1 WHERE id = ?", [clip_id])

@@ -315,6 +315,41 @@ END;
 CREATE TRIGGER changes_follow_sessions AFTER UPDATE OF pinned_ns, robot ON sessions BEGIN
     INSERT INTO clip_changes (clip_id) SELECT id FROM clips WHERE session_id = new.id;
 END;
+
+-- Lessons and watches.
+CREATE TABLE lessons (
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    name TEXT NOT NULL COLLATE NOCASE,
+    is_shown INTEGER NOT NULL,
+    is_only INTEGER NOT NULL,
+    is_undone INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 1,  -- in a merge the higher wins
+    UNIQUE (frame_id, name)
+);
+CREATE TABLE watches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL COLLATE NOCASE,
+    setting TEXT NOT NULL COLLATE NOCASE,
+    after_frame_id INTEGER NOT NULL,
+    UNIQUE (name, setting)
+);
+CREATE TABLE unwatched_frames (frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE);
+CREATE TRIGGER own_frames_wait_for_watches AFTER INSERT ON frames WHEN EXISTS (SELECT 1 FROM watches) BEGIN
+    INSERT INTO unwatched_frames SELECT new.id FROM sessions WHERE id = new.session_id AND home_id IS NULL;
+END;
+CREATE TABLE alerts (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    confidence REAL NOT NULL,
+    box_left REAL NOT NULL, box_top REAL NOT NULL, box_right REAL NOT NULL, box_bottom REAL NOT NULL,
+    UNIQUE (frame_id, watch_id)
+);
+CREATE TABLE frames_in_sight (
+    watch_id INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    alert_score REAL NOT NULL,  -- of the frame that raised the alert for this appearance
+    PRIMARY KEY (frame_id, watch_id)
+) WITHOUT ROWID;
 """
 
 # Script n takes a memory from format n to format n + 1. A released script is never edited.

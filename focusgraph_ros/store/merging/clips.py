@@ -102,7 +102,17 @@ class SessionMerge:
         for note in link.source.execute(sql, [source_id]).fetchall():
             if note not in known:
                 link.insert("notes", {"frame_id": frame_id, "text": note[0]})
+        self._add_lessons(source_id, frame_id)
         return has_grown
+
+    def _add_lessons(self, source_id: int, frame_id: int) -> None:
+        """The copy that was changed more often wins, so an old one can't bring back what was undone."""
+        link = self._link
+        for lesson in list(link.source.query("SELECT * FROM lessons WHERE frame_id = ?", [source_id])):
+            key, same = [frame_id, lesson["name"]], "FROM lessons WHERE frame_id = ? AND name = ?"
+            link.target.execute(f"DELETE {same} AND revision < ?", [*key, lesson["revision"]])
+            if not link.target.execute(f"SELECT 1 {same}", key).fetchone():
+                link.insert("lessons", lesson | {"frame_id": frame_id})
 
     def _is_untouched(self, clip: Row, clip_id: int, indices: list[int]) -> bool:
         """Whether nothing of the clip was forgotten here, so that its caption can't tell of that."""

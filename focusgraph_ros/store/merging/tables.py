@@ -9,5 +9,7 @@ FRAME_QUEUES = ("unread_frames",)
 CLIP_QUEUES = ("untiled_clips",)
 # These have code of their own in this package.
 SPECIAL = ("sessions", "clips", "frames", "clip_text", "clip_sketches", "notes", "places", "pose_epochs")
+SPECIAL += ("lessons",)
 # These tell of one file, and stay in it.
 LOCAL = ("properties", "erased", "clip_changes")
+LOCAL += ("watches", "unwatched_frames", "alerts", "frames_in_sight")
