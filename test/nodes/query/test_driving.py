@@ -7,6 +7,8 @@ import rclpy
 from action_msgs.msg import GoalStatus
 from focusgraph_ros.action import Ask
 from navigation import Nav2, NavigateToPose
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from robots import TOUR, until
 
 from focusgraph_ros.core.answers import Pose
@@ -144,3 +146,37 @@ def test_nothing_drives_during_a_replay_and_one_that_begins_stops_the_drive(robo
     assert robot.result(handle).result.drive_status == Ask.Result.REFUSED
     assert "replay" in refusal(robot)
     assert (nav2.cancelled, len(nav2.poses)) == (1, 1)
+
+
+def set_parameter(robot, name, value):
+    change = Parameter(name, value=value).to_parameter_msg()
+    return robot.call(SetParameters, "query/set_parameters", parameters=[change]).results[0].successful
+
+
+def test_a_parameter_switches_driving_on_and_switching_it_off_cancels_the_drive(robot, nav2):
+    robot.start().show()
+    assert set_parameter(robot, "driving.enabled", True)
+    handle, _ = robot.send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+    assert not set_parameter(robot, "driving.enabled", "false")
+    assert not set_parameter(robot, "driving.min_confidence", 0.0)
+    assert set_parameter(robot, "driving.enabled", False)
+    result = robot.result(handle).result
+    assert (result.drive_status, result.goals_reached) == (Ask.Result.REFUSED, 0)
+    assert "Driving is off" in result.drive_message and "Driving is off" in refusal(robot)
+    assert (nav2.cancelled, len(nav2.poses)) == (1, 1)
+
+
+def test_by_default_a_goal_needs_a_confidence_of_0_8(robot, nav2, monkeypatch):
+    confidences = [0.8, 0.79]
+    alter_answers(monkeypatch, lambda one: replace(one, confidence=confidences.pop()))
+    assert "0.79 is below" in refusal(start(robot).show())
+    assert not nav2.poses
+    robot.send(TWO_STOPS, drive=True)
+    until(lambda: nav2.poses)
+
+
+def test_an_answer_whose_plan_may_not_drive_gives_its_goal_and_stays(robot, nav2, monkeypatch):
+    alter_answers(monkeypatch, lambda one: replace(one, plan=one.plan | {"may_drive": False}))
+    assert "does not ask" in refusal(start(robot).show())
+    assert robot.ask(TWO_STOPS).goals[0].drivable and not nav2.poses
