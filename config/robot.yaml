@@ -5,7 +5,7 @@
     # The memory file.
     # memory: "~/.ros/focusgraph/memory.db"
 
-    # The camera's topic: `Image`, `CompressedImage`, `FFMPEGPacket` or `CompressedVideo`.
+    # The camera's topic, of images or of video. For several cameras, their topics with commas between.
     # camera.image_topic: "image"
 
     # Whether the picture still has its lens's distortion. Empty: rectified if the topic says `rect`.
@@ -14,7 +14,7 @@
     # How far to turn pictures clockwise to set them upright. 0: as tf says. 360: never.
     # camera.rotation_deg: 0
 
-    # The camera's depth, aligned or not. With it, goals also give the object's position.
+    # Each camera's depth, aligned or not. With it, goals also give the object's position.
     # camera.depth_topic: ""
 
     # The length that a depth of 1 stands for. 0: a millimetre in whole numbers, and a metre in floats.

@@ -46,7 +46,9 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Keep memories as DIR/EPISODE.db, to use them again.")
     ] = None,
     fps: Annotated[float | None, typer.Option(help="The rate of recordings that have no stamps.")] = None,
-    topic: Annotated[str | None, typer.Option(help="The camera, in bags that have several.")] = None,
+    topic: Annotated[
+        list[str] | None, typer.Option(help="A camera, in bags that have several. Repeatable.")
+    ] = None,
     no_captions: Annotated[bool, typer.Option("--no-captions", help="Only embed when ingesting.")] = False,
     no_answers: Annotated[
         bool, typer.Option("--no-answers", help="Score the baselines' frames alone, with no MLLM call.")
@@ -76,8 +78,8 @@ def evaluate(
     elif dataset:
         episodes = findingdory.episodes(paths[0], development=dataset is Dataset.FINDINGDORY_DEV)
     else:
-        sources = tuple(source or ())
-        episodes = [find_episode(p, sources=sources, memory=memory, fps=fps, topic=topic) for p in paths]
+        sources, cameras = tuple(source or ()), ",".join(topic or []) or None
+        episodes = [find_episode(p, sources=sources, memory=memory, fps=fps, topic=cameras) for p in paths]
     names = (name.lower() for name in method or [OURS])
     methods = tuple(dict.fromkeys(each for name in names for each in (METHODS if name == "all" else [name])))
     memories = memory_dir and expanded(memory_dir).resolve()

@@ -24,7 +24,9 @@ def ingest(
     sources: Annotated[list[Path], typer.Argument(help="Bags, videos or folders of images.")],
     memory: MemoryOption = None,
     fps: Annotated[float | None, typer.Option(help="The rate of a source that has no stamps.")] = None,
-    topic: Annotated[str | None, typer.Option(help="The camera, in a bag that has several.")] = None,
+    topic: Annotated[
+        list[str] | None, typer.Option(help="A camera, in a bag that has several. Repeatable.")
+    ] = None,
     poses: Annotated[Path | None, typer.Option(metavar="FILE", help="Poses, as CSV or TUM.")] = None,
     start: Annotated[
         str | None, typer.Option(metavar="TIME", help="When a source without stamps began. Default: now.")
@@ -55,7 +57,7 @@ def ingest(
     settings = settings_from(memory, config, assignments, preset, {"camera.map_id": map_id})
     start_ns = None if start is None else parse_time(start)
     poses = poses and expanded(poses).absolute()
-    job = Job(settings, fps, topic, poses, start_ns, not no_models, not no_captions)
+    job = Job(settings, fps, ",".join(topic or []) or None, poses, start_ns, not no_models, not no_captions)
     if memory_dir:
         _ingest_apart(job, sources, expanded(memory_dir), scheduler)
     else:

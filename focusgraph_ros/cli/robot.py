@@ -40,7 +40,7 @@ def play(
     context: typer.Context,
     source: Annotated[Path, typer.Argument(help="A bag, a video or a folder of images.")],
     fps: Annotated[float | None, typer.Option(help="The rate of a source that has no stamps.")] = None,
-    topic: Annotated[str | None, typer.Option(help="The camera, in a bag that has several.")] = None,
+    topic: Annotated[list[str] | None, typer.Option(help="The camera, in a bag that has several.")] = None,
     poses: Annotated[Path | None, typer.Option(metavar="FILE", help="Poses, as CSV or TUM.")] = None,
     rate: Annotated[float, typer.Option(help="Times real time, as far as the recorder keeps up.")] = 1.0,
     clock: Annotated[bool, typer.Option("--clock", help="Also publish /clock.")] = False,
@@ -60,7 +60,10 @@ def play(
     if not rate > 0:
         raise InputError(f"--rate must be above 0, not {rate}.")
     camera, arguments = settings_from(None, config, assignments).camera, _ros_arguments(context)
-    recording = open_source(source, camera, fps=fps, topic=topic, poses=poses)
+    chosen = ",".join(topic or []) or None
+    if "," in (chosen or camera.image_topic):
+        raise InputError("`play` sends one camera: give one --topic. For several, use `ros2 bag play`.")
+    recording = open_source(source, camera, fps=fps, topic=chosen, poses=poses)
     if not network:
         environment.stay_on_localhost()
     with command_node(names.PLAYER, arguments=arguments) as node, suppress(CancelledError):

@@ -27,12 +27,14 @@ class Depth:
 
 @dataclass(frozen=True)
 class Frame:
-    index: int  # 0-based position in the source; rejected frames count
+    index: int  # 0-based position in the source; with one camera, rejected frames count
     stamp_ns: int
     picture: Picture
     pose: BasePose | None = None
     depth: Depth | None = None
     jumps: tuple[Jump, ...] = ()  # that the source saw since the frame before
+    camera: str = ""  # its image topic
+    camera_yaw: float | None = None  # where it looked, in radians to the left of straight ahead
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel
 
 from focusgraph_ros.core.frames import Clock
-from focusgraph_ros.core.geometry import BasePose
+from focusgraph_ros.core.geometry import BasePose, Transform
 
 Order = tuple[int, int, str, int, int, str]
+AHEAD_RAD = 0.25  # a camera that is turned by less looks ahead
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class StoredFrame:
     pinned_ns: int | None = None  # its session's moment, if that session's clock can't be trusted
     session_number: int = 0  # in the memory that recorded it
     epoch_id: int | None = None  # of its pose
+
+    @property
+    def facing(self) -> BasePose | None:
+        """The base's pose, turned so that the robot's front faces what this camera saw."""
+        if self.pose is None or self.camera_yaw is None or abs(self.camera_yaw) < AHEAD_RAD:
+            return self.pose
+        turned = self.pose.frame_from_base @ Transform.planar(0, 0, self.camera_yaw)
+        return replace(self.pose, frame_from_base=turned)
 
     @property
     def moment_ns(self) -> int:

@@ -127,35 +127,33 @@ class CameraFeed:
     """Everything that the recorder listens to. Call `follow` a few times a second."""
 
     def __init__(self, node: Node, camera: CameraSettings, on_image: Callable[[], None]) -> None:
-        named = {key: getattr(camera, key) for key in ("image_topic", "depth_topic", "pose_topic")}
-        camera = camera.model_copy(update={key: _resolved(node, name) for key, name in named.items() if name})
-        self.stream = stream = CameraStream(camera)
+        as_set = camera.of_each()
+        names_of = {key: [getattr(one, key) for one in as_set] for key in ("image_topic", "depth_topic")}
+        resolved = {
+            key: ",".join(name and _resolved(node, name) for name in each)
+            for key, each in (names_of | {"pose_topic": [camera.pose_topic]}).items()
+        }
+        self.stream = stream = CameraStream(camera.model_copy(update=resolved))
         self.is_replay = False
         self.newest_stamp_ns = 0
         self.stamp_lag_s = 0.0
+        self.images: list[Follower] = []  # one for each camera
         self._node, self._on_image = node, on_image
-        self._image_at = -math.inf
-        pictures = partial(Follower, node, Image, depth=PICTURE_QUEUE, types=topics.IMAGES)
-        self.images = pictures(named["image_topic"], callback=self._add_image, transports=PICTURE_TRANSPORTS)
+        self._images_at = [-math.inf] * len(as_set)
         self._followers = [
-            self.images,
-            Follower(node, TFMessage, names.TF, POSE_QUEUE, partial(stream.add_tf, static=False)),
+            Follower(node, TFMessage, names.TF, POSE_QUEUE, partial(stream.add_tf, static=False))
         ]
+        for number, one in enumerate(as_set):
+            self._follow_camera(number, one)
         if camera.odom_topic:
             self._followers.append(
                 Follower(node, Odometry, camera.odom_topic, POSE_QUEUE, stream.add_odometry, topics.POSES)
             )
-        if topic := named["pose_topic"]:
+        if topic := camera.pose_topic:
             kind, types = PoseWithCovarianceStamped, (*topics.POSES, topics.GPS)
             self._followers.append(
                 Follower(node, kind, topic, POSE_QUEUE, stream.add_pose, types, latches=True)
             )
-        if topic := named["depth_topic"]:
-            self._followers.append(pictures(topic, callback=stream.add_depth, transports=DEPTH_TRANSPORTS))
-            for topic, role in _info_topics(node, camera, named["image_topic"]).items():
-                self._followers.append(
-                    Follower(node, CameraInfo, topic, 1, partial(stream.add_info, role=role))
-                )
         self._latched = [self._latch(TFMessage, names.TF_STATIC, 100, partial(stream.add_tf, static=True))]
         if camera.map_topic and not camera.map_id:
             self._latched.append(self._latch(OccupancyGrid, camera.map_topic, 1, stream.add_map))
@@ -165,13 +163,22 @@ class CameraFeed:
         return [one.topic for one in self._followers] + [one.topic_name for one in self._latched]
 
     @property
-    def image_age_s(self) -> float:
-        return time.monotonic() - self._image_at
+    def name(self) -> str:
+        return ", ".join(images.topic for images in self.images)
+
+    @property
+    def frames_lost(self) -> int:
+        return sum(images.lost for images in self.images)
+
+    @property
+    def image_ages_s(self) -> list[float]:
+        return [time.monotonic() - at for at in self._images_at]
 
     def follow(self) -> None:
         for follower in self._followers:
             follower.follow()
-        if publishers := self.images.publishers:  # a replay that has ended is one until a camera comes
+        # A replay that has ended is one until a camera comes.
+        if publishers := [one for images in self.images for one in images.publishers]:
             self.is_replay = any(one.node_name in names.PLAYERS for one in publishers)
 
     def close(self) -> None:
@@ -180,16 +187,32 @@ class CameraFeed:
         for subscription in self._latched:
             self._node.destroy_subscription(subscription)
 
+    def _follow_camera(self, number: int, as_set: CameraSettings) -> None:
+        node, stream = self._node, self.stream
+        pictures = partial(Follower, node, Image, depth=PICTURE_QUEUE, types=topics.IMAGES)
+        add_image, add_depth = (partial(add, camera=number) for add in (self._add_image, stream.add_depth))
+        self.images.append(pictures(as_set.image_topic, callback=add_image, transports=PICTURE_TRANSPORTS))
+        self._followers.append(self.images[-1])
+        if as_set.depth_topic:
+            self._followers.append(
+                pictures(as_set.depth_topic, callback=add_depth, transports=DEPTH_TRANSPORTS)
+            )
+            for topic, role in _info_topics(
+                node, stream.cameras[number].settings, as_set.image_topic
+            ).items():
+                add_info = partial(stream.add_info, role=role, camera=number)
+                self._followers.append(Follower(node, CameraInfo, topic, 1, add_info))
+
     def _latch(self, kind: Any, topic: str, depth: int, callback: Callable[[Any], None]) -> Subscription:
         qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return self._node.create_subscription(kind, _resolved(self._node, topic), callback, qos)
 
-    def _add_image(self, message: Any) -> None:
+    def _add_image(self, message: Any, camera: int) -> None:
         now_ns = self._node.get_clock().now().nanoseconds
-        self._image_at, message = time.monotonic(), with_header(message)
+        self._images_at[camera], message = time.monotonic(), with_header(message)
         self.newest_stamp_ns = time_ns(message.header.stamp) or now_ns
         self.stamp_lag_s = (now_ns - self.newest_stamp_ns) / 1e9
-        self.stream.add_image(message, now_ns)
+        self.stream.add_image(message, now_ns, camera)
         self._on_image()
 
 

@@ -45,7 +45,7 @@ class PsfrNode(ManagedNode):
         self._feed = CameraFeed(self, camera, self._on_image)
         on_deactivate.callback(self._feed.close)
         is_simulated = self.get_parameter("use_sim_time").value
-        origin = Origin(self._feed.images.topic, "simulated" if is_simulated else "wall")
+        origin = Origin(self._feed.name, "simulated" if is_simulated else "wall")
         self._recorder = LiveRecorder(store, self.settings, origin, self._publish_retention)
         on_deactivate.callback(self._recorder.close)
         on_deactivate.callback(lambda: self._submit(self._feed.stream.flush()))
@@ -55,7 +55,7 @@ class PsfrNode(ManagedNode):
         on_deactivate.callback(self.destroy_timer, self.every(TICK_S, self._tick))
         self._last_pose: tuple[int | None, float] = (None, -math.inf)  # its stamp, and when that came
         self._last_report = (time.monotonic(), 0, 0)  # when, frames received, frames missed
-        self.get_logger().info(f"Recording {self._feed.images.topic} into {store.path}.")
+        self.get_logger().info(f"Recording {self._feed.name} into {store.path}.")
 
     def _on_image(self) -> None:
         self._submit(self._feed.stream.ready())
@@ -65,7 +65,7 @@ class PsfrNode(ManagedNode):
     def _tick(self) -> None:
         feed = self._feed
         feed.follow()
-        has_waited = feed.image_age_s > self.settings.camera.pose_wait_s
+        has_waited = min(feed.image_ages_s) > self.settings.camera.pose_wait_s
         self._submit(feed.stream.flush() if has_waited else feed.stream.ready())
         self._publish_state()
         if self._loop_closure:
@@ -131,7 +131,7 @@ class PsfrNode(ManagedNode):
             frames_received=feed.stream.frames_read,
             frames_waiting=recorder.queued,
             frames_dropped=recorder.frames_dropped,
-            frames_lost=feed.images.lost,
+            frames_lost=feed.frames_lost,
         )
         base, age_s = self._pose()
         if base and (age_s < SILENT_AFTER_S or feed.is_replay):
@@ -154,18 +154,20 @@ class PsfrNode(ManagedNode):
         now, _, missed = self._last_report = (
             time.monotonic(),
             received,
-            feed.images.lost + dropped + rejected,
+            feed.frames_lost + dropped + rejected,
         )
         values = {
-            "topic": feed.images.topic,
+            "topic": feed.name,
             "rate_hz": round((received - received_then) / (now - then), 1),
             "received": received,
-            "lost": feed.images.lost,
+            "lost": feed.frames_lost,
             "dropped": dropped,
             "rejected": rejected,
         }
-        if feed.image_age_s > SILENT_AFTER_S:
-            return Health("camera", ERROR, "No images are coming; run `focusgraph doctor`.", values)
+        for images, age_s in zip(feed.images, feed.image_ages_s, strict=True):
+            if age_s > SILENT_AFTER_S:
+                silence = f"No images are coming on {images.topic}; run `focusgraph doctor`."
+                return Health("camera", ERROR, silence, values)
         if missed > missed_then:
             return Health("camera", WARN, f"{missed - missed_then} frames were missed just now.", values)
         return Health("camera", OK, "Images are coming.", values)

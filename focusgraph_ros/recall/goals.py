@@ -31,11 +31,17 @@ def goal_at(
     present: Present,
     settings: RecallSettings,
 ) -> Goal:
-    """The base's pose at the frame's stamp."""
+    """The base's pose at the frame's stamp, turned the way its camera looked."""
     doubt = present.doubt(frame.epoch_id) if frame.pose else Refusal.NO_POSE.said()
     where = (frame.id, frame.session_id, frame.source_index, frame.stamp_ns)
     return Goal(
-        target, *where, on_the_ground(frame.pose), not doubt, confidence, present.age_s(frame), message=doubt
+        target,
+        *where,
+        on_the_ground(frame.facing),
+        not doubt,
+        confidence,
+        present.age_s(frame),
+        message=doubt,
     )
 
 

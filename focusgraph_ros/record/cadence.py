@@ -39,6 +39,10 @@ class Cadence:
             return Gap.JUMP
         return Gap.PAUSE if gap_s > max(PAUSE_S, usual_s) else Gap.USUAL
 
+    def leads_to(self, stamp_ns: int) -> bool:
+        """Whether time could go on from this camera's last frame to that stamp without a jump."""
+        return self._latest_ns is not None and -JUMP_NS <= stamp_ns - self._latest_ns <= JUMP_AHEAD_S * 1e9
+
     def take_turn(self, stamp_ns: int) -> bool:
         """Whether a frame is due. Jitter doesn't move the later turns, so the rate holds."""
         due_ns = stamp_ns if self._due_ns is None else self._due_ns

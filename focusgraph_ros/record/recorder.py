@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sqlite_utils import Database
 
@@ -26,6 +26,16 @@ from focusgraph_ros.store.database import Store
 STILL_S = 10.0  # a clip closes after so long without a change, so that it gets its caption
 
 
+@dataclass
+class _Camera:
+    """Each camera has its own tracks, rate and clips."""
+
+    tracker: Tracker
+    cadence: Cadence
+    stored_view: View | None = None  # None at a break in the stream
+    had_event: bool = False  # since the last stored frame
+
+
 class Recorder:
     """A memory's one recorder. It serves one thread at a time.
 
@@ -38,11 +48,8 @@ class Recorder:
         self.frames_stored = 0
         self.frames_unchanged = 0
         self._store, self._settings, self._origin = store, settings.recording, origin
-        self._tracker = Tracker(settings.psfr)
+        self._psfr, self._cameras = settings.psfr, dict[str, _Camera]()
         self._faces = FaceBlur(self._settings.face_detector) if self._settings.blur_faces else None
-        self._cadence = Cadence(settings.recording.fps)
-        self._stored_view: View | None = None  # None at a break in the stream
-        self._had_event = False  # since the last stored frame
         self._has_session_ended = False
         self._next_index = 0
         with ExitStack() as held:
@@ -76,21 +83,24 @@ class Recorder:
 
         After a `MemoryFileError` the recorder may be used on; the next frame stored starts a new clip.
         """
-        gap = self._cadence.gap_before(frame.stamp_ns)
-        if gap is Gap.JUMP:
+        if (camera := self._cameras.get(frame.camera)) is None:
+            camera = self._cameras[frame.camera] = _Camera(Tracker(self._psfr), Cadence(self._settings.fps))
+        gap = camera.cadence.gap_before(frame.stamp_ns)
+        others = (one.cadence for one in self._cameras.values() if one is not camera)
+        if gap is Gap.JUMP and not any(cadence.leads_to(frame.stamp_ns) for cadence in others):
             self._end_session()
-        elif gap is Gap.PAUSE:
-            self._stored_view = None
+        elif gap is not Gap.USUAL:
+            camera.stored_view = None
         for jump in frame.jumps:
             self.note_jump(jump)
         if found := self._continuity.jump_before(frame):
             self._keep_jump(found)
         self._next_index = frame.index + 1
         self.count(self._next_index, 0)
-        tracking = self._tracker.track(frame.picture)
-        self._had_event |= tracking.is_event
-        if self._cadence.take_turn(frame.stamp_ns):
-            self._consider(shrunk(frame), tracking)
+        tracking = camera.tracker.track(frame.picture)
+        camera.had_event |= tracking.is_event
+        if camera.cadence.take_turn(frame.stamp_ns):
+            self._consider(camera, shrunk(frame), tracking)
         return tracking
 
     def count(self, frames_read: int, frames_rejected: int) -> None:
@@ -116,7 +126,7 @@ class Recorder:
 
     def close_clip(self) -> None:
         """The stream has paused."""
-        self._stored_view = None
+        self._forget_views()
         if self.session_id is None:
             self._save_changes()
             return
@@ -157,37 +167,41 @@ class Recorder:
             yield db
         self._continuity.saved()
 
+    def _forget_views(self) -> None:
+        for camera in self._cameras.values():
+            camera.stored_view = None
+
     def _end_session(self) -> None:
-        self._stored_view = None
+        self._forget_views()
         self._has_session_ended = self._is_news
         self._continuity.start_over()
 
-    def _consider(self, frame: Frame, tracking: Tracking) -> None:
-        view, stored = View.of(frame), self._stored_view
+    def _consider(self, camera: _Camera, frame: Frame, tracking: Tracking) -> None:
+        view, stored = View.of(frame), camera.stored_view
         is_dealt_with = frame.index < self._resume_index
         is_repeat = stored and self._settings.skip_unchanged and view.repeats(stored)
         if stored and is_repeat and (is_dealt_with or self._extend(stored, frame)):
             return
         if not is_dealt_with:
-            self._keep(frame, tracking)
-        self._stored_view, self._had_event = view, False
+            self._keep(camera, frame, tracking)
+        camera.stored_view, camera.had_event = view, False
 
     def _extend(self, stored: View, frame: Frame) -> bool:
         with self._writing(frame) as (db, session_id):
             now_ns = times.synchronised_ns()
-            if not writes.extend_view(db, session_id, stored.index, frame.stamp_ns, now_ns):
+            if not writes.extend_view(db, session_id, frame.camera, stored.index, frame.stamp_ns, now_ns):
                 return False
             if frame.stamp_ns - stored.stamp_ns >= STILL_S * 1e9:
-                writes.close_clips(db)
+                writes.close_clips(db, camera=frame.camera)
         self.frames_unchanged += 1
         return True
 
-    def _keep(self, frame: Frame, tracking: Tracking) -> None:
+    def _keep(self, camera: _Camera, frame: Frame, tracking: Tracking) -> None:
         if self._faces:
             frame = replace(frame, picture=self._faces.blurred(frame.picture))
         look = appearance(frame.picture)
         cues = writes.Cues(
-            is_event=self._had_event,
+            is_event=camera.had_event,
             corners=tracking.corners,
             central_corners=tracking.central_corners,
             edge_density=look.edge_density,
@@ -195,16 +209,16 @@ class Recorder:
             lost_patches=tracking.lost_patches,
             motion=tracking.motion,
         )
-        follows_a_break = self._stored_view is None
+        follows_a_break = camera.stored_view is None
         with self._writing(frame) as (db, session_id):
             space.require_room(self._store)
             if follows_a_break:
-                writes.close_clips(db)
+                writes.close_clips(db, camera=frame.camera)
             pose, map_id, now_ns = frame.pose, self._origin.map_id, times.synchronised_ns()
             epoch_id = epochs.current(db, session_id, map_id, pose.frame, pose.is_odometry) if pose else None
             length = writes.add_frame(db, session_id, epoch_id, frame, cues, look.histogram, now_ns)
             if length >= self._settings.clip_frames:
-                writes.close_clips(db)
+                writes.close_clips(db, camera=frame.camera)
         self.frames_stored += 1
 
     @contextmanager
@@ -218,7 +232,7 @@ class Recorder:
                 yield db, session_id
                 self._advance(db, session_id)
         except MemoryFileError:
-            self._stored_view = None
+            self._forget_views()
             raise
         self.session_id, self._has_session_ended, self._saved_counts = session_id, False, self._counts
 

@@ -1,21 +1,27 @@
 """Settings for where pictures and poses come from."""
 
+from __future__ import annotations
+
+from itertools import zip_longest
 from typing import Literal
 
 from pydantic import Field
 
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.settings.group import Group
+
+TOPICS_OF_EACH = ("image_topic", "depth_topic", "info_topic")
 
 
 class CameraSettings(Group):
     image_topic: str = "image"
-    """The camera's topic: `Image`, `CompressedImage`, `FFMPEGPacket` or `CompressedVideo`."""
+    """The camera's topic, of images or of video. For several cameras, their topics with commas between."""
     image_kind: Literal["", "raw", "rectified"] = ""
     """Whether the picture still has its lens's distortion. Empty: rectified if the topic says `rect`."""
     rotation_deg: int = Field(default=0, ge=-270, le=360, multiple_of=90)
     """How far to turn pictures clockwise to set them upright. 0: as tf says. 360: never."""
     depth_topic: str = ""
-    """The camera's depth, aligned or not. With it, goals also give the object's position."""
+    """Each camera's depth, aligned or not. With it, goals also give the object's position."""
     depth_unit_m: float = Field(default=0.0, ge=0, le=1)
     """The length that a depth of 1 stands for. 0: a millimetre in whole numbers, and a metre in floats."""
     info_topic: str = ""
@@ -38,3 +44,18 @@ class CameraSettings(Group):
     """The frame whose pose a goal gives."""
     pose_wait_s: float = Field(default=1.0, ge=0, le=10)
     """How long a frame waits for its transform."""
+
+    def of_each(self) -> list[CameraSettings]:
+        """The settings of each camera. Its depth and info stand at its own place in their lists."""
+        lists = [[name.strip() for name in getattr(self, key).split(",")] for key in TOPICS_OF_EACH]
+        images = lists[0]
+        if images[1:] and (not all(images) or len({name.strip("/") for name in images}) < len(images)):
+            raise InputError(
+                f"The cameras {self.image_topic!r} have an empty or repeated name: give each once."
+            )
+        if max(map(len, lists)) > len(images):
+            raise InputError("There are more depth or info topics than cameras: give at most one for each.")
+        return [
+            self.model_copy(update=dict(zip(TOPICS_OF_EACH, names, strict=True)))
+            for names in zip_longest(*lists, fillvalue="")
+        ]

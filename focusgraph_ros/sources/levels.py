@@ -64,7 +64,7 @@ def video_picture(frame: Any, curve: int) -> Picture:
 
 
 @cache
-def _light(curve: int) -> NDArray[np.float32]:
+def _light(curve: int) -> NDArray[Any]:
     """For each signal, by ITU-R BT.2100: PQ's light as a share of white, or HLG's as a share of its peak."""
     signal = np.linspace(0, 1, _STEPS, dtype=np.float32)
     if curve == HLG:

@@ -6,10 +6,11 @@ log = logging.getLogger("focusgraph_ros.sources")
 
 
 class Notices:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self._given: set[str] = set()
 
     def warn(self, cause: str, text: str) -> None:
         if cause not in self._given:
             self._given.add(cause)
-            log.warning("%s", text)
+            log.warning("%s%s", self._prefix, text)

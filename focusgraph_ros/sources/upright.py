@@ -26,6 +26,12 @@ def upright(frame: Frame, rotation_deg: int, base_from_camera: Transform | None 
     return replace(frame, picture=np.ascontiguousarray(np.rot90(frame.picture, quarters)), depth=depth)
 
 
+def heading(base_from_camera: Transform) -> float | None:
+    """Where the camera looks, in radians to the left of straight ahead. None if that is up or down."""
+    ahead, left, _ = base_from_camera.rotation.as_matrix()[:, 2]
+    return math.atan2(left, ahead) if math.hypot(ahead, left) >= MIN_LEVEL else None
+
+
 def _roll(base_from_camera: Transform) -> int | None:
     """The anticlockwise quarter turns that set the picture upright, or None if it looks up or down."""
     right_up, down_up, _ = base_from_camera.rotation.as_matrix()[2]

@@ -72,7 +72,10 @@ def frames_in(store: Store, session_id: int) -> list[Located]:
         WHERE clip_id IN (SELECT id FROM clips WHERE session_id = ?) ORDER BY stamp_ns, id""",
         [session_id],
     )
-    return [Located(*row[:4], None if row[4] is None else Transform(*row[4:])) for row in rows]
+    return [
+        Located(id_, index, stamp_ns, epoch_id, None if pose[0] is None else Transform(*pose))
+        for id_, index, stamp_ns, epoch_id, *pose in rows
+    ]
 
 
 def start_ns(store: Store, session_id: int) -> int:

@@ -94,9 +94,11 @@ def finish_session(db: Database, session_id: int) -> None:
     )
 
 
-def close_clips(db: Database, but_for_session: int | None = None) -> None:
-    sql = "UPDATE clips SET state = 'closed' WHERE state = 'open' AND session_id IS NOT ?"
-    db.execute(sql, [but_for_session])
+def close_clips(db: Database, but_for_session: int | None = None, camera: str | None = None) -> None:
+    """Those of one camera, or of all."""
+    sql = """UPDATE clips SET state = 'closed'
+        WHERE state = 'open' AND session_id IS NOT ? AND camera = coalesce(?, camera)"""
+    db.execute(sql, [but_for_session, camera])
 
 
 def add_frame(
@@ -108,13 +110,17 @@ def add_frame(
     histogram: NDArray[Any],
     written_ns: int | None,
 ) -> int:
-    """Add a frame to the session's open clip, or to a new one. Returns the clip's number of frames."""
-    stamp_ns = frame.stamp_ns
-    row = db.execute("SELECT id FROM clips WHERE state = 'open' AND session_id = ?", [session_id]).fetchone()
-    clip_id = (
-        row[0] if row else _insert(db, "clips", session_id=session_id, start_ns=stamp_ns, end_ns=stamp_ns)
-    )
+    """Add a frame to its camera's open clip, or to a new one. Returns the clip's number of frames."""
+    stamp_ns, camera = frame.stamp_ns, frame.camera
+    sql = "SELECT id FROM clips WHERE state = 'open' AND session_id = ? AND camera = ?"
+    if row := db.execute(sql, [session_id, camera]).fetchone():
+        clip_id = row[0]
+    else:
+        clip_id = _insert(
+            db, "clips", session_id=session_id, camera=camera, start_ns=stamp_ns, end_ns=stamp_ns
+        )
     columns = vars(cues) | {"source_index": frame.index, "stamp_ns": stamp_ns, "until_ns": stamp_ns}
+    columns |= {"camera": camera, "camera_yaw": frame.camera_yaw}
     if pose := frame.pose:
         columns |= vars(pose.frame_from_base) | {"pose_frame": pose.frame, "is_odometry": pose.is_odometry}
     frame_id = _insert(db, "frames", session_id=session_id, clip_id=clip_id, epoch_id=epoch_id, **columns)
@@ -127,13 +133,13 @@ def add_frame(
 
 
 def extend_view(
-    db: Database, session_id: int, source_index: int, until_ns: int, written_ns: int | None
+    db: Database, session_id: int, camera: str, source_index: int, until_ns: int, written_ns: int | None
 ) -> bool:
-    """Note that the session's last frame still shows the view. False if that frame has been deleted."""
+    """Note that a camera's last frame still shows the view. False if that frame has been deleted."""
     row = db.execute(
-        """SELECT id, clip_id FROM frames
-        WHERE clip_id = (SELECT max(id) FROM clips WHERE session_id = ?) AND source_index = ?""",
-        [session_id, source_index],
+        """SELECT id, clip_id FROM frames WHERE source_index = ? AND clip_id = (
+            SELECT id FROM clips WHERE session_id = ? AND camera = ? ORDER BY id DESC LIMIT 1)""",
+        [source_index, session_id, camera],
     ).fetchone()
     if row:
         db.execute("UPDATE frames SET until_ns = ? WHERE id = ?", [until_ns, row[0]])

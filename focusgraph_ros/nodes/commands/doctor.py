@@ -97,7 +97,7 @@ def examine(
         feed.follow()
         spin_for(node, 0.2)
     frames.extend(bool(one.pose) for one in feed.stream.flush())
-    yield _images(node, feed, listen_s)
+    yield from (_images(node, feed, number, listen_s) for number in range(len(feed.images)))
     yield _qos(node, feed)
     yield _transform(node, feed, camera, frames)
     if use_sim_time is not None:
@@ -107,16 +107,16 @@ def examine(
     feed.close()
 
 
-def _images(node: Node, feed: CameraFeed, listen_s: float) -> Finding:
+def _images(node: Node, feed: CameraFeed, number: int, listen_s: float) -> Finding:
     from focusgraph_ros.nodes.camera import PICTURE_TYPES
 
-    topic, stream = feed.images.topic, feed.stream
+    topic, stream = feed.images[number].topic, feed.stream.cameras[number]
     if stream.frames_read > stream.frames_rejected:
         return Finding("images", f"{stream.frames_read / listen_s:.1f} a second on {topic}.")
     if stream.frames_read:
         cause = f"No image on {topic} can be used as a picture."
         return Finding("images", cause, "Set camera.image_topic to a colour or mono topic, not to depth.")
-    if any(one.topic_type in PICTURE_TYPES for one in feed.images.publishers):
+    if any(one.topic_type in PICTURE_TYPES for one in feed.images[number].publishers):
         cause = f"No images came on {topic} in {listen_s:g} s, though it has a publisher."
         return Finding("images", cause, "Check that the camera is on and its driver is active.")
     cameras = [
@@ -187,13 +187,13 @@ def _time(node: Node, use_sim_time: bool) -> Finding:
 
 
 def _transport(feed: CameraFeed) -> Finding:
-    if not feed.images.counts_losses:
+    if not any(images.counts_losses for images in feed.images):
         return Finding(
             "transport",
             "Loss can't be measured: that needs two frames from a lone publisher, numbered by the "
             "middleware, which Humble and Cyclone DDS don't do.",
         )
-    lost = feed.images.lost
+    lost = feed.frames_lost
     sent = lost + feed.stream.frames_read
     if lost <= max(1, TOLERATED_LOSS * sent):
         return Finding("transport", f"{sent - lost} of {sent} frames came.")

@@ -110,7 +110,8 @@ class Player:
             self._clock.publish(Clock(clock=header.stamp))
         if frame.pose:
             base = frame.pose.frame_from_base
-            camera = base.inverse() @ frame.depth.frame_from_camera if frame.depth else BODY_FROM_OPTICAL
+            level = Transform.planar(0, 0, frame.camera_yaw or 0) @ BODY_FROM_OPTICAL
+            camera = base.inverse() @ frame.depth.frame_from_camera if frame.depth else level
             links = [(frame.pose.frame, self._base_frame, base), (self._base_frame, CAMERA_FRAME, camera)]
             self._tf.publish(TFMessage(transforms=[_link(*link, header.stamp) for link in links]))
         if frame.depth:

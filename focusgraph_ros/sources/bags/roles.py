@@ -50,10 +50,45 @@ class Roles:
         self._bag, self._name = bag, name
         self._peeked: dict[str, list[Any]] = {}
 
-    def assign(self, camera: CameraSettings, asked: str | None) -> dict[Role, Topic]:
-        """A topic that the settings name wins, if the bag has it. No topic has two roles."""
-        image = self._image(camera, asked)
+    def assign(self, settings: CameraSettings, asked: str | None) -> list[dict[Role, Topic]]:
+        """For each camera. The first has the topics of the whole robot too.
+
+        A topic that the settings name wins, if the bag has it. No topic has two roles for one camera.
+        """
+        cameras = settings.model_copy(update={"image_topic": asked or settings.image_topic}).of_each()
+        images = [self._image(one, one.image_topic if asked or cameras[1:] else None) for one in cameras]
+        if len({without_transport(image.name) for image in images}) < len(images):
+            raise self._refusal("Two of the topics are one camera: give each camera once.")
+        assigned = []
+        for camera, image in zip(cameras, images, strict=True):
+            found = self._of_camera(camera, image, images) | (
+                {} if assigned else self._of_robot(camera, image)
+            )
+            roles: dict[Role, Topic] = {}
+            for role, topic in found.items():
+                if topic and topic not in roles.values():
+                    roles[role] = topic
+            assigned.append(roles)
+        return assigned
+
+    def _of_camera(
+        self, camera: CameraSettings, image: Topic, images: list[Topic]
+    ) -> dict[Role, Topic | None]:
         depth = self._depth(camera, image)
+        if depth and not self._twins_named(camera.depth_topic):
+            claims = {
+                one: (self._frame(one) == self._frame(depth), self._kinship(one, depth)) for one in images
+            }
+            depth = depth if claims[image] == max(claims.values()) else None
+        return {
+            "image": image,
+            "depth": depth,
+            "info": depth and self._info(image),
+            "named_info": depth and self._named(camera.info_topic, [INFO]),
+            "depth_info": depth and self._info(depth),
+        }
+
+    def _of_robot(self, camera: CameraSettings, image: Topic) -> dict[Role, Topic | None]:
         transforms, grids = self._of_type([TF]), self._of_type([MAP])
         pose = self._as_set(camera, "pose_topic", [*POSES, GPS]) or self._localiser(camera, image)
         odom = self._as_set(camera, "odom_topic", POSES)
@@ -62,23 +97,13 @@ class Roles:
         elif odom and odom == pose:
             pose = None
         odom = odom or self._odometry(image, pose)
-        found: dict[Role, Topic | None] = {
-            "image": image,
-            "depth": depth,
-            "info": depth and self._info(image),
-            "named_info": depth and self._named(camera.info_topic, [INFO]),
-            "depth_info": depth and self._info(depth),
+        return {
             "tf": self._nearest(image, _ending("/tf", transforms)),
             "tf_static": self._nearest(image, _ending("/tf_static", transforms)),
             "odom": odom,
             "pose": pose or (None if odom else self._nearest(image, self._of_type([GPS]))),
             "map": self._as_set(camera, "map_topic", [MAP]) or self._nearest(image, _ending("/map", grids)),
         }
-        roles: dict[Role, Topic] = {}
-        for role, topic in found.items():
-            if topic and topic not in roles.values():
-                roles[role] = topic
-        return roles
 
     def first(self, topic: Topic) -> list[Any]:
         """The first few messages, but for malformed ones."""
@@ -102,7 +127,8 @@ class Roles:
             raise self._refusal(f"{self._name} has no camera: record an Image or CompressedImage topic.")
         if len(cameras) > 1:
             names = ", ".join(sorted(topic.name for topic in cameras))
-            raise self._refusal(f"{self._name} has several cameras ({names}): choose one with --topic.")
+            remedy = "choose one with --topic, or give --topic for each"
+            raise self._refusal(f"{self._name} has several cameras ({names}): {remedy}.")
         return cameras[0]
 
     def _twins(self) -> list[list[Topic]]:

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.core.times import SECOND_NS, header_ns
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.bag import Bag
-from focusgraph_ros.sources.bags.container import Record
+from focusgraph_ros.sources.bags.container import Record, Topic
 from focusgraph_ros.sources.bags.messages import deserialise
 from focusgraph_ros.sources.bags.roles import Role, Roles
 from focusgraph_ros.sources.files.timing import clock_of
@@ -24,7 +24,6 @@ from focusgraph_ros.sources.ros.alignment import InfoRole
 from focusgraph_ros.sources.ros.stream import CameraStream
 
 PAUSE_NS = 10 * SECOND_NS  # without a picture; then frames stop waiting, while tf still holds their poses
-_NAMED_ROLES: tuple[Role, ...] = ("image", "depth", "pose")
 
 
 class BagSource:
@@ -34,17 +33,28 @@ class BagSource:
         self._needs_poses = needs_poses
         self._bag, self._notices = Bag(path), Notices()
         roles = Roles(self._bag, path.name)
-        topics = roles.assign(camera, topic)
-        image = topics["image"]
-        self._roles = {topic.name: role for role, topic in topics.items()}
-        names = {f"{role}_topic": topics[role].name if role in topics else "" for role in _NAMED_ROLES}
+        assigned = roles.assign(camera, topic)
+        self.cameras = len(assigned)
+        images = [topics["image"] for topics in assigned]
+        self._roles: dict[str, list[tuple[Role, int]]] = {}  # by topic: what it is, and to which camera
+        self._infos = []
+        for number, topics in enumerate(assigned):
+            for role, one in topics.items():
+                self._roles.setdefault(one.name, []).append((role, number))
+                if role.endswith("info"):
+                    self._infos += [
+                        (message, cast(InfoRole, role), number) for message in roles.first(one)[:1]
+                    ]
+        names = {"pose_topic": _names("pose", assigned[:1]), "info_topic": ""}
+        names |= {"image_topic": _names("image", assigned), "depth_topic": _names("depth", assigned)}
         self._camera = camera.model_copy(update=names)
-        self._infos = {role: roles.first(topic) for role, topic in topics.items() if role.endswith("info")}
+        image = images[0]
         start_ns = max(map(header_ns, roles.first(image)), default=0) or next(
             (record.record_ns for record in self._bag.records([image.name])), 0
         )
-        self.origin = Origin(path.name, clock_of(start_ns), fingerprint(self._bag.files, image.name))
-        self.length: int | None = image.count
+        detail = ",".join(sorted(one.name for one in images))
+        self.origin = Origin(path.name, clock_of(start_ns), fingerprint(self._bag.files, detail))
+        self.length: int | None = sum(one.count for one in images)
         self.frames_read = self.frames_rejected = 0
 
     def __iter__(self) -> Iterator[Frame]:
@@ -53,28 +63,27 @@ class BagSource:
         for frame in self._frames():
             count, with_depth = count + 1, with_depth + bool(frame.depth)
             if frame.pose is None or frame.pose.is_odometry:
-                lacking[frame.pose and frame.pose.frame] += 1
+                lacking[frame.pose.frame if frame.pose else None] += 1
             yield frame
         if not self._needs_poses:
             return
         for name, some in lacking.items():
             log.warning("%d of %d frames of %s %s", some, count, self.origin.name, self._lack(name))
-        if self._camera.depth_topic and count > lacking[None] and not with_depth:
-            log.warning("No frame has depth from %s, so goals give no position.", self._camera.depth_topic)
+        if (depth_topics := self._camera.depth_topic.strip(",")) and count > lacking[None] and not with_depth:
+            log.warning("No frame has depth from %s, so goals give no position.", depth_topics)
 
     def _frames(self) -> Iterator[Frame]:
         stream = CameraStream(self._camera)
         # Live, these are latched or come at once. A recorder may have subscribed to them late.
-        for record in self._bag.records([name for name, role in self._roles.items() if role == "tf_static"]):
+        for record in self._bag.records(self._topics_as("tf_static")):
             self._deliver(record, stream)
-        for role, messages in self._infos.items():
-            for message in messages[:1]:
-                stream.add_info(message, cast(InfoRole, role))
-        image_ns = 0
+        for info in self._infos:
+            stream.add_info(*info)
+        image_ns, images = 0, self._topics_as("image")
         for record in self._bag.records(self._roles):
             if record.record_ns - image_ns > PAUSE_NS:
                 yield from stream.flush()
-            if self._roles[record.topic.name] == "image":
+            if record.topic.name in images:
                 image_ns = record.record_ns
             self._deliver(record, stream)
             self.frames_read, self.frames_rejected = stream.frames_read, stream.frames_rejected
@@ -82,6 +91,9 @@ class BagSource:
         last = stream.finish()
         self.frames_read, self.frames_rejected = stream.frames_read, stream.frames_rejected
         yield from last
+
+    def _topics_as(self, wanted: Role) -> list[str]:
+        return [name for name, roles in self._roles.items() if any(role == wanted for role, _ in roles)]
 
     def _lack(self, pose_frame: str | None) -> str:
         """What frames without a pose on the map lose, and the remedy."""
@@ -102,14 +114,20 @@ class BagSource:
         )
 
     def _deliver(self, record: Record, stream: CameraStream) -> None:
-        message, role = deserialise(record), self._roles[record.topic.name]
+        message = deserialise(record)
+        for role, camera in self._roles[record.topic.name]:
+            self._deliver_as(role, camera, message, record, stream)
+
+    def _deliver_as(
+        self, role: Role, camera: int, message: Any, record: Record, stream: CameraStream
+    ) -> None:
         match role:
             case "image" if message is None:
-                stream.reject_image(PictureError("message", "The message is malformed."))
+                stream.cameras[camera].reject(PictureError("message", "The message is malformed."))
             case _ if message is None:
                 self._notices.warn(role, f"Skipping malformed messages on {record.topic.name}.")
             case "image":
-                stream.add_image(message, record.record_ns)
+                stream.add_image(message, record.record_ns, camera)
             case "tf" | "tf_static":
                 stream.add_tf(message, static=role == "tf_static")
             case "odom":
@@ -117,9 +135,13 @@ class BagSource:
             case "pose":
                 stream.add_pose(message)
             case "depth":
-                stream.add_depth(message)
+                stream.add_depth(message, camera)
             case "info" | "depth_info" | "named_info":
-                stream.add_info(message, role)
+                stream.add_info(message, role, camera)
             case "map":
                 stream.add_map(message)
                 self.origin = replace(self.origin, map_id=stream.map_id)
+
+
+def _names(role: Role, assigned: list[dict[Role, Topic]]) -> str:
+    return ",".join(topics[role].name if role in topics else "" for topics in assigned)

@@ -130,7 +130,7 @@ def _matrix_files(folder: Path) -> Poses:
 
 def _matrix_rows(text: str) -> list[tuple[int, list[str]]]:
     """The lines of a file of matrices, which has no header. A frame or a time may stand before each."""
-    rows = []
+    rows: list[tuple[int, list[str]]] = []
     for line, content in enumerate(text.split("\n"), 1):
         cells = re.findall(r"[^\s;]+", content.replace(", ", " "))
         cells = cells[0].split(",") if len(cells) == 1 else cells

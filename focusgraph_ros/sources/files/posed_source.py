@@ -35,6 +35,8 @@ class PosedSource:
         self.frames_read = self.frames_rejected = 0
         self._source, self._path, self._map_frame, self._depths = source, path, map_frame, depths
         self._poses = poses = read_poses(path)
+        if getattr(source, "cameras", 1) > 1 and (poses.by_frame or poses.is_optical):
+            raise InputError(f"For several cameras, {path} must give the poses of the base, by time.")
         if poses.lines and self.length and poses.lines != self.length:
             raise InputError(
                 f"{path} has {poses.lines} poses for {self.length} frames, so which goes with which is "
@@ -70,7 +72,8 @@ class PosedSource:
     def _placed(self, frame: Frame, pose: Transform | None) -> Frame:
         """A bag's depth and jumps come from its own poses, which the file replaces."""
         base = BasePose(self._map_frame, self._poses.base(pose)) if pose else None
-        frame = replace(frame, pose=base, depth=None, jumps=())
+        yaw = None if self._poses.is_optical else frame.camera_yaw
+        frame = replace(frame, pose=base, depth=None, jumps=(), camera_yaw=yaw)
         if not (pose and self._depths):
             return frame
         return self._depths.added_to(frame, pose if self._poses.is_optical else pose @ BODY_FROM_OPTICAL)

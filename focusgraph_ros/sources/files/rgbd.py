@@ -152,6 +152,7 @@ def _calibration_files(root: Path) -> list[Path]:
 def _calibration(path: Path) -> tuple[Lens, float]:
     """The lens, and the length of a depth of 1 if the file gives it."""
     text = read_text(path)
+    fields: dict[str, Any]
     if path.suffix.lower() == ".txt":
         numbers = [float(cell) for cell in re.findall(r"[^\s,;\[\]]+", re.sub("#.*", "", text))]
         side = {9: 3, 12: 4, 16: 4}.get(len(numbers))

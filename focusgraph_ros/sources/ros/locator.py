@@ -104,7 +104,8 @@ class Locator:
 
     def restarts_at(self, child: str | None, stamp_ns: int, camera_frame: str) -> bool:
         """Whether a stamp takes back in time a transform that places the base. No `child` means odometry."""
-        track = (self._odometry and self._odometry.track) if child is None else self._tree.tracks.get(child)
+        odometry = self._odometry.track if self._odometry else None
+        track = odometry if child is None else self._tree.tracks.get(child)
         if track is None or not track.restarts_at(stamp_ns):
             return False
         base = self._base_frame(camera_frame)
@@ -226,7 +227,7 @@ class Locator:
 
     def _carried(self, pose: BasePose, world: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
         world_from_frame = self._tree.lookup(world, pose.frame, stamp_ns, patient)
-        return world_from_frame and BasePose(world, world_from_frame @ pose.frame_from_base)
+        return BasePose(world, world_from_frame @ pose.frame_from_base) if world_from_frame else None
 
     def _local(self, base: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
         """In `odom`, or else the root of the tf tree, or else the odometry topic's frame."""
@@ -243,7 +244,7 @@ class Locator:
     def _by_topic(
         self, topic: _PoseTopic | None, base: str, stamp_ns: int | None, patient: bool
     ) -> BasePose | None:
-        pose = topic and topic.track.at(stamp_ns, patient)
+        pose = topic.track.at(stamp_ns, patient) if topic else None
         if topic is None or pose is None:
             return None
         if robot_frames.of_two_robots(topic.child, base):
