@@ -11,6 +11,7 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store.scrubbing import scrub
+from focusgraph_ros.store.things import IS_KEPT_FOR_A_THING
 from focusgraph_ros.store.turns import in_turns
 
 log = logging.getLogger(__name__)
@@ -58,13 +59,13 @@ def erase(
 
 
 def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
-    """The clip keeps its caption, its time range, and any frame with a note, a lesson or an alert."""
+    """The clip keeps its caption, its time range, and the frames of notes, lessons, alerts and things."""
     with store.write() as db:
         db.execute(
             f"""DELETE FROM frames WHERE clip_id = ? AND id NOT {LISTED}
             AND NOT EXISTS (SELECT 1 FROM notes WHERE frame_id = frames.id)
             AND NOT EXISTS (SELECT 1 FROM lessons WHERE frame_id = frames.id AND NOT is_undone)
-            AND NOT EXISTS (SELECT 1 FROM alerts WHERE frame_id = frames.id)""",
+            AND NOT EXISTS (SELECT 1 FROM alerts WHERE frame_id = frames.id) AND NOT {IS_KEPT_FOR_A_THING}""",
             [clip_id, id_list(kept_ids)],
         )
         db.execute("UPDATE clips SET thinned = 1 WHERE id = ?", [clip_id])
@@ -99,7 +100,7 @@ def _erase(db: Database, clip_id: int, span: tuple[int, int]) -> int:
         [start_ns, end_ns, clip_id],
     )
     db.execute("DELETE FROM clip_text WHERE rowid = ?", [clip_id])
-    for table in ("objects", "relations", "actions", "clip_vectors"):
+    for table in ("objects", "relations", "actions", "clip_vectors", "surveyed"):
         db.execute(f"DELETE FROM {table} WHERE clip_id = ?", [clip_id])
     return erased
 

@@ -350,6 +350,30 @@ CREATE TABLE frames_in_sight (
     alert_score REAL NOT NULL,  -- of the frame that raised the alert for this appearance
     PRIMARY KEY (frame_id, watch_id)
 ) WITHOUT ROWID;
+
+-- Things. All that is known of one is in its views, so it is forgotten and corrected with their frames.
+CREATE TABLE things (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL);
+CREATE INDEX things_by_name ON things (name);
+CREATE TABLE thing_views (
+    thing_id INTEGER NOT NULL REFERENCES things ON DELETE CASCADE,
+    frame_id INTEGER NOT NULL REFERENCES frames ON DELETE CASCADE,
+    is_seen INTEGER NOT NULL,  -- 0: the frame shows its place, and it is not there
+    confidence REAL NOT NULL,  -- of that; 0 for a view that only agrees with a checked one
+    box_left REAL NOT NULL, box_top REAL NOT NULL, box_right REAL NOT NULL, box_bottom REAL NOT NULL,
+    x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,  -- the middle of what the frame shows of it
+    size_x REAL NOT NULL, size_y REAL NOT NULL, size_z REAL NOT NULL,
+    PRIMARY KEY (thing_id, frame_id)
+) WITHOUT ROWID;
+CREATE INDEX thing_views_by_frame ON thing_views (frame_id);
+CREATE TRIGGER things_follow_views AFTER DELETE ON thing_views BEGIN
+    DELETE FROM things WHERE id = old.thing_id
+    AND NOT EXISTS (SELECT 1 FROM thing_views WHERE thing_id = old.thing_id AND is_seen AND confidence > 0);
+END;
+CREATE TABLE surveyed (
+    clip_id INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
+    name TEXT NOT NULL,  -- every thing of this name in the clip has its row
+    PRIMARY KEY (clip_id, name)
+) WITHOUT ROWID;
 """
 
 # Script n takes a memory from format n to format n + 1. A released script is never edited.

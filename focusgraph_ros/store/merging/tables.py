@@ -13,3 +13,5 @@ SPECIAL += ("lessons",)
 # These tell of one file, and stay in it.
 LOCAL = ("properties", "erased", "clip_changes")
 LOCAL += ("watches", "unwatched_frames", "alerts", "frames_in_sight")
+# Things are found anew, among all the robots' frames together.
+LOCAL += ("things", "thing_views", "surveyed")
