@@ -100,9 +100,7 @@ def score(
 
     settings = settings_from(None, config, assignments, flags={"selector.name": selector})
     with closing(Models(settings.models)) as models:
-        scores = scoring.score(
-            (each, choices(each, models, settings.selector)) for each in read_histories(data)
-        )
+        scores = scoring.score(choices(each, models, settings.selector) for each in read_histories(data))
     print(
         json.dumps({kind: asdict(row) for kind, row in scores.items()}) if as_json else scoring.table(scores)
     )

@@ -4,7 +4,7 @@ import random
 import pytest
 from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from recordings import drive, memory_of
-from tiny_selector import captioned_memory
+from tiny_selector import captioned_memory, tiny_checkpoint
 from typer.testing import CliRunner
 
 from focusgraph_ros.cli.main import app
@@ -12,8 +12,8 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.evaluation.selection import histories
 from focusgraph_ros.selectors.captions import Caption
 from focusgraph_ros.selectors.learned.config import CONFIGS
-from focusgraph_ros.selectors.training.dataset import Example, History, read_histories
-from focusgraph_ros.selectors.training.scoring import Score, score
+from focusgraph_ros.selectors.training.dataset import Example, History, read_histories, write_histories
+from focusgraph_ros.selectors.training.scoring import Chosen, Score, score, table
 
 THINGS = ["mug", "mug", "sofa", "ladder", "door", "mug"]
 
@@ -86,9 +86,27 @@ def test_scores_have_their_known_values():
         Example(text="a", relevance={0: 1, 1: 0.5}),
         Example(text="b", kind="last", relevance={9: 1}),
     ]
-    scores = score([(History(clips=[Caption(text="")] * 16, questions=questions), [[1, 9], [9]])])
+    history = History(clips=[Caption(text="")] * 16, questions=questions)
+    scores = score([Chosen(history, [[1, 9], [9]])])
     assert scores["plain"] == Score(1, recall=0.5, chance=0.5, shuffled=0, first=0, clips=2)
     assert scores["all"] == Score(2, recall=0.75, chance=0.5, shuffled=0.5, first=0.5, clips=1.5)
+    assert "LLM" not in table(scores)
+    scores = score([Chosen(history, [[1, 9], [9]], without_llm=[[0, 1], [3]])])
+    assert [row.without_llm for row in scores.values()] == [0.5, 1, 0]
+    assert [line[-11:].strip() for line in table(scores).splitlines()[:2]] == ["without LLM", "0.50"]
+
+
+def test_a_pointers_dot_product_alone_finds_the_caption_that_is_the_question(tmp_path):
+    clips = [Caption(text=f"{thing} {number}") for number, thing in enumerate(THINGS * 3)]
+    questions = [Example(text=clips[place].text, relevance={place: 1}) for place in (3, 10, 17)]
+    write_histories(tmp_path / "data.jsonl", [History(clips=clips, questions=questions)])
+    plain = {"caption_prefix": "", "question_prefix": "", "time_ranges": False}
+    for base, expected in (("small", 1), ("paper", None)):
+        selector = tiny_checkpoint(tmp_path / base, base, **plain)
+        scores = json.loads(
+            run("selector", "score", tmp_path / "data.jsonl", "--selector", selector, "--json")
+        )
+        assert scores["all"]["without_llm"] == expected
 
 
 @pytest.mark.models

@@ -38,9 +38,7 @@ class Reader:
     ) -> list[int]:
         """Up to 8 rows of `captions`, best first."""
         is_long = len(captions) > self.config.max_clips
-        vector = None
-        if self.config.pointer or is_long:
-            vector = torch.from_numpy(self.embed([self.config.question_input(question)]))
+        vector = self._vector(question) if self.config.pointer or is_long else None
         history = torch.from_numpy(captions)
         places = self._shortlist(history, vector) if is_long else range(len(captions))
         # A job can pause for a more urgent question, which must then not find a cache that is in use.
@@ -61,7 +59,20 @@ class Reader:
         self.decoder = decoder
         return [places[place] for place in chosen]
 
+    def choose_without_llm(self, captions: Vectors, question: str) -> list[int]:
+        """The 8 rows with the highest dot product, which a pointer adds to its logits."""
+        likeness = self._likeness(torch.from_numpy(captions), self._vector(question))
+        return np.argsort(-likeness, kind="stable")[:MAX_IDS].tolist()
+
+    def _vector(self, question: str) -> torch.Tensor:
+        return torch.from_numpy(self.embed([self.config.question_input(question)]))
+
     @torch.inference_mode()
+    def _likeness(self, captions: torch.Tensor, question: torch.Tensor) -> Vectors:
+        device = self.network.llm.device
+        likeness = self.network.adapter(captions.to(device)) @ self.network.asked(question.to(device))[0]
+        return likeness.cpu().numpy()
+
     def _shortlist(self, captions: torch.Tensor, question: torch.Tensor) -> Sequence[int]:
         """The clips most like the question, with their neighbours, in the order recorded."""
         log.info(
@@ -69,8 +80,6 @@ class Reader:
             self.config.max_clips,
             len(captions),
         )
-        device = self.network.llm.device
-        likeness = self.network.adapter(captions.to(device)) @ self.network.asked(question.to(device))[0]
-        own = likeness.cpu().numpy()
+        own = self._likeness(captions, question)
         ranked = np.lexsort((own, maximum_filter1d(own, 2 * NEIGHBOURS + 1)))
         return sorted(ranked[-self.config.max_clips :].tolist())

@@ -23,7 +23,7 @@ from focusgraph_ros.selectors.training.dataset import History
 from focusgraph_ros.selectors.training.objective import Objective
 from focusgraph_ros.selectors.training.passes import Pass, count_questions, epoch, windows
 from focusgraph_ros.selectors.training.run import Run
-from focusgraph_ros.selectors.training.scoring import score
+from focusgraph_ros.selectors.training.scoring import Chosen, score
 from focusgraph_ros.selectors.training.vectors import embed_once
 
 WARM_UP = 0.03  # of the steps
@@ -127,9 +127,8 @@ def _validate(objective: Objective, histories: Sequence[History]) -> dict[str, f
     results = []
     for history in histories:
         vectors = reader.embed([reader.config.caption_input(clip) for clip in history.clips])
-        results.append(
-            (history, [reader.choose(vectors, q.text, MAX_IDS, 1, Ticket()) for q in history.questions])
-        )
+        clips = [reader.choose(vectors, q.text, MAX_IDS, 1, Ticket()) for q in history.questions]
+        results.append(Chosen(history, clips))
     objective.train()
     scores = score(results)["all"]
     return {
