@@ -12,7 +12,8 @@ _WHERE = r"(?:where\w*|w[her]{2,5}(?:'?s| is| si| are| did| can))"
 _LEAD = r"(?:t[ake]{2,4}|bring|s[how]{2,4}|lead|guide|walk|escort|point|direct|get|drive|meet|send)"
 _MOVE = (
     r"(?:go|goto|g[opt]{1,2} (?:to|ot|2)|head|d[rive]{3,4}|nav\w*|move|come|return|proceed|continue|roll|run"
-    r"|travel|hurry|visit|tour|enter|approach|park|dock at|(?:swing|stop|drop|pop|call|wait) (?:by|at|in)"
+    r"|travel|hurry|visit|tour|enter|inspect|look at|check out|approach|park|dock at"
+    r"|(?:swing|stop|drop|pop|call|wait) (?:by|at|in)"
     r"|(?:start|begin|finish|end) (?:at|with)|carry on|make (?:your way|for)|get (?:\w+ ){0,2}to|back to)"
 )
 _SEEK = (
@@ -22,8 +23,8 @@ _BOUND_FOR = (
     rf"{_LEAD} (?:me|us|em)|which way|(?:way|directions?|route) to|location|how (?:do|can) (?:i|we) get to"
     r"|(?:i|we)(?:'d|d| would| really| just)* (?:need|want|like to|have to get to)"
     r"|(?:i'?m|i am|we'?re|we are|^) ?(?:looking for|searching for|trying to (?:find|get to))"
-    r"|(?:i|we)(?:'d|d| would) (?:like|love|rather|appreciate)|i'?m after|(?:i"
-    r"|we) (?:could (?:\w+ )?use|have to|must)"
+    r"|(?:i|we)(?:'d|d| would)(?: really)? (?:like|love|rather|appreciate|be grateful|be glad)|i'?m after"
+    r"|(?:i|we) (?:could (?:\w+ )?use|have to|must)"
     r"|(?:your|next|first|last) (?:stops?|target)|destination|(?:somewhere|anywhere|a place) (?:to|i|we)"
     r"|^need|(?:which|what)(?: \w+){0,4} (?:room|place|spot)"
 )
@@ -49,7 +50,7 @@ _SUBJECT = (
 _STATEMENT = re.compile(rf"(?:{_OPENING} )*(?!is )(?:{_SUBJECT}(?:'?(?:s|m|re|ve|ll|d))?|because|since|as) ")
 _VERB = re.compile(
     r"\b(?:(?:is|are|was|were|has|have|had|does|did|wo|ca)(?:n'?t)?|am|will|looks|seems|needs|keeps"
-    r"|(?:it|that|there|here)'?s|(?:i|we|you|they)(?:'\w+| \w+))\b"
+    r"|(?:it|that|there|here)'?s|im|(?:i|we|you|they)(?:'\w+| \w+))\b"
 )
 _YES_OR_NO = re.compile(rf"(?:{_OPENING} )*(?:is|are|was|were|did|have|has|when|how many) ")
 _HINT = re.compile(
@@ -59,9 +60,10 @@ _HINT = re.compile(
     r"|you'd)\b"
 )
 _CONDITION = re.compile(
-    r"\b(?:if(?! (?:possible|(?:you|u|we) (?:can|could|would|drove|know|don'?t mind|do|have|saw)"
+    r"\b(?:if(?! (?:possible"
+    r"|(?:you|u|we) (?:can|could|would|drove|took|went|came|know|don'?t mind|do|have|saw)"
     r"|it'?s not|so))"
-    r"|unless|(?:when|whenever|once|until|as soon as) (?:i|we|it|the|your))\b"
+    r"|(?:and|or) you(?:'ll| will)|unless|(?:when|whenever|once|until|as soon as) (?:i|we|it|the|your))\b"
     r"(?![^,.]*\b(?:was|were|had|been|came|saw|want|\w{3,}ed)\b)"
 )
 _BREAK = re.compile(
@@ -110,6 +112,8 @@ def may_move(text: str) -> bool:
     if is_foreign(text):  # no rule could have seen a negation in it
         return False
     parts = [clause for _, clause in clauses(plain(text))]
+    if re.search(r"\b(?:show|send) (?:me|us) an? (?:picture|photo|image) of (?:the|my)\b", plain(text)):
+        return False
     if asks_the_way(text) or not parts:
         return True
     return not any(map(_YES_OR_NO.match, parts)) and not all(map(_tells, parts))
@@ -121,11 +125,32 @@ def is_conditional(text: str) -> bool:
 
 def is_remark(text: str) -> bool:
     """Whether it tells something and asks for nothing. To tell of a loss is to ask for help."""
-    text = plain(text)
+    text = re.sub(r"\bi (?:already |now )?(?:know|remember) (?:exactly )?where\b", "i say", plain(text))
     if re.search(r"\?|(?::|\.\.\.|_\.?)$", text) or _MENTION.search(text) or _HINT.search(text):
         return False
     parts = [clause for _, clause in clauses(text) if not re.fullmatch(_OPENING, clause)]
     return bool(parts) and all(map(_tells, parts))
+
+
+def only_tells_of(text: str, thing: str) -> bool:
+    """Whether the thing is named in a statement, and nothing in the text asks for help."""
+    text = plain(text)
+    if "?" in text or asks_the_way(text) or _HINT.search(text):
+        return False
+    told = (clause for _, clause in clauses(text) if _tells(clause) or clause.startswith("let me "))
+    return any(thing in clause for clause in told)
+
+
+def is_of_something_else(text: str) -> bool:
+    """Whether a statement is about some thing, and not about the speaker, as "This chair squeaks" is."""
+    is_wish = re.search(r"\?|\b(?:you|(?:some)?(?:thing|where)|place|spot)\b", plain(text))
+    return bool(_STATEMENT.match(plain(text))) and not (
+        is_wish or is_about_speaker(text) or asks_the_way(text)
+    )
+
+
+def is_about_speaker(text: str) -> bool:
+    return bool(re.search(r"\b(?:i|im|we)\b", plain(text)))
 
 
 def is_foreign(text: str) -> bool:

@@ -8,6 +8,9 @@ from datetime import datetime, timedelta
 
 from num2words import num2words
 
+from focusgraph_ros.language.clauses import is_order
+from focusgraph_ros.language.inscriptions import QUOTED
+
 Period = tuple[datetime | None, datetime | None]
 
 _COUNTS = {num2words(n).replace("-", " "): float(n) for n in range(1, 100)}
@@ -30,10 +33,24 @@ _COUNT = rf"\d{{1,4}}(?:\.\d+)?|{'|'.join(sorted(_COUNTS, key=len, reverse=True)
 _LENGTH = rf"(?:(?P<count>{_COUNT})[ -]?)?(?P<unit>{'|'.join(_UNITS_S)})s?"
 _TIME = r"(?:noon|midnight|(?:1[0-2]|0?[1-9])(?::[0-5]\d)? ?[ap]\.?m\b|(?:[01]?\d|2[0-3]):[0-5]\d)"
 _PART = "|".join(_HOURS)
+_APPOINTMENT = rf"tonight|this (?:afternoon|evening)|(?:at|around|after|before) {_TIME}"
 _DAY = re.compile(
     rf"(?:\b(?P<bound>since|before|after|earlier) )?\b(?:(?P<day>today|tonight|yesterday|this(?= (?:{_PART}))"
     rf"|last(?= night)|(?:on |last )?(?:{'|'.join(_WEEKDAYS)}))(?: (?:in the )?(?P<part>{_PART}))?)\b",
     re.IGNORECASE,
+)
+# A word for time that is followed by any other word is part of a name: "the Sunday paper".
+_FOLLOWING = re.compile(
+    r"\s*(?:[^\w\s'’-]|$)|\s+(?:-|(?:at|in|on|by|near|next|from|to|between|around|about|before|after|since|until"
+    r"|and|or|but|so|then|when|where\w*|what|which|that|if|while|please|pls|thanks|anywhere|somewhere|again|first"
+    r"|last|for|with|under|behind|i|you|u|we|it|the|an?|my|is|was|were|are|did|have|had|there|say|go|take)\b)",
+    re.IGNORECASE,
+)
+_NAMING = re.compile(
+    r"\b(?:the|an?|my|our|for|about|says?|black|good|cyber|easter|ash|palm) $", re.IGNORECASE
+)
+_PAST = re.compile(
+    r"\b(?:saw|seen?|was|were|did|had|been|left|came|went|stood|put|found|from|\w{3,}ed)\b", re.IGNORECASE
 )
 AGO_SLACK = 0.5  # "ten minutes ago" is five to fifteen
 
@@ -42,16 +59,37 @@ def find_period(question: str, now: datetime) -> tuple[Period, str]:
     """The period, open where the question sets no bound, and the question without the words for it."""
     period: Period = (None, None)
     day = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    if match := _DAY.search(question):
+    if match := _mention(_DAY.pattern, question):
         day -= timedelta(days=_days_back(match["day"].lower().split()[-1], now))
         first, last = _HOURS.get((match["part"] or "").lower(), (18, 30) if "night" in match[0] else (0, 24))
         period = _bounded(match["bound"], day + timedelta(hours=first), day + timedelta(hours=last))
-        question = question.replace(match[0], "", 1)
+        question = _without(match)
+    # A clock's time is the first such after this: in the named day or night, or else in the last 24 hours.
+    dawn = day + timedelta(hours=12 * ("night" in match[0].lower())) if match else None
     for pattern, resolve in _RULES:
-        if match := re.search(pattern, question, re.IGNORECASE):
-            since, until = resolve(match, now, day)
-            return (since or period[0], until or period[1]), question.replace(match[0], "", 1)
+        if match := _mention(pattern, question):
+            since, until = resolve(match, now, dawn)
+            return (since or period[0], until or period[1]), _without(match)
     return period, question
+
+
+def _mention(pattern: str, question: str) -> re.Match[str] | None:
+    """The first match that speaks of a time in the past, and is no part of a name or of a sign's words."""
+    quoted = [range(*found.span()) for found in re.finditer(QUOTED, question)]
+    for match in re.finditer(pattern, question, re.IGNORECASE):
+        before, after, words = question[: match.start()], question[match.end() :], match[0].lower()
+        is_plain_time = words.endswith(("ago", "yesterday", "today")) or not before
+        is_name = (_NAMING.search(before) and not words.endswith("ago")) or re.match(r"['’]s|-\w", after)
+        is_name = is_name or not (is_plain_time or _FOLLOWING.match(after))
+        is_appointment = re.match(_APPOINTMENT, words) and is_order(question) and not _PAST.search(question)
+        if not (is_name or is_appointment or any(match.start() in quote for quote in quoted)):
+            return match
+    return None
+
+
+def _without(match: re.Match[str]) -> str:
+    before = re.sub(r"(?i)\bfrom $", "", match.string[: match.start()])
+    return before + match.string[match.end() :]
 
 
 def _days_back(word: str, now: datetime) -> int:
@@ -70,40 +108,45 @@ def _length(match: re.Match[str]) -> timedelta:
     return timedelta(seconds=(_COUNTS.get(count) or float(count)) * _UNITS_S[match["unit"].lower()])
 
 
-def _clock(text: str, day: datetime) -> datetime:
+def _clock(text: str, after: datetime) -> datetime:
+    """The first time from `after` on at which a clock shows it."""
     text = {"noon": "12:00", "midnight": "0:00"}.get(text.lower(), text.lower())
     hour, minute = [*map(int, re.findall(r"\d+", text)), 0][:2]
     if "m" in text:
         hour = hour % 12 + 12 * ("p" in text)
-    return day + timedelta(hours=hour, minutes=minute)
+    moment = after.replace(hour=hour, minute=minute, second=0, microsecond=0)
+    return moment + timedelta(days=moment < after)
 
 
-def _within(match: re.Match[str], now: datetime, _: datetime) -> Period:
+def _within(match: re.Match[str], now: datetime, _: datetime | None) -> Period:
     return now - _length(match), None
 
 
-def _ago(match: re.Match[str], now: datetime, _: datetime) -> Period:
+def _ago(match: re.Match[str], now: datetime, _: datetime | None) -> Period:
     length, bound = _length(match), (match["bound"] or "").lower()
     if bound:
         return (None, now - length) if bound in ("more than", "over", "before") else (now - length, None)
     return now - length * (1 + AGO_SLACK), now - length * (1 - AGO_SLACK)
 
 
-def _between(match: re.Match[str], _: datetime, day: datetime) -> Period:
-    end = _clock(match["end"], day)
-    start = _clock(match["start"], day)
-    if match["start"].isdigit() and start + timedelta(hours=12) < end:  # "between 2 and 3 pm"
-        start += timedelta(hours=12)
-    return start, end
+def _between(match: re.Match[str], now: datetime, dawn: datetime | None) -> Period:
+    halves = (" am", " pm") if match["start"].isdigit() else ("",)  # "between 2 and 3 pm"
+    starts = [_clock(match["start"] + half, dawn or now - timedelta(days=1)) for half in halves]
+    start = min(starts, key=lambda start: _clock(match["end"], start) - start)
+    return start, _clock(match["end"], start)
 
 
-def _around(match: re.Match[str], _: datetime, day: datetime) -> Period:
-    moment, bound = _clock(match["time"], day), match["bound"].lower().replace("until", "before")
+def _around(match: re.Match[str], now: datetime, dawn: datetime | None) -> Period:
+    bound = match["bound"].lower().replace("until", "before")
     slack = timedelta(minutes=15 if bound in ("at", "around", "about") else 0)
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    moment = _clock(
+        match["time"], dawn or (midnight if bound == "before" else now + slack - timedelta(days=1))
+    )
     return _bounded(bound, moment - slack, moment + slack)
 
 
-_RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, datetime], Period]], ...] = (
+_RULES: tuple[tuple[str, Callable[[re.Match[str], datetime, datetime | None], Period]], ...] = (
     (
         r"\b(?:(?:in|within|during|over|from|of) )?(?:the (?:last|past|previous)|this|last) (?!second\b)"
         rf"{_LENGTH}\b",
