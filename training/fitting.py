@@ -8,26 +8,41 @@ from random import Random
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from tqdm import trange
+from tqdm import tqdm
 
-from focusgraph_ros.models.tagger import LABELS, SEVERAL, Bounds, Network
+from focusgraph_ros.models.tagger import LABELS, SEVERAL, SMOOTHING, Bounds, Network
 from focusgraph_ros.models.tags import GROUPS, INTENTS, Tagged
 from training.markup import parse
 from training.variation import Variation
 
-BATCH, LEARNING_RATE, WEIGHT_DECAY, SMOOTHING = 32, 3e-3, 0.05, 0.03
+BATCH, LEARNING_RATE, WEIGHT_DECAY = 32, 3e-3, 0.05
 LABEL_WEIGHT = 3.0
+CORRECTING_RATE, REPEATED = 1.5e-3, 1.5  # the second in lines for each correction
 IGNORED = -100
 
 
 def fit(lines: Sequence[str], epochs: int, in_bf16: bool = False) -> Network:
     torch.manual_seed(0)
+    return _trained(Network(), [lines] * epochs, LEARNING_RATE, in_bf16)
+
+
+def correct(
+    network: Network, corrections: Sequence[str], learnt: Sequence[str], epochs: int, in_bf16: bool = False
+) -> Network:
+    """Go on from a fitted network. Each epoch repeats some of what it has learnt, or it would forget."""
+    torch.manual_seed(0)
+    random, count = Random(0), min(round(REPEATED * len(corrections)), len(learnt))
+    lessons = [[*corrections, *random.sample(learnt, count)] for _ in range(epochs)]
+    return _trained(network, lessons, CORRECTING_RATE, in_bf16)
+
+
+def _trained(network: Network, epochs: Sequence[Sequence[str]], rate: float, in_bf16: bool) -> Network:
     random = Random(0)
-    variation, network = Variation(lines, random), Network().train()
-    optimiser = torch.optim.AdamW(network.learned().values(), weight_decay=WEIGHT_DECAY, fused=True)
-    steps = epochs * len(range(0, len(lines), BATCH))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps, pct_start=0.1)
-    for _ in trange(epochs, unit="epoch"):
+    variation = Variation([line for lines in epochs for line in lines], random)
+    optimiser = torch.optim.AdamW(network.train().learned().values(), weight_decay=WEIGHT_DECAY, fused=True)
+    steps = sum(len(range(0, len(lines), BATCH)) for lines in epochs)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    for lines in tqdm(epochs, unit="epoch"):
         for requests in _batches([parse(variation.of(line)) for line in lines], random):
             with torch.autocast("cpu", enabled=in_bf16):
                 loss = _loss(network, requests)
@@ -48,13 +63,17 @@ def _batches(requests: list[Tagged], random: Random) -> Iterator[list[Tagged]]:
 
 def _loss(network: Network, requests: Sequence[Tagged]) -> torch.Tensor:
     def error(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
-        return cross_entropy(logits.flatten(0, -2), truth.flatten(), label_smoothing=SMOOTHING)
+        total = cross_entropy(
+            logits.flatten(0, -2), truth.flatten(), reduction="sum", label_smoothing=SMOOTHING
+        )
+        return total / (truth != IGNORED).sum().clamp(min=1)
 
     bounds, logits = network([request.text for request in requests])
     by_word = pad_sequence(list(map(_truth, requests, bounds)), batch_first=True, padding_value=IGNORED)
     labels, *groups = by_word.unbind(-1)
     intents = [INTENTS.index(request.intent) for request in requests]
     counts = [min(sum(span.is_target for span in request.spans), SEVERAL) for request in requests]
+    counts = [IGNORED if r.intent == "unsupported" else n for r, n in zip(requests, counts, strict=True)]
     return (
         error(logits.intents, torch.tensor(intents))
         + error(logits.counts, torch.tensor(counts))
@@ -69,6 +88,8 @@ def _truth(request: Tagged, bounds: Bounds) -> torch.Tensor:
     def indices(tags: frozenset[str]) -> list[int]:
         return [next((1 + group.index(tag) for tag in tags if tag in group), 0) for group in GROUPS]
 
+    if request.intent == "unsupported":  # it has no plan, so its words teach nothing about things
+        return torch.full((len(bounds), 1 + len(GROUPS)), IGNORED)
     rows = [[IGNORED, *indices(request.tags)]]
     for start, _ in bounds[1:]:
         if span := next((span for span in request.spans if span.start <= start < span.end), None):

@@ -15,6 +15,10 @@ def lines_of(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines()
 
 
+def lines_in(folder: Path) -> list[str]:
+    return [line for path in sorted(folder.glob("*.txt")) for line in lines_of(path)]
+
+
 def parse(line: str) -> Tagged:
     header, _, marked = line.partition(": ")
     intent, *tags = header.split()

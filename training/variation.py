@@ -26,6 +26,8 @@ class Variation:
         header, _, text = SPAN.sub(self._span, line).partition(": ")
         if "nth" in line and not re.search(r"-|\blast\b", text):
             text = re.sub(rf"\b(?:{'|'.join(ORDINALS)})\b", self._random.choice(ORDINALS), text)
+        if self._sometimes(0.06):
+            text = self._mistyped(text)
         if self._sometimes(0.07):
             text = self._random.choice(OPENINGS) + text
         if self._sometimes(0.05):
@@ -50,6 +52,14 @@ class Variation:
         if "setting" not in span.string and self._sometimes(0.08):
             return f"[{name}{marks}] [{self._random.choice(self._settings)}|setting]"
         return f"[{name}{marks}]"
+
+    def _mistyped(self, text: str) -> str:
+        """With two letters swapped, or one left out, in a word that is no part of the markup."""
+        pairs = list(re.finditer(r"(?<=\w)(?=[a-z]{2}(?![\w ]*]))", text))
+        if not pairs:
+            return text
+        at = self._random.choice(pairs).start()
+        return text[:at] + text[at + 1] + self._random.choice((text[at], "")) + text[at + 2 :]
 
     def _sometimes(self, chance: float) -> bool:
         return self._random.random() < chance

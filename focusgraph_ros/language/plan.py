@@ -12,7 +12,7 @@ from focusgraph_ros.models.tags import Intent
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
-PlanIntent = Intent | Literal["read", "unsupported"]
+PlanIntent = Intent | Literal["read"]
 
 
 class Part(BaseModel):

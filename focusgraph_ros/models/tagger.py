@@ -18,6 +18,7 @@ from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, ROLES, Phrase, 
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 RANK = 16
+SMOOTHING = 0.03  # the probability that training teaches it to leave to the wrong labels
 # A word is outside every span, begins one, or goes on with the one before it.
 LABELS = ("outside", *(f"{place} {role}" for role in ROLES for place in ("begins", "continues")))
 NONE, ONE, SEVERAL = COUNTS = range(3)  # of targets
@@ -97,10 +98,15 @@ class RequestTagger:
             targets = [span for span in spans if span.is_target]
             if targets or count == NONE:
                 break
+        chance, intent = logits.intents[0].softmax(-1).max(0)
+        chances = [chance]
         if count == ONE and len(targets) > 1:
             targets.sort(key=lambda span: float(labels[spans[span], 0].mean()))
+            chances.append(logits.counts[0].softmax(-1)[ONE])
             spans = {span: run for span, run in spans.items() if span not in targets[1:]}
-        return Tagged(text, INTENTS[int(logits.intents.argmax())], tuple(spans), _tags(logits, range(1)))
+        chances += [1 - labels[run, 0].min().exp() for span, run in spans.items() if span.is_target]
+        confidence = min(float(min(chances)) / (1 - SMOOTHING), 1.0)
+        return Tagged(text, INTENTS[int(intent)], tuple(spans), _tags(logits, range(1)), confidence)
 
 
 def _words(encoding: Any) -> tuple[Bounds, torch.Tensor]:

@@ -19,6 +19,7 @@ Intent = Literal[
     "sequence",
     "nearby",
     "summary",
+    "unsupported",
 ]
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 ROLES = ("thing", "setting", "need", "wanted")
@@ -49,6 +50,7 @@ class Tagged:
     intent: Intent
     spans: tuple[Phrase, ...] = ()
     tags: frozenset[str] = frozenset()  # those that no span carries: "Where were you last?"
+    confidence: float = 1.0  # in the least sure of the intent and the things
 
     def text_of(self, span: Phrase) -> str:
         return self.text[span.start : span.end]
