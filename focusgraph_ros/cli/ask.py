@@ -29,7 +29,12 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 EXIT_CODES = {Status.ANSWERED: 0, Status.NOT_SEEN: 0, Status.EMPTY_MEMORY: 0}
-EXIT_CODES |= {Status.INVALID_REQUEST: 2, Status.MEMORY_ERROR: 2, Status.MODEL_ERROR: 2}
+EXIT_CODES |= {
+    Status.INVALID_REQUEST: 2,
+    Status.UNSUPPORTED: 2,
+    Status.MEMORY_ERROR: 2,
+    Status.MODEL_ERROR: 2,
+}
 
 
 @app.command()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from num2words import num2words
 
+from focusgraph_ros.language.inscriptions import Inscription
 from focusgraph_ros.language.plan import (
     FIRST,
     HERE,
@@ -22,10 +23,23 @@ from focusgraph_ros.models.tags import RELATIONS, Phrase, Tagged
 
 _OCCURRENCES = {"first": FIRST, "last": LAST, "penultimate": -2}
 _ORDINALS = {num2words(n, to=form): n for n in range(2, 100) for form in ("ordinal", "ordinal_num")}
+_RANK = re.compile(rf"\bthe (first|last|{'|'.join(_ORDINALS)}) $")
+# Between two stops, or before the first, these say that the one named second comes first.
+_GOING = r"(?:you\S*|\w+ing)(?: (?:have|been|go|gone|get|got|visit\w*|reach\w*|stop\w*|to|at|by))*"
+_EARLIER = re.compile(rf"\b(?:via|by way of|after(?= the)|(?:after|once) {_GOING}) (?:the |an? |my )?$")
+_LATER = re.compile(rf"^\W*(?:before|prior to)(?: {_GOING})? (?:the |an? |my )?$")
 
 
-def plan_of(request: Tagged, choices: Sequence[str] = ()) -> Plan:
-    targets = _targets(request)
+def plan_of(
+    request: Tagged, choices: Sequence[str] = (), written: Mapping[int, Inscription] | None = None
+) -> Plan:
+    """`written` has the inscriptions that were taken out of the request, by their place in it."""
+    plan = _plan(request, _targets(request, written or {}), choices)
+    plan.confidence = round(request.confidence, 2)
+    return plan
+
+
+def _plan(request: Tagged, targets: list[Target], choices: Sequence[str]) -> Plan:
     intent, is_named = request.intent, bool(targets[0].label)
     if intent in ("which", "which_not") or (choices and intent != "sequence" and not is_named):
         return _among(request, targets, choices)
@@ -38,14 +52,20 @@ def plan_of(request: Tagged, choices: Sequence[str] = ()) -> Plan:
     return Plan(intent=intent, targets=targets)
 
 
-def _targets(request: Tagged) -> list[Target]:
+def _targets(request: Tagged, written: Mapping[int, Inscription]) -> list[Target]:
     """In the order to visit them. With none named, there is one for the robot's own whereabouts."""
     things = [span for span in request.spans if span.role != "setting"]
     parts = {span: _target(request, span) for span in things}
     for span in request.spans:
         if span.role == "setting" and things:
             part = parts[_owner(span, things)]
-            part.setting = f"{part.setting} {_words(request, span)}".strip() if part.name else ""
+            part.setting = f"{part.setting} {_words(request, span)}".strip()
+    for at, inscription in written.items() if things else ():
+        part = parts[_owner(Phrase(at, at), things)]
+        if inscription.stand_in and any(s.role == "setting" and s.end == at for s in request.spans):
+            part.setting += f" {inscription.text.lower()}"  # "the chair in room 214" has no number on it
+        else:
+            part.text = f"{part.text} {inscription.text}".strip()
     wanted = [span for span in things if span.is_target]
     whereabouts = _target(request, Phrase(0, 0, tags=request.tags))
     for span in things:
@@ -54,8 +74,15 @@ def _targets(request: Tagged) -> list[Target]:
             [relation] = span.tags.intersection(RELATIONS)
             anchor = Anchor.model_validate({**parts[span].model_dump(), "relation": relation})
             owner.anchors = [*owner.anchors, anchor][:MAX_ANCHORS]
-    wanted.sort(key=lambda span: "early" not in span.tags)
-    return [parts[span] for span in wanted[:MAX_TARGETS]] or [whereabouts]
+    return [parts[span] for span in _in_order(request, wanted)[:MAX_TARGETS]] or [whereabouts]
+
+
+def _in_order(request: Tagged, stops: list[Phrase]) -> list[Phrase]:
+    if request.intent == "goal" and len(stops) == 2:
+        ahead, between = request.text[: stops[0].start], request.text[stops[0].end : stops[1].start]
+        if _LATER.search(ahead.lower()) or _EARLIER.search(between.lower()):
+            return stops[::-1]
+    return sorted(stops, key=lambda span: "early" not in span.tags)
 
 
 def _target(request: Tagged, span: Phrase) -> Target:
@@ -80,6 +107,10 @@ def _owner(span: Phrase, things: Sequence[Phrase]) -> Phrase:
 
 
 def _occurrence(request: Tagged, span: Phrase) -> int:
+    if span.tags.isdisjoint(("nth", *_OCCURRENCES)) and (
+        rank := _RANK.search(request.text[: span.start].lower())
+    ):
+        return (_OCCURRENCES | _ORDINALS)[rank[1]]
     if "nth" not in span.tags:
         return next((_OCCURRENCES[tag] for tag in span.tags if tag in _OCCURRENCES), UNSAID)
     ordinals = [word for word in re.finditer(r"[\w-]+", request.text) if word[0].lower() in _ORDINALS]

@@ -13,6 +13,7 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.language.planner import asks_to_go
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.psfr.programs import keyframes_of, load_select
 from focusgraph_ros.recall.descriptions import reply
@@ -66,7 +67,7 @@ def answer(
             goal_at(store, frame, question.text, score, present, settings.recall) for frame, score in goals
         ),
         evidence=tuple(evidence_at(frame, scores.get(frame.id, 0.0)) for frame in frames),
-        plan={"clips": clip_ids, "may_drive": True},
+        plan={"clips": clip_ids, "may_drive": asks_to_go(question.text)},
         unsearched=unsearched,
     )
 

@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 from tours import real_tagger
 
-from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.language.planner import tagged_plan
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.language.planner import make_plan, tagged_plan
 from focusgraph_ros.language.purposes import things_for
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
-from training.markup import lines_of, parse
+from training.markup import lines_in, lines_of, parse
 from training.scoring import misread
 
 pytestmark = pytest.mark.models
@@ -20,10 +21,6 @@ TRAINING = Path(__file__).parents[2] / "training"
 def models():
     with closing(Models(Settings().models)) as models:
         yield models
-
-
-def known_to_fail(*case):
-    return pytest.param(*case, marks=pytest.mark.xfail(reason="The tagger misreads it.", strict=True))
 
 
 def brief(target):
@@ -80,9 +77,16 @@ def brief(target):
         ("I need to stop at the pump, then the gate.", ["pump", "gate"]),
         ("Start with the pump and finish at the gate.", ["pump", "gate"]),
         ("Visit the shed after you visit the gate.", ["gate", "shed"]),
-        known_to_fail("What was the last place you noticed the broom?", ["broom #-1"]),
-        known_to_fail("Once you've been to the gate, please carry on to the shed.", ["gate", "shed"]),
-        known_to_fail("Which shelf has the paint? Show me.", ["paint"]),
+        ("What was the last place you noticed the broom?", ["broom #-1"]),
+        ("Once you've been to the gate, please carry on to the shed.", ["gate", "shed"]),
+        ("Which shelf has the paint? Show me.", ["paint"]),
+        ("After visiting the blue box, go to the red box.", ["blue box", "red box"]),
+        ("Before the shed, go to the pump.", ["pump", "shed"]),
+        ("Go to the shed via the pump.", ["pump", "shed"]),
+        ("Stop at the pump on your way to the shed.", ["pump", "shed"]),
+        ("Visit the shed last and the pump first.", ["pump", "shed"]),
+        ("Take me to the second back door.", ["back door #2"]),
+        ("Find the red leather chair in the garage", ["red leather chair in the garage"]),
     ],
 )
 def test_a_request_gives_its_goals_in_order(models, question, targets):
@@ -112,6 +116,21 @@ def test_a_question_gives_its_intent(models, question, intent, targets):
     assert (plan.intent, [brief(target) for target in plan.targets]) == (intent, targets)
 
 
+@pytest.mark.parametrize(
+    ("question", "intent", "targets"),
+    [
+        ('Go to the sign that says "No entry"', "goal", [("sign", "No entry")]),
+        ("Take me to the sofa, then Room 214.", "goal", [("sofa", ""), ("room", "214")]),
+        ("Go to the sofa, then the EXIT sign.", "goal", [("sofa", ""), ("sign", "EXIT")]),
+        ("Where is the chair in room 214?", "goal", [("chair in room 214", "")]),
+        ("What does the sign on the door say?", "read", [("sign on the door", "")]),
+    ],
+)
+def test_written_words_go_with_their_thing(models, question, intent, targets):
+    plan = make_plan(Question(question), (), models, Effort(Ticket()))
+    assert (plan.intent, [(target.phrase, target.text) for target in plan.targets]) == (intent, targets)
+
+
 def test_a_need_becomes_the_things_that_serve_it(models):
     served = {
         "Bring me somewhere to sit": "chair",
@@ -130,6 +149,8 @@ def test_a_need_becomes_the_things_that_serve_it(models):
 
 def test_most_requests_that_it_was_not_trained_on_get_the_right_plan():
     unseen = lines_of(TRAINING / "unseen.txt")
-    trained_on = {parse(line).text for path in TRAINING.glob("requests/*.txt") for line in lines_of(path)}
+    trained_on = {
+        parse(line).text for name in ("requests", "corrections") for line in lines_in(TRAINING / name)
+    }
     assert trained_on and trained_on.isdisjoint(parse(line).text for line in unseen)
     assert len(misread(real_tagger(), unseen)) <= 0.12 * len(unseen)

@@ -1,0 +1,116 @@
+"""Kinds of request that are known by their words, whatever a model made of them.
+
+To start answering a kind that is declined, give its row an intent, and `Responder` a method of that name.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from focusgraph_ros.language.clauses import asked
+from focusgraph_ros.language.plan import Plan, PlanIntent
+
+GOALS = ("goal",)
+ORDERS = (*GOALS, "unsupported")
+LOOKS = ("exists", "check", "describe", "read", "nearby", "summary", "unsupported")
+FACTS = (*LOOKS, "when", "times")
+
+
+@dataclass(frozen=True)
+class Kind:
+    taken_for: tuple[str, ...]  # the intents that a model may give such a request
+    words: str  # a regular expression
+    reason: str = ""  # for which it is declined
+    intent: PlanIntent = "unsupported"
+
+
+_MONTHS = "january|february|march|april|june|july|august|september|october|november|december"
+_UNKNOWN_TIME = (
+    r"(?:last|this|past) (?:month|year|weekend|shift)(?!')|ago(?<!long ago)(?<!minutes ago)(?<!hours ago)"
+    r"(?<!moment ago)(?<!moments ago)"
+    rf"|(?:in|on|since) (?:{_MONTHS})|\d(?:st|nd|rd|th)? (?:of )?(?:may|{_MONTHS})|\d{{4}}-\d\d-\d\d|o'clock"
+    r"|(?<!the )(?:yesterday|today)(?!')"
+)
+_LATER = (
+    r"(?:tomorrow|tonight|this (?:afternoon|evening))(?!')|later(?=\W*$)"
+    r"|(?:at|by|after|before|around) (?:noon|midnight(?! \w)|\d+(?::\d\d| ?[ap]\.?m))"
+    r"|(?<!starts )(?<!begins )(?:in(?! the )|every) (?:\w+ ){0,2}(?:seconds|minutes?|hours?)"
+)
+_WRITING = "text|words?|writing|number|name|title|headline"
+_READING = (
+    r"what (?:\w+ ){0,12}(?:says?|said|reads?)(?=\W*$| on\b)|says? what|what\b.*\b(?:written"
+    r"|printed) (?:on|in)"
+    rf"|^\W*(?:(?:can|could|would) (?:you|u) |please )*read|(?:{_WRITING}) (?:is |was |are |were )?on"
+)
+_CHANGE = (
+    r"still|any ?more|(?:been|it|anything|anyone|someone|what|what's|has) (?:moved|changed|taken|removed)"
+    r"|(?:moved?|changed?|gone|missing|different|new)(?=\W*$| since)"
+)
+_PICKING = (
+    r"(?:to|find|visit|me|are) (?:all|every|each)(?! the way)|(?:to|find|is|me) (?:the "
+    r"|an)other(?! (?:side|end))"
+    r"|f[au]rthest(?! back)|(?:bigg|larg|small|tall|clean|empti|full)est"
+    r"|(?:nearest|closest)(?: (?!and|then)\w+){0,2} to (?:the|an?|my)(?! robot)"
+)
+_HIDDEN_STATE = (
+    r"^(?:is|are|was|were)\b.*\b(?:(?:un)?locked|working|hot|cold|warm|safe|charged|heavy|expired"
+    r"|fresh)(?=\W*$)"
+)
+# The first that fits is taken.
+KINDS = (
+    Kind(ORDERS, _LATER, "I can't plan for later."),
+    Kind(
+        ORDERS,
+        r"fetch (?:the|my|an?|some)|(?:bring|hand|pass) (?:me|us) (?:the|my|an?|some)"
+        r"|^\W*(?:please )?pick up",
+        "I can't carry things, only go to them.",
+    ),
+    Kind(ORDERS, r"follow (?:me|us|him|her|them)", "I can't follow anyone."),
+    Kind(
+        GOALS,
+        r"(?:and|then) (?:come back|return)(?=\W*$| here| to me)",
+        "I can't come back here, only go to things that I saw.",
+    ),
+    Kind(GOALS + FACTS, _UNKNOWN_TIME, 'I can\'t place that time. Give one, such as "two hours ago".'),
+    Kind(
+        GOALS + FACTS,
+        r"(?:(?:tell|alert|notify|warn|ping) me|let me know) (?:when|if|whenever) (?:you|u) (?:see|spot|find)"
+        r"|(?:alert|notify|warn) me|watch for|keep an eye",
+        "I can't watch for things.",
+    ),
+    Kind(
+        GOALS + FACTS,
+        r"how many(?!(?: \w+)? (?:times|occasions|sightings|visits|passes|appearances)| \w+ ago)"
+        r"|^\W*count the(?!.*\b(?:times|stop))|^\W*list (?:the|all)(?! (?:the )?(?:object|item|thing))",
+        "I can't count or list things, only say how many times I saw one.",
+    ),
+    Kind(GOALS + FACTS, r"how (?:far(?! into)|close|near)|distance", "I can't measure distances."),
+    Kind(
+        ("which", "unsupported"),
+        r"(?:is|was|are) (?:the )?(?:(?!earl|late|afte|eith|othe|unde|over)\w{3,}e(?:r|st)|more(?! recent))"
+        r"(?=[,:?]|$)",
+        "I can compare things only by when I saw them.",
+    ),
+    Kind(
+        FACTS,
+        r"how (?:long(?! ago| since| has it been)|tall|wide|high|heavy)",
+        "I can't measure sizes, or how long things take.",
+    ),
+    Kind(LOOKS, _CHANGE, "I can't tell whether things have changed."),
+    Kind(
+        GOALS + LOOKS,
+        r"(?:which|what) (?:rooms?|floor(?= (?:is|was|are)))(?!.*\b(?:show|take|lead|go|say))",
+        "I can't name rooms, only say where a thing is.",
+    ),
+    Kind(FACTS, r"^\W*(?:who|whose|why(?! don| not))", "I can't tell who people are, or why things happen."),
+    Kind(("check",), _HIDDEN_STATE, "I can't tell that from pictures."),
+    Kind(GOALS, _PICKING, "I can pick among like things only by their order, or by which is nearest to me."),
+    Kind(("describe",), _READING, intent="read"),
+)
+
+
+def kind_of(text: str, plan: Plan) -> Kind | None:
+    words = asked(text)
+    fitting = (kind for kind in KINDS if plan.intent in kind.taken_for)
+    return next((kind for kind in fitting if re.search(rf"(?<!\w)(?:{kind.words})(?!\w)", words)), None)
