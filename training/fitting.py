@@ -10,9 +10,10 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from focusgraph_ros.models.tagger import LABELS, SEVERAL, SMOOTHING, Bounds, Network
+from focusgraph_ros.models.tagger import LABELS, SEVERAL, SMOOTHING, Bounds
 from focusgraph_ros.models.tags import GROUPS, INTENTS, Tagged
 from training.markup import parse
+from training.network import Network
 from training.variation import Variation
 
 BATCH, LEARNING_RATE, WEIGHT_DECAY = 32, 3e-3, 0.05

@@ -31,7 +31,7 @@ BACKENDS = (
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
     Backend("writing", "backends.ocr:RapidOcr", profiles.threads),
-    Backend("requests", "tagger:RequestTagger"),
+    Backend("requests", "tagger:RequestTagger", profiles.threads),
 )
 
 
