@@ -16,10 +16,12 @@ from focusgraph_ros.language import clauses
 from focusgraph_ros.language.inscriptions import without_inscriptions
 from focusgraph_ros.language.kinds import kind_of
 from focusgraph_ros.language.negation import Affirmed, affirmed
+from focusgraph_ros.language.orders import order_in
 from focusgraph_ros.language.places import is_told_apart, place_asked_for, tie_to_places
 from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.language.purposes import things_for
 from focusgraph_ros.language.tagged_plan import plan_of
+from focusgraph_ros.language.unanswered import why_unanswered
 from focusgraph_ros.models.hub import Models
 
 PROMPT = """A robot will search its camera's history to handle the request below. Write the search plan.
@@ -50,8 +52,15 @@ ONE_PLACE = "I know one place by that name, and can't check the rest of what you
 
 
 def make_plan(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
+    plan = understood(question, places, models, effort)
+    return Plan.declined(reason) if (reason := why_unanswered(plan)) else plan
+
+
+def understood(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
     if question.choices:
         return _among_choices(question, places, models, effort)
+    if order := order_in(question.text):
+        return order
     if question.picture is None and (place := place_asked_for(question.text, places)):
         return Plan(intent="goal", targets=[Target(name=place)], may_drive=True)
     if not (request := affirmed(question.text, places)):
