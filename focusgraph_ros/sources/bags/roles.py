@@ -59,7 +59,7 @@ class Roles:
         images = [self._image(one, one.image_topic if asked or cameras[1:] else None) for one in cameras]
         if len({without_transport(image.name) for image in images}) < len(images):
             raise self._refusal("Two of the topics are one camera: give each camera once.")
-        assigned = []
+        assigned: list[dict[Role, Topic]] = []
         for camera, image in zip(cameras, images, strict=True):
             found = self._of_camera(camera, image, images) | (
                 {} if assigned else self._of_robot(camera, image)

@@ -71,6 +71,8 @@ def _name_and_unit(cell: str) -> tuple[str, str | None]:
 
 
 _SCALES = {"cm": 0.01, "mm": 0.001, "deg": math.pi / 180}
+_GROUPED = re.compile(r"[-−+]?[1-9]\d{0,2}[,.]\d{3}")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
@@ -221,13 +223,22 @@ def _refuse_days(path: Path, table: Table, columns: dict[str, Column]) -> None:
 
 
 def _refuse_thousands(path: Path, table: Table, columns: dict[str, Column]) -> None:
-    """Among numbers with points, 1,200 is no decimal; nor is 1.200 among those with commas."""
+    """Among numbers with points, 1,200 is no decimal; nor is 1.200 among those with commas.
+
+    Nor need it be one where all the numbers with a mark have that shape.
+    """
     places = [column.place for name, column in columns.items() if name not in ("frame", "time")]
     numbers = [cells[place] for _, cells in table.rows for place in places]
     comma, point = (next((one for one in numbers if mark in one), None) for mark in ",.")
     if comma and point:
         raise InputError(
             f"{path} has both {comma[:40]} and {point[:40]}: save it with no thousands separator."
+        )
+    marked = [one for one in numbers if re.search("[,.]", one)]
+    has_small_unit = any(column.unit in ("mm", "cm") for column in columns.values())
+    if marked and (comma or has_small_unit) and all(map(_GROUPED.fullmatch, marked)):
+        raise InputError(
+            f"{path}: does {marked[0]} have a thousands separator? Save it with none, or with four decimals."
         )
 
 
@@ -270,8 +281,12 @@ def _key(cells: list[str], columns: dict[str, Column]) -> int | str:
         cell = cells[columns["frame"].place]
         if whole := re.fullmatch(r"\+?(\d{1,19})([.,]0*)?", cell):
             return int(whole[1])
-        if not cell:
-            raise InputError("The frame is empty: give its number or its file's name.")
+        if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", cell):  # as NumPy and spreadsheets save a number
+            if (number := float(_plain(cell))).is_integer():
+                return int(number)
+            raise InputError(f"The frame is {cell}: give a whole number.")
+        if cell.lower() in _MISSING or _SPREADSHEET_ERROR.fullmatch(cell):
+            raise InputError(f"The frame is {cell or 'empty'}: give its number or its file's name.")
         return re.split(r"[/\\]", cell)[-1]
     place, unit = columns["time"]
     time_ns = parse_time(_plain(cells[place]), unit if unit in UNITS_NS else None)

@@ -154,10 +154,7 @@ def _calibration(path: Path) -> tuple[Lens, float]:
     text = read_text(path)
     fields: dict[str, Any]
     if path.suffix.lower() == ".txt":
-        numbers = [float(cell) for cell in re.findall(r"[^\s,;\[\]]+", re.sub("#.*", "", text))]
-        side = {9: 3, 12: 4, 16: 4}.get(len(numbers))
-        values = [numbers[place] for place in (0, side + 1, 2, side + 2)] if side else numbers
-        fields = dict(zip(("fx", "fy", "cx", "cy"), values, strict=True))
+        fields = dict(zip(("fx", "fy", "cx", "cy"), _four_numbers(text), strict=True))
     else:
         fields = dict(json.loads(text) if path.suffix.lower() == ".json" else yaml.safe_load(text))
         fields = dict(fields.get("camera", fields))
@@ -178,6 +175,17 @@ def _calibration(path: Path) -> tuple[Lens, float]:
     info.d = _data(fields, "distortion_coefficients")
     scale = float(fields.get("depth_scale") or fields.get("scale") or 0)  # counts a metre, or its inverse
     return Lens.of(info, is_rectified=False), 1 / scale if scale > 1 else scale if 0 < scale < 1 else 0.0
+
+
+def _four_numbers(text: str) -> list[float]:
+    """`fx fy cx cy` as they stand, or from a matrix. Other numbers may be as many as a matrix has."""
+    numbers = [float(cell) for cell in re.findall(r"[^\s,;\[\]]+", re.sub("#.*", "", text))]
+    if not (side := {9: 3, 12: 4, 16: 4}.get(len(numbers))):
+        return numbers
+    matrix = np.reshape(numbers, (-1, side))
+    if matrix[1, 0] or matrix[2, :3].tolist() != [0, 0, 1]:
+        raise ValueError
+    return matrix[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()
 
 
 def _data(fields: dict[str, Any], name: str) -> Any:

@@ -123,6 +123,8 @@ def test_settings_give_the_depth_s_unit_and_turn_the_pictures(tmp_path, caplog):
         ("notes.txt", "", "intrinsics.txt"),
         ("intrinsics.txt", "525 525 319.5 239.5", "another size"),
         ("intrinsics.txt", "0 0 0 0", "no calibration"),
+        ("intrinsics.txt", "105 105 63.5 47.5 0.2 47 0 0 0", "no calibration"),
+        ("intrinsics.txt", "105 0 63,5\n0 105,2 47,5\n0 0 1", "no calibration"),
         ("camera.json", "[1, 2]", "no calibration"),
         ("camera.yaml", "a: [", "no calibration"),
     ],
