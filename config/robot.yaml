@@ -65,6 +65,9 @@
     # YuNet's repository on the Hugging Face hub, or its `.onnx` file.
     # recording.face_detector: "opencv/face_detection_yunet"
 
+    # Show a capable MLLM every frame of a clip, as the paper does, in place of four.
+    # recording.caption_whole_clip: false
+
     # Read the writing in new views, so that a question can ask for a sign by its words.
     # recording.read_signs: true
 
@@ -98,6 +101,9 @@
     # The model that embeds captions and questions.
     # models.sentence_embedder: "sentence-transformers/all-MiniLM-L6-v2"
 
+    # A file from `focusgraph calibrate`. Empty: the one that was fitted to the `cpu` profile's models.
+    # models.calibration: ""
+
     # An OpenAI-compatible server, such as `http://host:8000/v1`. Its key is `FOCUSGRAPH_API_KEY`.
     # models.url: ""
 
@@ -128,6 +134,9 @@
     # How much scoring is spread over time, against predicted relevance (β_acq).
     # forte.exploration_weight: 3.5
 
+    # The same for the checks of candidates. 0: the most likely are checked, wherever they are.
+    # forte.check_spread: 0.5
+
     # How far in time a frame's score says something of its neighbours (ℓ).
     # forte.length_scale_s: 10.0
 
@@ -139,6 +148,9 @@
 
     # Clips whose frames are searched for each thing that a question names.
     # recall.clips: 64
+
+    # The most candidates that the MLLM judges for each thing. Four times as many are enlarged.
+    # recall.checks: 4
 
     # Frames given as evidence (K).
     # recall.keyframes: 8

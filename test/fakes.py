@@ -10,11 +10,13 @@ import threading
 import time
 import zlib
 from collections import defaultdict
+from functools import cached_property
 
 import numpy as np
 
 from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.models.calibration import Calibration
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.tags import Phrase, Tagged
 from focusgraph_ros.settings.models import ModelSettings
@@ -93,6 +95,16 @@ class FakeModels(Models):
         self.delay_s = defaultdict(float)
         self._faults = {}
         self._released = threading.Event()
+
+    @cached_property
+    def calibration(self):
+        """A colour that fills a window is sure, and the MLLM has the last word."""
+        match = {"bias": -4.0, "match": 0.6}
+        enlarged = {"bias": -4.0, "match": 0.3, "enlarged": 0.3}
+        weights = {"match": match, "enlarged": enlarged, "mllm": enlarged | {"mllm": 1.5}}
+        names = ("wall", "clock", "chair", "shelf", "book", "tape", "rope", "ball")
+        rivals = dict(zip(names, _unit([_text_vector(name, 1) for name in names]), strict=True))
+        return Calibration(self.settings.embedder, self.mllm_name, weights, rivals)
 
     def fail(self, kind, fault, times=float("inf"), when=lambda given: True):
         """Make calls of a kind raise `fault`, or hang until `close` if it is HANG. `times=0` mends them."""

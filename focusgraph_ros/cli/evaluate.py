@@ -1,4 +1,4 @@
-"""`focusgraph eval`."""
+"""`focusgraph eval` and `focusgraph calibrate`."""
 
 import json
 import sys
@@ -33,8 +33,8 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="focusgraph (the default), uniform, top-k, aks, maxinfo, captions, psfr, forte or all. "
-            "Repeatable.",
+            help="focusgraph (the default), uniform, top-k, aks, maxinfo, captions, psfr, forte, windows "
+            "or all. Repeatable.",
         ),
     ] = None,
     dataset: Annotated[Dataset | None, typer.Option(help="Read EPISODE as this benchmark's folder.")] = None,
@@ -91,3 +91,39 @@ def evaluate(
         print(printable(f"focusgraph: {name} failed: {why}"), file=sys.stderr)
     if result.failed:
         raise typer.Exit(1 if result.scores else 2)
+
+
+@app.command()
+def calibrate(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="EPISODE...", help="Question files, or folders with one and a recording."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to name in `models.calibration`.")],
+    memory_dir: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where each episode's memory is, or is made, as EPISODE.db.")
+    ],
+    fps: Annotated[float | None, typer.Option(help="The rate of recordings that have no stamps.")] = None,
+    no_captions: Annotated[bool, typer.Option("--no-captions", help="Only embed when ingesting.")] = False,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Fit the confidence to your own models or places, from questions with known answers."""
+    from focusgraph_ros.evaluation import calibrating
+    from focusgraph_ros.evaluation.episodes import find_episode
+    from focusgraph_ros.evaluation.predicting import Run
+
+    out, memories = expanded(out), expanded(memory_dir).resolve()
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Can't write {out}: give --out a file in a folder that exists.")
+    run = Run(
+        memories, settings_from(None, config, assignments), memory_dir=memories, captions=not no_captions
+    )
+    calibration, examples = calibrating.calibrate(run, [find_episode(path, fps=fps) for path in paths])
+    calibration.write(out)
+    right = sum(example.is_right for example in examples)
+    print(
+        printable(
+            f"Fitted to {len(examples)} candidates, {right} of them right. Set models.calibration={out}"
+        )
+    )

@@ -35,6 +35,9 @@ class Box(NamedTuple):
     def middle(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
+    def holds(self, point: tuple[float, float]) -> bool:
+        return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
+
     def with_side(self, side: float) -> Box:
         """A box around the same middle, moved as far as it must be to lie in the picture."""
         side = min(side, 1.0)

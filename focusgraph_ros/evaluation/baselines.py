@@ -1,7 +1,7 @@
-"""Answering as the baselines do. They differ only in their keyframes.
+"""Answering as the baselines do. `Baselines` are published ways to choose keyframes.
 
 Each one's goal is the keyframe most like the whole question, and its answer is the MLLM's on the keyframes.
-None can say "not seen".
+Only `Unchecked` can say "not seen".
 """
 
 from __future__ import annotations
@@ -20,16 +20,33 @@ from focusgraph_ros.core.vectors import spread
 from focusgraph_ros.evaluation import samplers
 from focusgraph_ros.evaluation.samplers import Floats
 from focusgraph_ros.forte import selection
-from focusgraph_ros.forte.acquisition import normalise
+from focusgraph_ros.forte.acquisition import normalise, score_adaptively
 from focusgraph_ros.index.embedding import embedder_of, frame_vectors
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.recall.descriptions import reply
 from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.inquiry import Inquiry
 from focusgraph_ros.recall.present import Present
+from focusgraph_ros.search.probes import Query
+from focusgraph_ros.search.sightings import Sightings, distinct
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
+
+SCORED_SHARE = 0.25  # of the frames: FORTE's budget
+
+
+class Unchecked(Inquiry):
+    """The product's plan, windows, tiles and fitted confidence, with no check and no reading of signs."""
+
+    def _checked(self, candidates: Sightings, query: Query, until: float) -> Sightings:
+        probability = self._models.embedder().calibration.probability
+        believed = (replace(one, confidence=float(probability(one.clues))) for one in candidates.all)
+        return replace(candidates, all=distinct(believed))
+
+    def _instead(self, query: Query, until: float) -> None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -133,10 +150,17 @@ class Baselines:
                     map(frame_ids.index, keyframes_of(reads.signals(self._store, frame_ids), count))
                 )
             case "forte":
-                times_s = np.arange(length) / self._settings.recording.fps  # laid end to end
-                weight = self._settings.forte.coverage_weight
-                return selection.select(times_s, normalise(among.scores), count, times_s[-1], weight).tolist()
+                return self._by_forte(among.scores)
         raise InputError(f"There is no baseline {method!r}.")
+
+    def _by_forte(self, scores: Floats) -> list[int]:
+        """The whole method: it learns only the scores that its budget pays for, and selects among those."""
+        forte, times_s = self._settings.forte, np.arange(len(scores)) / self._settings.recording.fps
+        budget = max(round(SCORED_SHARE * len(scores)), self._count)
+        scored = np.flatnonzero(~np.isnan(score_adaptively(times_s, scores.__getitem__, budget, forte)))
+        relevance = normalise(scores[scored])
+        picks = selection.select(times_s[scored], relevance, self._count, times_s[-1], forte.coverage_weight)
+        return scored[picks].tolist()
 
     def _by_captions(self, question: Question, among: _Candidates, ticket: Ticket) -> list[int]:
         """As ReMEmbR retrieves: the clips whose captions are nearest the question share the keyframes."""

@@ -36,6 +36,7 @@ class Case:
     targets: tuple[TrueGoal, ...] = ()
     answers: tuple[str, ...] = ()
     choice_pictures: tuple[Path, ...] = ()  # read only when the question is asked
+    tag: str = ""  # a second label, beside the kind
 
 
 _Index = Annotated[int, Field(ge=0, lt=2**53)]
@@ -73,7 +74,8 @@ def case_of(record: dict[str, Any]) -> Case:
     targets, answers = _targets(record), tuple(record.get("answers", ()))
     question = question_of(record)
     kind = "choice" if question.choices else "answer" if answers else "goal" if targets else "absent"
-    return Case(str(record["id"]), str(record.get("kind", kind)), question, targets, answers)
+    kind, tag = str(record.get("kind", kind)), str(record.get("tag") or "")
+    return Case(str(record["id"]), kind, question, targets, answers, tag=tag)
 
 
 def _targets(record: dict[str, Any]) -> tuple[TrueGoal, ...]:

@@ -11,6 +11,7 @@ from typing import Any
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.evaluation import metrics
 from focusgraph_ros.evaluation.cases import Case, TrueGoal
+from focusgraph_ros.search.sightings import SURE
 
 Prediction = dict[str, Any]
 Marks = dict[str, float]
@@ -51,7 +52,7 @@ def judge(
 ) -> Marks:
     """Only the metrics that apply to the case. `stored`, the memory's frames, turns times into frames."""
     has_frames = all(target.frames is not None or target.times_ns for target in case.targets)
-    truth = [_frames_of(target, stored) for target in case.targets] if has_frames else []
+    truth = [frames_of(target, stored) for target in case.targets] if has_frames else []
     near = truth if is_benchmark else [frames.widened(SLACK_FRAMES) for frames in truth]
     marks: Marks = {}
     if truth and not any(target.frames in ((), NOWHERE) for target in case.targets):
@@ -61,8 +62,10 @@ def judge(
     if has_frames:
         marks |= _relaxed_marks(prediction, truth, is_benchmark)
     if all(target.frames == NOWHERE for target in case.targets):
-        return marks | _absence_marks(prediction)
-    return marks | _goal_marks(prediction, case.targets, near)
+        marks |= _absence_marks(prediction)
+    else:
+        marks |= _goal_marks(prediction, case.targets, near)
+    return marks | _trust_marks(prediction, marks)
 
 
 def costs(prediction: Prediction) -> Marks:
@@ -117,11 +120,20 @@ def _goal_marks(prediction: Prediction, targets: Sequence[TrueGoal], truth: list
     return {"goal": float(is_right)} | ({"goal_error_m": error_m} if targets[0].position else {})
 
 
+def _trust_marks(prediction: Prediction, marks: Marks) -> Marks:
+    """Whether a goal that a robot would drive to is right, and whether there is one where there should be."""
+    confidence = prediction.get("confidence", 0.0) if prediction.get("goals") else 0.0
+    trust = {"confidence": confidence} if confidence else {}
+    if confidence >= SURE:
+        trust["sure_right"] = marks.get("goal", 0.0)
+    return trust | ({"sure_found": trust.get("sure_right", 0.0)} if "goal" in marks else {})
+
+
 def _key(frame: dict[str, Any]) -> Key:
     return frame.get("session_id"), frame["source_index"]
 
 
-def _frames_of(target: TrueGoal, stored: Sequence[StoredFrame]) -> FrameSet:
+def frames_of(target: TrueGoal, stored: Sequence[StoredFrame]) -> FrameSet:
     """A stored frame stands for the whole time that its view stayed the same."""
     if target.frames is not None:
         return FrameSet(tuple((target.session_id, first, last) for first, last in target.frames))

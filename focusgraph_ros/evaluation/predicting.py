@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from tqdm import tqdm
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.evaluation.baselines import Baselines
+from focusgraph_ros.evaluation.baselines import Baselines, Unchecked
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.cluster import worker_models
 from focusgraph_ros.evaluation.episodes import Episode
@@ -23,6 +23,7 @@ from focusgraph_ros.evaluation.judging import Prediction, costs, judge
 from focusgraph_ros.evaluation.scores import Marked
 from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall.inquiry import Inquiry
 from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
@@ -31,7 +32,8 @@ from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
 OURS = "focusgraph"
-METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", OURS)
+METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", "windows", OURS)
+_INQUIRIES = {"windows": Unchecked, OURS: Inquiry}
 # Any other is asked again on resuming.
 SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY, Status.UNSUPPORTED)
 
@@ -51,29 +53,54 @@ class Run:
 
 
 def run_episode(run: Run, episode: Episode) -> list[Marked]:
-    models, path = run.models(run.settings.models), run.memory_of(episode)
-    sources = [episode.open(source, run.settings.camera, **episode.options) for source in episode.sources]
-    if not sources and not path.exists():
-        raise InputError(
-            f"There is no recording beside the questions, and no {path}: give --source or --memory."
-        )
-    with Store(path, create=bool(sources)) as store:
+    models = run.models(run.settings.models)
+    with _opened(run, episode) as (store, fill):
         ask = _asker(run, store, models)  # first, so that a missing selector is not found after hours
-        for source in sources:
-            ingest(source, store, run.settings, models, captions=run.captions)
+        fill()
         stored = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
         marked = []
         for method in run.methods:
             for case, prediction in zip(episode.cases, _predict(run, episode, method, ask), strict=True):
                 marks = judge(case, prediction, stored, is_benchmark=episode.is_benchmark) | costs(prediction)
-                if method != OURS and not run.replies:
+                if method not in _INQUIRIES and not run.replies:
                     marks = {name: mark for name, mark in marks.items() if name not in ("answer", "choice")}
-                marked.append(Marked(method, episode.name, case.id, case.kind, _status(prediction), marks))
+                marked.append(
+                    Marked(method, episode.name, case.id, case.kind, _status(prediction), marks, case.tag)
+                )
         return marked
 
 
+@contextmanager
+def memory_for(run: Run, episode: Episode) -> Iterator[Store]:
+    with _opened(run, episode) as (store, fill):
+        fill()
+        yield store
+
+
+@contextmanager
+def _opened(run: Run, episode: Episode) -> Iterator[tuple[Store, Callable[[], None]]]:
+    """The episode's memory, and a function that ingests what it lacks."""
+    path = run.memory_of(episode)
+    sources = [episode.open(source, run.settings.camera, **episode.options) for source in episode.sources]
+    if not sources and not path.exists():
+        raise InputError(
+            f"There is no recording beside the questions, and no {path}: give --source or --memory."
+        )
+
+    def fill() -> None:
+        for source in sources:
+            ingest(source, store, run.settings, run.models(run.settings.models), captions=run.captions)
+
+    with Store(path, create=bool(sources)) as store:
+        yield store, fill
+
+
 def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answer]:
-    recall = Recall(store, models, run.settings) if OURS in run.methods else None
+    recalls = {
+        method: Recall(store, models, run.settings, inquiry)
+        for method, inquiry in _INQUIRIES.items()
+        if method in run.methods
+    }
     baselines = cache(lambda: Baselines(store, models, run.settings))
 
     def ask(method: str, case: Case) -> Answer:
@@ -84,8 +111,8 @@ def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answ
             question.check()
         except InputError as error:
             return Answer(Status.INVALID_REQUEST, message=str(error))
-        if recall and method == OURS:
-            return recall.ask(question, Ticket.within(timeout_s))
+        if method in recalls:
+            return recalls[method].ask(question, Ticket.within(timeout_s))
         wants_reply = run.replies and bool(case.answers)
         return baselines().ask(method, question, Ticket.within(timeout_s), wants_reply=wants_reply)
 

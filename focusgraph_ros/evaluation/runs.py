@@ -108,6 +108,7 @@ def _save_result(out: Path, marked: list[Marked], result: Result) -> None:
     left_out = "".join(f"\nLeft out: `{name}` failed. {why}\n" for name, why in result.failed.items())
     (out / "table.md").write_text(tables.page(result.scores) + left_out, encoding="utf-8")
     tables.plot(result.scores, out / "plot.png")
+    tables.plot_confidence(marked, out / "confidence.png")
 
 
 def _inert(cell: object) -> object:

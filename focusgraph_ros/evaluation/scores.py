@@ -11,7 +11,10 @@ from scipy.stats import binomtest
 
 ALL = "all"
 RESAMPLES = 1000
-SHARES = ("inclusion", "goal", "relaxed", "relaxed_strict", "absent", "false_goal", "answer", "choice")
+SHARES = (
+    *("inclusion", "goal", "relaxed", "relaxed_strict", "absent", "false_goal", "sure_right", "sure_found"),
+    *("answer", "choice"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Marked:
     kind: str
     status: str
     marks: dict[str, float]
+    tag: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ Scores = dict[str, dict[str, dict[str, Score]]]  # by method, kind of question a
 def summarise(marked: Iterable[Marked]) -> Scores:
     values: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for row in marked:
-        for kind in dict.fromkeys([ALL, row.kind]):
+        for kind in dict.fromkeys([ALL, row.kind, f"tag {row.tag}" if row.tag else ALL]):
             for metric, mark in row.marks.items():
                 values[row.method, kind, metric].append(mark)
     scores: Scores = {}

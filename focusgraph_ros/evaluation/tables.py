@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from focusgraph_ros.core.answers import STAGES
-from focusgraph_ros.evaluation.scores import ALL, Score, Scores
+from focusgraph_ros.evaluation.scores import ALL, Marked, Score, Scores, score
 
 Rows = dict[str, dict[str, Score]]  # by label and metric
 
 QUALITY = (
     *("inclusion", "intersection", "f_sqrt2", "goal", "relaxed", "relaxed_strict", "goal_error_m"),
-    *("absent", "false_goal", "answer", "choice"),
+    *("absent", "false_goal", "sure_right", "sure_found", "answer", "choice"),
 )
+BANDS = (0.65, 0.8, 0.9, 0.97)  # of confidence
 SECONDS = tuple(f"{stage}_s" for stage in (*STAGES, "total"))
 TOKENS = tuple(f"{stage}_tokens" for stage in (*STAGES, "total"))
 
@@ -53,6 +57,26 @@ def plot(scores: Scores, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
+def plot_confidence(marked: Sequence[Marked], path: Path) -> None:
+    """The share of goals that are right, in each band of confidence. The diagonal is honest."""
+    from matplotlib.figure import Figure
+
+    bands: dict[str, dict[int, list[Marked]]] = {}
+    for row in (row for row in marked if "confidence" in row.marks):
+        bands.setdefault(row.method, {}).setdefault(bisect(BANDS, row.marks["confidence"]), []).append(row)
+    figure = Figure(figsize=(4.6, 4), layout="constrained")
+    axes = figure.add_subplot(xlabel="confidence", ylabel="share of goals that are right", ylim=(0, 1.02))
+    axes.plot([0.4, 1], [0.4, 1], ":", color="grey", label="honest")
+    for method, by_band in bands.items():
+        groups = [by_band[band] for band in sorted(by_band)]
+        said = [fmean(row.marks["confidence"] for row in group) for group in groups]
+        right = [score("goal", [row.marks.get("goal", 0.0) for row in group]) for group in groups]
+        errors = [[abs(one.value - getattr(one, end)) for one in right] for end in ("low", "high")]
+        axes.errorbar(said, [one.value for one in right], errors, marker="o", capsize=3, label=method)
+    axes.legend(loc="upper left")
+    figure.savefig(path, dpi=100)
+
+
 def _headline_rows(scores: Scores) -> tuple[str, Rows]:
     if len(scores) == 1:
         return "kind", next(iter(scores.values()))
@@ -72,7 +96,7 @@ def _table(label: str, rows: Rows, metrics: list[str]) -> str:
     for name, row in rows.items():
         text = " ".join(name.split()).replace("|", "\\|").replace("<", "&lt;")
         cells = [_cell(metric, row[metric]) if metric in row else "" for metric in metrics]
-        lines.append([text, str(max(score.questions for score in row.values())), *cells])
+        lines.append([text, str(max(one.questions for one in row.values())), *cells])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -144,7 +144,9 @@ class Backlog:
         first_id, attempts = waiting[0]
         clip_ids = [first_id] if attempts else [id_ for id_, failed in waiting if not failed]
         try:
-            captions = captioner.caption(self._store, self._models, clip_ids, attempts)
+            captions = captioner.caption(
+                self._store, self._models, clip_ids, attempts, self._wanted.caption_whole_clip
+            )
             failure = "The model's reply made no sense."
         except ModelUnavailableError:
             raise

@@ -43,14 +43,14 @@ class Keyframes:
 
 
 def caption(
-    store: Store, models: Models, clip_ids: Sequence[int], attempts: int
+    store: Store, models: Models, clip_ids: Sequence[int], attempts: int, whole_clip: bool = False
 ) -> dict[int, tuple[SceneGraph, list[int]]]:
     """Each clip's graph and the frames it was made from. A clip whose reply can't be used is left out.
 
     After a failed attempt the model is asked in plain words, and after two it is shown a single picture.
     """
     if models.capable and not attempts:
-        write, most = _by_schema, SCHEMA_KEYFRAMES
+        write, most = _by_schema, None if whole_clip else SCHEMA_KEYFRAMES
     else:
         write, most = _in_prose, PROSE_KEYFRAMES if attempts < 2 else 1
     with store.read():  # a clip may have been forgotten since it was chosen
@@ -62,14 +62,15 @@ def caption(
     return {clip_id: (graph, clip.frame_ids) for clip_id, clip, graph in results if graph}
 
 
-def _keyframes(store: Store, clip_id: int, most: int) -> Keyframes:
-    """The frames that PSFR finds the most informative and the least alike."""
+def _keyframes(store: Store, clip_id: int, most: int | None) -> Keyframes:
+    """The frames that PSFR finds the most informative and the least alike, or with no limit all of them."""
     with store.read():
         frames = reads.frames_of(store, [clip_id])
-        count = min(most, math.ceil(len(frames) / FRAMES_A_KEYFRAME))
-        chosen = reads.frames_by_id(
-            store, programs.keyframes_of(reads.signals(store, [f.id for f in frames]), count)
-        )
+        chosen = frames
+        if most:
+            count = min(most, math.ceil(len(frames) / FRAMES_A_KEYFRAME))
+            signals = reads.signals(store, [frame.id for frame in frames])
+            chosen = reads.frames_by_id(store, programs.keyframes_of(signals, count))
         return Keyframes(
             [frame.id for frame in chosen],
             [(frame.stamp_ns - frames[0].stamp_ns) / 1e9 for frame in chosen],

@@ -39,7 +39,7 @@ def named(label: str, request: str, is_seen: bool = True) -> str:
 def where(goal: Goal, notes: Sequence[tuple[int, str]], request: str) -> str:
     thing = named(goal.target, request)
     if not goal.image_id:
-        verb = "are" if re.search(r"[^sui']s$", thing) else "is"
+        verb = "are" if _is_plural(thing) else "is"
         return f"{thing[0].upper()}{thing[1:]} {verb}{_place('at', goal.pose)}."
     if not goal.target:
         return f"I was there{_ago(goal.age_s)}{_place('at', goal.pose)}."
@@ -58,6 +58,17 @@ def not_seen(missing: Sequence[tuple[str, Target]], request: str, were_seen: boo
         return NOTHING_RECORDED
     bound = " that often" if were_seen else " in that time" if is_timed else ""
     return f"I have not seen {' or '.join(dict.fromkeys(names))}{bound}."
+
+
+def but(name: str, flaw: str) -> str:
+    """What was seen in place of the thing asked for."""
+    article = "" if _is_plural(name) else "an " if name[0] in "aeiou" else "a "
+    flaw = flaw.replace("it is", "they are") if _is_plural(name) else flaw
+    return f"I saw {article}{name}, but {flaw or 'not one that fits the other words'}."
+
+
+def _is_plural(name: str) -> bool:
+    return bool(re.search(r"[^sui']s$", name))
 
 
 def _sought(label: str, target: Target, request: str) -> str:

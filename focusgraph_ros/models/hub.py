@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,9 +20,11 @@ from pydantic import BaseModel
 from focusgraph_ros.core.boxes import TextLine
 from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models import backends, profiles
+from focusgraph_ros.models.calibration import SHIPPED, Calibration
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.interfaces import (
     Mllm,
@@ -77,6 +80,11 @@ class Models:
     def clips_at_once(self) -> int:
         """How many clips are best captioned together."""
         return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else AT_ONCE
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """As in its file, whichever models that was fitted to."""
+        return Calibration.read(expanded(self.settings.calibration or SHIPPED))
 
     def load(self, ticket: Ticket | None = None) -> None:
         """Load every local model now, so that the first question needn't."""
@@ -214,6 +222,10 @@ class Embedder:
     def logit_scale(self) -> float:
         """What the model multiplies a cosine by."""
         return self.models._encoder("pictures", self.name, Ticket()).logit_scale
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.models.calibration.for_models(self.name, self.models.mllm_name)
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         """n × V × d: a vector for each of `windows`."""

@@ -18,7 +18,7 @@ from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.language.states import State
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.operators import Finding
-from focusgraph_ros.search.checks import enlarged
+from focusgraph_ros.search.looks import SIDE
 from focusgraph_ros.search.probes import phrase_vectors, picture_probe
 from focusgraph_ros.store import graphs, reads
 from focusgraph_ros.store.database import Store
@@ -152,10 +152,10 @@ def _shown(
     """A small model mixes pictures up, so it gets the best one; for a colour, only the thing's part."""
     if models.capable:
         return pictures_of(store, models, sorted(keyframes, key=lambda frame: frame.order))
-    best, trace = keyframes[0], finding and finding.trace
-    if trace and best in trace.frames and re.search(r"(?i)\bcolou?r\b", question.text):
-        return [enlarged(store, embedder_of(store, models), trace, trace.frames.index(best))]
-    return [reads.picture(store, best.id)]
+    picture, seen = reads.picture(store, keyframes[0].id), finding and finding.likeliest
+    if seen and seen.best == keyframes[0] and re.search(r"(?i)\bcolou?r\b", question.text):
+        return [seen.box.with_side(SIDE).cut_from(picture)]
+    return [picture]
 
 
 def _around_best(keyframes: Sequence[StoredFrame], finding: Finding | None) -> Sequence[StoredFrame]:

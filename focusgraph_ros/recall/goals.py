@@ -64,7 +64,9 @@ def with_position(
         return goal
     ranked = [sighting.frames[index] for index in np.argsort(-sighting.scores)[:WEIGHED_FRAMES]]
     ranked = [frame for frame in ranked if frame.pose and frame.epoch_id == sighting.best.epoch_id]
-    view_scores = dict(zip((frame.id for frame in trace.frames), trace.view_scores, strict=True))
+    view_scores = {
+        frame.id: one.window_scores for frame, one in zip(trace.frames, trace.glances, strict=True)
+    }
     estimates = (
         positions.locate(frame, depth, windows, view_scores[frame.id])
         for frame in ranked

@@ -3,70 +3,96 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.search.probes import Query
-from focusgraph_ros.search.scope import Scope
-from focusgraph_ros.search.sightings import Sighting, Sightings, chances
-from focusgraph_ros.search.trace import Trace
+from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings, held_before
 from focusgraph_ros.store.places import Place
-
-SURE_SHARE = 0.8  # unless a first or last is asked for, a sighting much less sure than another gives way
 
 
 @dataclass(frozen=True)
 class Finding:
     label: str
     sighting: Sighting | None = None  # the one asked for
-    confidence: float = 0.0  # that there is such a sighting
-    trace: Trace | None = None
-    sightings: list[Sighting] = field(default_factory=list)  # all that the operators chose among
+    confidence: float = 0.0  # that it is; with none, that there is such a sighting after all
+    searched: Sightings | None = None
+    sightings: list[Sighting] = field(default_factory=list)  # those that hold, in the order of time
     place: Place | None = None  # a taught place needs no sighting
     anchors: tuple[Finding, ...] = ()
+    rule: str = ""  # by which it was chosen
+    doubt: str = ""  # why the confidence is lower than the sighting's own
+    instead: Sighting | None = None  # with none: a thing of which only a part of the words is true
 
     @property
     def is_found(self) -> bool:
         return bool(self.sighting or self.place)
 
+    @property
+    def likeliest(self) -> Sighting | None:
+        """The sighting, or else the best of the candidates that don't hold."""
+        others = self.searched.all if self.searched else []
+        return self.sighting or max(others, key=lambda one: one.confidence, default=None)
 
-def choose(
-    query: Query, found: Sightings, anchors: tuple[Finding, ...], distance_m: Callable[[StoredFrame], float]
-) -> Finding:
-    seen = sorted(_within(query.bounds, found.all), key=lambda sighting: sighting.best.order)
-    if not query.is_ordinal:
-        surest = max((sighting.confidence for sighting in seen), default=0)
-        seen = [sighting for sighting in seen if sighting.confidence >= SURE_SHARE * surest]
-    occurrence = query.occurrence
-    chosen = seen[occurrence - (occurrence > 0)] if abs(occurrence) <= len(seen) else None
-    if chosen and query.nearest and min(distances_m := [distance_m(s.best) for s in seen]) < math.inf:
-        chosen = seen[int(np.argmin(distances_m))]
-    confidence = chosen.confidence if chosen else _doubt(found.trace, query.bounds, seen)
-    confidence = min([confidence, *(anchor.confidence for anchor in anchors)])
-    return Finding(
-        query.label or "thing in the picture", chosen, confidence, found.trace, seen, None, anchors
+
+def choose(query: Query, found: Sightings, anchors: tuple[Finding, ...]) -> Finding:
+    ranked = query.in_order(found.all, lambda one: one.best)
+    held = [one for one in ranked if one.holds]
+    finding = Finding(
+        query.label or "thing in the picture",
+        confidence=max((one.confidence for one in ranked if not one.holds), default=0.0),
+        searched=found,
+        sightings=sorted(held, key=lambda one: one.best.order),
+        anchors=anchors,
+        rule=_rule(query),
+        instead=next((one for one in ranked if one.flaw), None),
     )
+    if abs(query.occurrence) <= len(held):
+        chosen = _chosen(query, held)
+        confidence, doubt = _confidence(query, chosen, ranked, found)
+        label = query.label_of(chosen.name) or finding.label
+        finding = replace(
+            finding, label=label, sighting=chosen, confidence=confidence, doubt=doubt, instead=None
+        )
+    return replace(finding, confidence=min([finding.confidence, *(one.confidence for one in anchors)]))
 
 
-def _within(scope: Scope, seen: list[Sighting]) -> list[Sighting]:
-    """Those whose best view is in scope; failing any, the parts that are."""
-    if whole := [sighting for sighting in seen if scope.admits(sighting.best)]:
-        return whole
-    parts = [
-        (sighting, np.flatnonzero([scope.admits(frame) for frame in sighting.frames])) for sighting in seen
-    ]
-    return [
-        replace(s, frames=[s.frames[i] for i in kept], scores=s.scores[kept])
-        for s, kept in parts
-        if len(kept)
-    ]
+def _is_strict(query: Query) -> bool:
+    return query.is_ordinal or query.distance_m is not None
 
 
-def _doubt(trace: Trace, scope: Scope, seen: list[Sighting]) -> float:
-    """The probability that there is one more sighting than was found."""
-    counted = {frame.id for sighting in seen for frame in sighting.frames}
-    others = [scope.admits(frame) and frame.id not in counted for frame in trace.frames]
-    return float(min(chances(trace)[np.array(others, bool)].max(initial=0), 0.5))
+def _chosen(query: Query, held: list[Sighting]) -> Sighting:
+    if _is_strict(query):
+        return held[abs(query.occurrence) - 1]
+    return next((one for one in held if one.confidence >= SURE), max(held, key=lambda one: one.confidence))
+
+
+def _confidence(
+    query: Query, chosen: Sighting, ranked: list[Sighting], found: Sightings
+) -> tuple[float, str]:
+    """ "The first" is right only if none of the candidates before it is real, and none was left out."""
+    if query.is_counted:
+        count = sum(one.holds for one in ranked)
+        return max(float(held_before([*ranked, chosen], count)[-1, count]), SEEN), ""
+    if not _is_strict(query):
+        return chosen.confidence, ""
+    if query.distance_m and query.distance_m(chosen.best) == math.inf:
+        return SEEN, "Its distance from here is unknown, so it may not be the nearest."
+    if query.in_order([chosen.best, *found.coverage.left_out], lambda frame: frame)[0] is not chosen.best:
+        return SEEN, f"A part of the memory was not searched, so this may not be {_rule(query)}."
+    before = abs(query.occurrence) - 1
+    row = next(row for row, one in enumerate(ranked) if one is chosen)
+    confidence = chosen.confidence * float(held_before(ranked, before)[row, before])
+    is_lowered = confidence < SURE <= chosen.confidence
+    return confidence, f"A doubtful sighting may be {_rule(query)} in its place." if is_lowered else ""
+
+
+def _rule(query: Query) -> str:
+    from num2words import num2words
+
+    end = "nearest" if query.distance_m else "first" if query.occurrence > 0 else "last"
+    if not _is_strict(query):
+        return f"the {end} that is sure, or else the most likely"
+    if abs(query.occurrence) == 1:
+        return f"the {end}"
+    ordinal = num2words(abs(query.occurrence), to="ordinal")
+    return f"the {ordinal}" + {"nearest": " nearest", "first": "", "last": " to last"}[end]

@@ -13,10 +13,11 @@ from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.plan import FIRST, HERE, Target, Thing
 from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.recall.present import Present
+from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.scope import Clips, Scope
 from focusgraph_ros.search.sightings import Sighting
-from focusgraph_ros.store import places
+from focusgraph_ros.store import places, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.reads import EARLIEST_NS
 
@@ -33,7 +34,8 @@ def query_for(
     example: Picture | None,
 ) -> Query:
     """`anchors` are the findings of the things that it was seen before or after."""
-    query = Query(thing.name, thing.setting, scope, scope, thing.occurrence or FIRST, bool(thing.occurrence))
+    order = (thing.occurrence or FIRST, bool(thing.occurrence))
+    query = Query(thing.name, thing.setting, scope, scope, *order, text=thing.text)
     if not isinstance(thing, Target):
         return query
     bounds = around(store, thing.near, scope, present) if thing.near else scope
@@ -46,14 +48,28 @@ def query_for(
         query,
         bounds=bounds,
         occurrence=thing.occurrence or thing.usual_occurrence,
-        nearest=thing.nearest,
+        distance_m=present.distance_m if thing.nearest else None,
         alternatives=tuple(thing.alternatives or filter(None, [thing.purpose])),
         example=example,
-        may_be_place=not (thing.anchors or thing.occurrence),
+        may_be_place=not (thing.anchors or thing.occurrence or thing.text),
     )
 
 
-def known(query: Query, anchors: tuple[Finding, ...], store: Store, clips: Clips) -> Finding | None:
+def for_intent(query: Query, intent: str, store: Store, index: ClipIndex) -> Query:
+    match intent:
+        case "times":
+            return replace(query, is_counted=True)
+        case "sequence":
+            return replace(query, occurrence=FIRST)
+        case "read":  # only a frame with writing in it can answer
+            written = frozenset(words.texts_in(store, index.clips(query.bounds)["id"].tolist()))
+            return replace(
+                query, bounds=replace(query.bounds, frame_ids=written & (query.bounds.frame_ids or written))
+            )
+    return query
+
+
+def known(query: Query, anchors: tuple[Finding, ...], store: Store, index: ClipIndex) -> Finding | None:
     """A taught place, an anchor that was not seen, or the robot's own whereabouts."""
     if query.may_be_place and (place := places.place(store, query.name)):
         return Finding(place.name, confidence=1.0, place=place)
@@ -62,14 +78,14 @@ def known(query: Query, anchors: tuple[Finding, ...], store: Store, clips: Clips
             return replace(anchor, anchors=anchors[:number])
     if query.label or query.example is not None:
         return None
-    sighting = _whereabouts(store, clips, query.bounds, query.occurrence)
+    sighting = _whereabouts(store, index.clips(query.bounds), query.bounds, query.occurrence)
     confidence = min([float(bool(sighting)), *(anchor.confidence for anchor in anchors)])
     return Finding("", sighting, confidence, anchors=anchors)
 
 
 def _whereabouts(store: Store, clips: Clips, scope: Scope, occurrence: int) -> Sighting | None:
     """Where the robot was at the start or the end of the scope, a moment away from any anchor."""
-    clip_ids = clips["id"][scope.admitted(clips)].tolist()
+    clip_ids = clips["id"].tolist()
     if not (frames := scope.frames_of(store, clip_ids[:2] if occurrence > 0 else clip_ids[-2:])):
         return None
     edge, anchor = (frames[0], scope.after) if occurrence > 0 else (frames[-1], scope.before)

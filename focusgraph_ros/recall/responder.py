@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from focusgraph_ros.core.answers import Answer, Goal, Question, Status
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort
-from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.language import wording
 from focusgraph_ros.language.plan import HERE, Plan, Target
 from focusgraph_ros.language.states import State, state_in
@@ -18,7 +17,11 @@ from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.queries import around
 from focusgraph_ros.recall.summaries import summarise
-from focusgraph_ros.search.scope import Clips, Scope
+from focusgraph_ros.search.clip_index import ClipIndex
+from focusgraph_ros.search.looks import Looks
+from focusgraph_ros.search.scope import Scope
+from focusgraph_ros.search.sightings import SURE
+from focusgraph_ros.search.signs import Signs
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store
@@ -26,18 +29,27 @@ from focusgraph_ros.store.places import NEWEST
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 SURE_OF_STATE = 0.8  # under this, a state ties with its opposite
+UNCALIBRATED = "The confidence is not calibrated for these models; see `focusgraph calibrate`."
 
 
 @dataclass(frozen=True)
 class Responder:
-    store: Store
-    models: Models
+    looks: Looks
     settings: Settings
+    index: ClipIndex
     question: Question
     present: Present
     effort: Effort
 
-    def respond(self, plan: Plan, findings: list[Finding], scope: Scope, clips: Clips) -> Answer:
+    @property
+    def store(self) -> Store:
+        return self.looks.store
+
+    @property
+    def models(self) -> Models:
+        return self.looks.models
+
+    def respond(self, plan: Plan, findings: list[Finding], scope: Scope) -> Answer:
         if plan.intent == "unsupported":
             return _declined(f"{plan.reason} {wording.WHAT_TO_ASK}", plan)
         with self.effort.stage("keyframes"):
@@ -47,14 +59,16 @@ class Responder:
                 frame.id: frame for frame in reads.frames_by_id(self.store, [e.image_id for e in shown])
             }
             keyframes = [frames[e.image_id] for e in shown if e.image_id in frames]
-            reply = _Reply(
-                **vars(self), plan=plan, findings=findings, scope=scope, clips=clips, keyframes=keyframes
-            )
+            reply = _Reply(**vars(self), plan=plan, findings=findings, scope=scope, keyframes=keyframes)
             answer = getattr(reply, f"_{plan.intent}")()
         answer = replace(answer, evidence=answer.evidence or tuple(shown), plan=plan.shown() | scope.shown())
-        answer = evidence.qualified(answer, findings, clips)
+        answer = evidence.qualified(answer, findings, self.index)
+        notices = [answer.message, *(finding.doubt for finding in findings)]
+        if evidence.searches_of(findings) and not self.looks.embedder.calibration.is_fitted:
+            notices.append(UNCALIBRATED)
         return replace(
             answer,
+            message=" ".join(filter(None, dict.fromkeys(notices))),
             confidence=min(answer.confidence, plan.confidence),
             goals=tuple(replace(g, confidence=min(g.confidence, plan.confidence)) for g in answer.goals),
         )
@@ -69,7 +83,6 @@ class _Reply(Responder):
     plan: Plan
     findings: list[Finding]
     scope: Scope
-    clips: Clips
     keyframes: list[StoredFrame]
 
     def _goal(self) -> Answer:
@@ -78,11 +91,17 @@ class _Reply(Responder):
         found = [self._goal_for(finding) for finding in self.findings]
         return Answer(
             Status.ANSWERED,
-            " ".join(wording.where(goal, places.notes(self.store), self.question.text) for goal in found),
+            " ".join(map(self._where, found, self.findings)),
             " ".join(dict.fromkeys(goal.message for goal in found if goal.message)),
             min(goal.confidence for goal in found),
             tuple(found),
         )
+
+    def _where(self, goal: Goal, finding: Finding) -> str:
+        """Where words were not read in full, the reply has those that were."""
+        if (seen := finding.sighting) and seen.words and seen.confidence < SURE:
+            goal = replace(goal, target=f'the words "{seen.words}"')
+        return wording.where(goal, places.notes(self.store), self.question.text)
 
     def _when(self) -> Answer:
         if missing := self._missing():
@@ -107,7 +126,7 @@ class _Reply(Responder):
             return missing
         [finding, *_] = self.findings
         count = len(finding.sightings)
-        bound = "At least " if finding.trace and not finding.trace.coverage.is_complete else ""
+        bound = "At least " if finding.searched and not finding.searched.coverage.is_complete else ""
         return Answer(
             Status.ANSWERED, f"{bound}{count} {'time' if count == 1 else 'times'}.", "", finding.confidence
         )
@@ -173,7 +192,17 @@ class _Reply(Responder):
         return Answer(Status.ANSWERED, text, confidence=min(confidence, finding.confidence))
 
     def _read(self) -> Answer:
-        return self._describe()
+        """From the reader alone: a small MLLM makes up what it can't read."""
+        if not self.findings:
+            return _declined("Say what I should read, such as the sign by the door.", self.plan)
+        [finding, *_] = self.findings
+        if not (lines := finding.sighting and Signs(self.looks, self.effort).writing_on(finding.sighting)):
+            text = (
+                f"I have read nothing on {wording.named(finding.label, self.question.text, is_seen=False)}."
+            )
+            return Answer(Status.NOT_SEEN, text, confidence=1 - finding.confidence)
+        confidence = finding.confidence * min(line.score for line in lines)
+        return Answer(Status.ANSWERED, f'It says "{" ".join(line.text for line in lines)}".', "", confidence)
 
     def _describe(self, is_yes_or_no: bool = False) -> Answer:
         """A thing that is only doubtful is still described, since the question takes it for granted."""
@@ -200,7 +229,7 @@ class _Reply(Responder):
         return summarise(
             self.question,
             scope or self.scope,
-            self.clips,
+            self.index.clips(scope or self.scope),
             count,
             horizon_ns,
             self.store,
@@ -218,17 +247,20 @@ class _Reply(Responder):
         ]
         is_timed = self.scope.since_ns > reads.EARLIEST_NS or self.scope.until_ns < self.present.now_ns
         text = wording.not_seen(sought, self.question.text, any(f.sightings for f in missing), is_timed)
-        return Answer(Status.NOT_SEEN, text, confidence=confidence)
+        instead = [wording.but(other.name, other.flaw) for f in missing if (other := f.instead)]
+        return Answer(Status.NOT_SEEN, " ".join([text, *instead]), confidence=confidence)
 
     def _goal_for(self, finding: Finding) -> Goal:
         if finding.place:
             return goals.goal_of(finding.place, self.present)
-        sighting, trace, settings = finding.sighting, finding.trace, self.settings.recall
+        sighting, searched, settings = finding.sighting, finding.searched, self.settings.recall
         assert sighting
         goal = goals.goal_at(
             self.store, sighting.best, finding.label, finding.confidence, self.present, settings
         )
-        if trace is None:
+        if searched is None:
             return goal
-        windows = embedder_of(self.store, self.models).windows
-        return goals.with_position(self.store, goal, sighting, trace, windows, self.present, settings)
+        windows = self.looks.embedder.windows
+        return goals.with_position(
+            self.store, goal, sighting, searched.trace, windows, self.present, settings
+        )

@@ -37,7 +37,6 @@ def summarise(
     effort: Effort,
 ) -> Answer:
     """The confidence is the share of clips that have a caption. None that ends past the horizon is read."""
-    clips = clips[scope.admitted(clips)]
     if not (frames := spread(scope.frames_of(store, spread(clips["id"].tolist(), count)), count)):
         return Answer(Status.NOT_SEEN, wording.NOTHING_RECORDED, confidence=1.0)
     evidence = tuple(evidence_at(frame, 0.0) for frame in frames)

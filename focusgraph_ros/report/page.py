@@ -15,11 +15,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.answers import Answer, Question
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.report.contents import Explained, contents
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.files.questions import question_of, read_questions
@@ -46,9 +47,19 @@ def _explain(store: Store, settings: Settings, questions: Sequence[Question]) ->
     with closing(Models(settings.models)) as models:
         recall = Recall(store, models, settings)
         return [
-            Explained(question.text, *recall.explain(question, Ticket.within(settings.recall.timeout_s)))
+            _explained(question, *recall.explain(question, Ticket.within(settings.recall.timeout_s)))
             for question in tqdm(questions, unit="question", disable=None, leave=False)
         ]
+
+
+def _explained(question: Question, answer: Answer, findings: Sequence[Finding]) -> Explained:
+    relevance = {
+        one.label: dict(zip((f.id for f in searched.trace.frames), searched.chances.tolist(), strict=True))
+        for finding in findings
+        for one in (*finding.anchors, finding)
+        if (searched := one.searched)
+    }
+    return Explained(question.text, answer, relevance)
 
 
 def render(contents: Mapping[str, Any]) -> str:

@@ -1,33 +1,36 @@
-"""The search for one thing: shortlist clips, read their frames' views, and embed those that lag."""
+"""Proposing widely: shortlist clips, read their frames' views, and take the peaks of the score."""
 
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.records import SceneGraph, StoredFrame
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.forte.acquisition import score_adaptively
 from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.probes import Probe, Query, probe_for
-from focusgraph_ros.search.scope import Scope
-from focusgraph_ros.search.sightings import CERTAIN
-from focusgraph_ros.search.trace import Coverage, Trace, end_to_end_s, trace_of
+from focusgraph_ros.search.probes import Probe, Query, landmark_in, probe_for
+from focusgraph_ros.search.shortlist import shortlist
+from focusgraph_ros.search.sightings import SURE, UNCHECKED, Coverage, Sighting, Sightings, runs
+from focusgraph_ros.search.trace import Glance, Trace, end_to_end_s, glance, trace_of
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import vectors
+from focusgraph_ros.store import clip_table, graphs, tiles, vectors
 from focusgraph_ros.store.database import Store
 
-LIKELY_SHARE = 0.65  # a clip whose sketch scores this share of the best may hold a sighting
-EMBEDDING_SHARE = 0.5  # of a question's time, for frames that are not embedded yet
+EMBEDDING_SHARE = 0.4  # of a question's time, for frames that are not embedded yet
 ROUND_FRAMES, ROUND_BUDGET = 128, 32  # of the newest such frames, FORTE embeds this many at a time
+FRAMES_AT_ONCE = 64  # whose views are in memory
+FEWEST, FAINTEST = 16, 0.005  # beyond the best few, a candidate needs this probability
+FEW_CLIPS, MANY_CLIPS = 16, 600  # the sizes of memory between which the shipped calibration was fitted
+LATE_GROWTH = 0.25  # assumed, not measured
 
 
 class Search:
@@ -36,70 +39,122 @@ class Search:
     def __init__(
         self, store: Store, models: Models, settings: Settings, index: ClipIndex, ticket: Ticket
     ) -> None:
-        self.store, self.models, self.settings, self.index, self.ticket = (
-            store,
-            models,
-            settings,
-            index,
-            ticket,
-        )
-        self.clips, self.embedder = index.clips(), embedder_of(store, models)
+        self._store, self._models, self._settings = store, models, settings
+        self._index, self._ticket, self._embedder = index, ticket, embedder_of(store, models)
         self._embedding_left_s = EMBEDDING_SHARE * ticket.remaining_s
 
-    def candidates(self, query: Query) -> Trace:
-        """A short memory is traced over all of the scope, so that good views outside the bounds help too."""
-        probe = probe_for(query, self.embedder, self.ticket)
-        is_short = query.scope.admitted(self.clips).sum() <= self.settings.recall.clips
-        scope = query.scope if is_short else query.bounds
-        enough = CERTAIN if query.occurrence == -1 and query.bounds is query.scope else math.inf
-        clip_ids, coverage = self.shortlist(probe, scope, query.occurrence > 0)
-        frames = scope.frames_of(self.store, clip_ids)
-        views = vectors.frame_views(self.store, self.embedder.name, [frame.id for frame in frames])
-        if len(views) < len(frames):
-            self._embed_newest(probe, frames, views, enough)
-        self.ticket.check()
-        unembedded = coverage.unembedded | {frame.clip_id for frame in frames if frame.id not in views}
-        frames = [frame for frame in frames if frame.id in views]
-        stacked = np.array([views.pop(frame.id) for frame in frames])
-        return trace_of(probe, frames, stacked, replace(coverage, unembedded=unembedded))
+    def candidates(self, query: Query) -> Sightings:
+        probe = probe_for(query, self._embedder, self._ticket)
+        clips = shortlist(self._store, self._index, query, probe, self._settings.recall.clips, self._ticket)
+        frames = query.scope.frames_of(self._store, clips.chosen)
+        shared = {"lookalikes": lookalikes(clips.in_scope)}
+        glances = self._glances(probe, frames)
+        if len(glances) < len(frames):
+            self._embed_newest(query, probe, frames, glances, shared)
+        waiting = [frame for frame in frames if frame.id not in glances and query.bounds.admits(frame)]
+        coverage = Coverage(
+            clips.unembedded | {frame.clip_id for frame in waiting}, (*clips.left_out, *waiting)
+        )
+        trace = trace_of(probe, frames, glances, clip_table.thinned(self._store, clips.chosen))
+        clues = {name: np.full(len(trace.frames), value) for name, value in shared.items()}
+        clues |= {"match": trace.scores, "graph": self._witnessed(query, trace)}
+        clues["landmark"] = np.array([one.landmark for one in trace.glances])
+        chances = self._embedder.calibration.probability(clues)
+        return Sightings(_within_bounds(query, trace, clues, chances), trace, chances, coverage)
 
-    def shortlist(self, probe: Probe, scope: Scope, from_start: bool) -> tuple[list[int], Coverage]:
-        """The best clips, and the earliest or latest likely ones."""
-        limit, ids = self.settings.recall.clips, self.clips["id"]
-        is_admitted = scope.admitted(self.clips)
-        if is_admitted.sum() <= limit:
-            return ids[is_admitted].tolist(), Coverage()
-        scores = self.index.score(self.clips, probe, self.ticket)
-        lagging = np.flatnonzero(is_admitted & np.isnan(scores))
-        scored = np.flatnonzero(is_admitted & ~np.isnan(scores))
-        best = scored[np.argsort(-scores[scored])[:limit]]
-        likely = scored[scores[scored] >= LIKELY_SHARE * scores[scored].max(initial=0)]
-        at_the_end = (likely if from_start else likely[::-1])[: limit // 4]
-        beside = np.intersect1d([at_the_end - 1, at_the_end + 1], scored)
-        chosen = list(dict.fromkeys([*best[: limit // 4], *at_the_end, *beside, *best]))[:limit]
-        coverage = Coverage(frozenset(ids[lagging[:-limit]].tolist()), bool(np.isin(likely, chosen).all()))
-        return ids[[*chosen, *lagging[-limit:]]].tolist(), coverage
+    def _glances(self, probe: Probe, frames: Sequence[StoredFrame]) -> dict[int, Glance]:
+        glances, windows, name = {}, self._embedder.windows, self._embedder.name
+        for start in range(0, len(frames), FRAMES_AT_ONCE):
+            self._ticket.check()
+            ids = [frame.id for frame in frames[start : start + FRAMES_AT_ONCE]]
+            tiled = tiles.tile_views(self._store, name, ids)
+            for id_, views in vectors.frame_views(self._store, name, ids).items():
+                glances[id_] = glance(probe, windows, views, tiled.get(id_))
+        return glances
 
     def _embed_newest(
-        self, probe: Probe, frames: Sequence[StoredFrame], views: dict[int, Vectors], enough: float
+        self,
+        query: Query,
+        probe: Probe,
+        frames: Sequence[StoredFrame],
+        glances: dict[int, Glance],
+        clues: dict[str, float],
     ) -> None:
-        """Adds to `views` until a frame scores `enough`, or the time is spent.
+        """Adds to `glances` until the time is spent, or the last sighting is wanted and one is found.
 
         Stored frames score for free, and guide FORTE among the others."""
 
-        def embed(batch: NDArray[np.intp]) -> Vectors:
+        def embed(batch: NDArray[np.intp]) -> list[float]:
             ids = [frames[start + index].id for index in batch]
-            embedded = frame_views(self.store, self.models, ids, self.ticket)
-            views.update(zip(ids, embedded, strict=True))
-            return probe.score(embedded)
+            for id_, views in zip(
+                ids, frame_views(self._store, self._models, ids, self._ticket), strict=True
+            ):
+                glances[id_] = glance(probe, self._embedder.windows, views, None)
+            return [glances[id_].score for id_ in ids]
 
+        wants_last = query.occurrence == -1 and not (query.distance_m or query.is_counted)
         times_s = end_to_end_s(frames)
-        scores = np.array([probe.score(views[f.id]) if f.id in views else np.nan for f in frames], float)
+        scores = np.array([glances[f.id].score if f.id in glances else np.nan for f in frames])
         while len(waiting := np.flatnonzero(np.isnan(scores))) and self._embedding_left_s > 0:
             start, began = waiting[-ROUND_FRAMES:][0], time.monotonic()
             scores[start:] = score_adaptively(
-                times_s[start:], embed, ROUND_BUDGET, self.settings.forte, scores[start:]
+                times_s[start:], embed, ROUND_BUDGET, self._settings.forte, scores[start:]
             )
             self._embedding_left_s -= time.monotonic() - began
-            if np.nanmax(scores[start:]) >= enough:
+            best = self._embedder.calibration.probability(clues | {"match": np.nanmax(scores[start:])})
+            if wants_last and query.bounds is query.scope and best >= SURE:
                 return
+
+    def _witnessed(self, query: Query, trace: Trace) -> Floats:
+        """For each frame: 1 if its clip's scene graph has the thing, and 2 if beside its landmark too."""
+        found = graphs.graphs(self._store, list({frame.clip_id for frame in trace.frames}))
+        marks = {
+            id_: _witness(graph, query.names, landmark_in(query.setting)) for id_, graph in found.items()
+        }
+        return np.array([marks.get(frame.clip_id, 0) for frame in trace.frames], float)
+
+
+def lookalikes(clip_count: int) -> float:
+    """A longer memory offers more of them; but a robot that has run for hours mostly sees the same again."""
+    growth, measured = math.log(max(clip_count / FEW_CLIPS, 1)), math.log(MANY_CLIPS / FEW_CLIPS)
+    return min(growth, measured) + LATE_GROWTH * max(growth - measured, 0)
+
+
+def _witness(graph: SceneGraph, names: Sequence[str], landmark: str) -> int:
+    def head(phrase: str) -> str:
+        return re.sub(r"e?s$|e$", "", phrase.casefold().rpartition(" ")[2])
+
+    heads = {head(name) for name in names}
+    pairs = [{head(relation.subject), head(relation.object)} for relation in graph.relations]
+    is_related = any(head(landmark) in pair and heads & pair for pair in pairs)
+    return 2 if is_related else int(any(head(thing.name) in heads for thing in graph.objects))
+
+
+def _within_bounds(query: Query, trace: Trace, clues: dict[str, Floats], chances: Floats) -> list[Sighting]:
+    """Those whose best view is in bounds. If none of them holds, the parts in bounds of the others too."""
+    whole = [
+        one for one in _peaks(query, trace, trace.scores, clues, chances) if query.bounds.admits(one.best)
+    ]
+    if query.bounds is query.scope or any(one.holds for one in whole):
+        return whole
+    is_admitted = [query.bounds.admits(frame) for frame in trace.frames]
+    return _peaks(query, trace, np.where(is_admitted, trace.scores, -np.inf), clues, chances)
+
+
+def _peaks(
+    query: Query, trace: Trace, scores: Floats, clues: dict[str, Floats], chances: Floats
+) -> list[Sighting]:
+    return [
+        Sighting(
+            trace.frames[run],
+            scores[run],
+            trace.frames[peak],
+            min(float(chances[peak]), UNCHECKED),
+            query.names[trace.glances[peak].alternative],
+            trace.glances[peak].box,
+            {name: float(values[peak]) for name, values in clues.items()},
+            span_s=(trace.times_s[run.start], trace.times_s[run.stop - 1]),
+        )
+        for rank, (peak, run) in enumerate(runs(trace.times_s, scores))
+        if rank < FEWEST or chances[peak] >= FAINTEST
+    ]

@@ -1,73 +1,124 @@
-"""A closer look where the score is in doubt: the embedder again, on enlarged parts of the best frames.
-
-Enlarged, a small thing scores higher and a chance likeness lower.
-"""
+"""Checking candidates: the embedder looks at an enlarged part, then the MLLM judges the few that matter."""
 
 from __future__ import annotations
 
-import re
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from focusgraph_ros.core.frames import Picture
-from focusgraph_ros.core.ticket import Effort
-from focusgraph_ros.core.vectors import Vectors
-from focusgraph_ros.forte.acquisition import score_adaptively
-from focusgraph_ros.index.embedding import embedder_of
-from focusgraph_ros.models.hub import Embedder, Models
+from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.core.vectors import Floats
+from focusgraph_ros.forte.acquisition import choose_batch
+from focusgraph_ros.forte.coverage import even_gap_s
+from focusgraph_ros.search import qualifiers
+from focusgraph_ros.search.looks import MLLM_SHARE, SIDE, Looks
 from focusgraph_ros.search.probes import Probe, Query
-from focusgraph_ros.search.sightings import Sighting, Sightings, sightings
-from focusgraph_ros.search.trace import Trace, end_to_end_s
+from focusgraph_ros.search.sightings import UNCHECKED, Sighting, Sightings, distinct, held_before
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import places, reads
-from focusgraph_ros.store.database import Store
 
-IN_DOUBT = (5.0, 13.0)  # of the best score
-CANDIDATES, BUDGET = 10, 6  # FORTE chooses which of the best frames to look at
-AGREEING = 3  # the best few looks are averaged
-WEIGHT = 0.6  # of those, against the first score
-SIDE = 0.5  # of the part, as a share of the picture's
+ENLARGED_AT_ONCE = 4
+ENLARGED_A_CHECK = 4  # the budget of enlargements, for each of the MLLM's checks
+# The least probability of changing the answer for which each check is made. The MLLM's costs ten times more.
+WORTH_ENLARGING, WORTH_JUDGING = 0.015, 0.12
+COUNTED_BUDGET = 4  # times the usual, where every sighting is wanted
 
 
 class Checker:
-    def __init__(self, store: Store, models: Models, settings: Settings, effort: Effort) -> None:
-        self.store, self.embedder = store, embedder_of(store, models)
-        self.settings, self.ticket = settings.forte, effort.ticket
+    def __init__(self, looks: Looks, settings: Settings, effort: Effort) -> None:
+        self._looks, self._settings, self._effort = looks, settings, effort
+        self._calibration = looks.embedder.calibration
 
-    def sightings(self, candidates: Trace, query: Query) -> Sightings:
-        """A user's note that names the thing is a sighting of it too."""
-        trace, wanted, scope = self.settled(candidates, candidates.probe), _stems(query.name), query.bounds
-        noted = [id_ for id_, text in places.notes(self.store) if wanted and wanted <= _stems(text)]
-        frames = [frame for frame in reads.frames_by_id(self.store, noted) if scope.admits(frame)]
-        return Sightings(sightings(trace) + [Sighting.certain(frame) for frame in frames], trace)
+    def sightings(self, found: Sightings, query: Query, until: float) -> Sightings:
+        """Checks go on while one could change the answer, within the budget and the time `until`."""
+        by_frame = {one.best.id: one for one in sorted(found.all, key=lambda one: one.is_checked)}
+        budget = self._settings.recall.checks * (COUNTED_BUDGET if query.is_counted else 1)
+        to_judge, to_enlarge = budget, ENLARGED_A_CHECK * budget
+        can_judge, longest_s = query.example is None or self._looks.models.capable, 0.0
+        while time.monotonic() + longest_s < until:
+            began, ranked = (
+                time.monotonic(),
+                query.in_order(distinct(by_frame.values()), lambda one: one.best),
+            )
+            worth, ranked = _worth(ranked, query), [by_frame[one.best.id] for one in ranked]
+            is_enlarged = np.array(["enlarged" in one.clues for one in ranked], bool)
+            is_open = np.array([not one.is_checked for one in ranked], bool)
+            enlarging = worth / WORTH_ENLARGING * (is_open & ~is_enlarged) * (to_enlarge > 0)
+            judging = worth / WORTH_JUDGING * is_enlarged * is_open * (to_judge > 0 and can_judge)
+            if max(enlarging.max(initial=0), judging.max(initial=0)) < 1:
+                break
+            if enlarging.max() > judging.max():
+                batch = self._spread(ranked, np.where(enlarging >= 1, worth, 0), to_enlarge)
+                done, to_enlarge = (
+                    [self.enlarged(one, found.trace.probe) for one in batch],
+                    to_enlarge - len(batch),
+                )
+            else:
+                size = min(self._looks.models.clips_at_once, to_judge, int((judging >= 1).sum()))
+                done = self._judge_all([ranked[index] for index in np.argsort(-judging)[:size]], query)
+                to_judge, can_judge = to_judge - size, bool(done)
+            by_frame |= {one.best.id: one for one in done}
+            longest_s = min(longest_s or math.inf, time.monotonic() - began)  # the first may load a model
+        return replace(found, all=distinct(by_frame.values()))
 
-    def settled(self, trace: Trace, probe: Probe) -> Trace:
-        """The trace, scaled so that its best score is what a closer look makes of it."""
-        if not IN_DOUBT[0] < trace.best < IN_DOUBT[1]:
-            return trace
-        candidates = np.sort(np.argsort(-trace.scores)[:CANDIDATES])
+    def enlarged(self, candidate: Sighting, probe: Probe) -> Sighting:
+        """Enlarged, a small thing scores higher and a chance likeness lower."""
+        views = self._looks.views(candidate.best, candidate.box.with_side(SIDE), self._effort.ticket)
+        scores = probe.scores(views)
+        clues = {**candidate.clues, "enlarged": float(scores.max())}
+        confidence = min(float(self._calibration.probability(clues)), UNCHECKED)
+        rival = probe.strongest_rival(views[scores.argmax()])
+        return replace(candidate, clues=clues, confidence=confidence, rival=rival)
 
-        def look(batch: NDArray[np.intp]) -> Vectors:
-            parts = [enlarged(self.store, self.embedder, trace, index) for index in candidates[batch]]
-            return probe.score(self.embedder.views(parts, self.ticket)) + trace.context[candidates[batch]]
+    def judged(self, candidate: Sighting, query: Query, ticket: Ticket) -> Sighting:
+        """A small model says yes to much, so it is asked about the strongest rival too."""
+        frame, label = candidate.best, query.label_of(candidate.name)
+        clues = {**candidate.clues, "mllm": self._looks.shows(frame, query.example, label, ticket)}
+        if candidate.rival and not self._looks.models.capable:
+            clues["mllm_rival"] = self._looks.shows(frame, None, candidate.rival, ticket)
+        confidence = float(self._calibration.probability(clues))
+        return replace(candidate, clues=clues, confidence=confidence, is_checked=True)
 
-        times_s = end_to_end_s([trace.frames[index] for index in candidates])
-        scores = score_adaptively(times_s, look, BUDGET, self.settings)
-        closer = np.sort(scores[~np.isnan(scores)])[-AGREEING:].mean()
-        return trace.scaled_to(max(trace.best + WEIGHT * (closer - trace.best), 0))
+    def flaw(self, sighting: Sighting, query: Query) -> str:
+        """Why a sighting of the bare thing is not the one asked for, if that can be told."""
+        asked = replace(sighting, name=query.name)
+        flaw = self._effort.attempt(partial(qualifiers.flaw, asked, query.setting, self._looks), MLLM_SHARE)
+        return flaw.text if flaw else ""
+
+    def _judge_all(self, batch: Sequence[Sighting], query: Query) -> list[Sighting]:
+        """Empty if the MLLM fails."""
+
+        def judge(ticket: Ticket, candidate: Sighting) -> Sighting:
+            judged = self.judged(candidate, query, ticket)
+            if judged.holds and (flaw := qualifiers.flaw(judged, query.setting, self._looks, ticket)):
+                return replace(judged, confidence=judged.confidence * flaw.chance, flaw=flaw.text)
+            return judged
+
+        def judge_together(ticket: Ticket) -> list[Sighting]:
+            with ThreadPoolExecutor(len(batch)) as pool:
+                return list(pool.map(partial(judge, ticket), batch))
+
+        return self._effort.attempt(judge_together, MLLM_SHARE) or []
+
+    def _spread(self, ranked: Sequence[Sighting], worth: Floats, most: int) -> list[Sighting]:
+        """FORTE's next batch: the worthiest, favouring times that no check has covered yet."""
+        among = [n for n, one in enumerate(ranked) if worth[n] or "enlarged" in one.clues]
+        among.sort(key=lambda n: ranked[n].span_s)
+        times_s = np.array([ranked[n].span_s[0] for n in among])
+        predicted = np.array([worth[n] / worth.max() if worth[n] else np.nan for n in among])
+        size = min(ENLARGED_AT_ONCE, most, np.count_nonzero(worth))
+        tau_s = even_gap_s(times_s[-1] - times_s[0], len(among))
+        chosen = choose_batch(times_s, predicted, size, tau_s, self._settings.forte.check_spread)
+        return [ranked[among[index]] for index in chosen]
 
 
-def enlarged(store: Store, embedder: Embedder, trace: Trace, index: int) -> Picture:
-    """The part of one of the trace's frames around the window that shows the thing best."""
-    picture = reads.picture(store, trace.frames[index].id)
-    windows, scores = embedder.windows[1:], trace.view_scores[index, 1:]
-    middle = windows[scores.argmax()].reshape(2, 2).mean(axis=0) if len(windows) else np.array([0.5, 0.5])
-    size = np.array(picture.shape[1::-1])
-    left, top = (np.clip(middle - SIDE / 2, 0, 1 - SIDE) * size).astype(int)
-    width, height = np.ceil(SIDE * size).astype(int)
-    return np.ascontiguousarray(picture[top : top + height, left : left + width])
-
-
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w+", text.casefold())}
+def _worth(ranked: Sequence[Sighting], query: Query) -> Floats:
+    """The probability that each is real, and that too few before it are to make it of no account."""
+    chances = np.array([one.confidence for one in ranked])
+    if query.is_counted:
+        return chances
+    return chances * held_before(ranked, min(abs(query.occurrence), len(ranked) + 1) - 1).sum(axis=1)

@@ -1,33 +1,35 @@
-"""What is looked for, as vectors whose product with a view is score, in the embedder's logits."""
+"""What is looked for, as vectors whose product with a view is its score, in the embedder's logits."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.resources import files
+from typing import TypeVar
 
 import numpy as np
+import yaml
+from scipy.special import logsumexp
 
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.noun_phrases import mentions
+from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Vectors, unit
+from focusgraph_ros.core.vectors import Vectors, spread, unit
 from focusgraph_ros.models.hub import Embedder
 from focusgraph_ros.search.scope import Scope
 
+T = TypeVar("T")
+
 TEMPLATES = ("{}", "a photo of a {}.", "there is a {} in the scene.")
-# Some views match any phrase well. Measuring a phrase against the average of these cancels that.
-BACKGROUND = (
-    *("wall", "window blinds", "ceiling light", "clock", "chair", "blanket", "shelf", "vase", "tablet"),
-    *("book", "tape", "jacket", "bucket", "kettle", "bottle", "cutting board", "toothbrush", "broom"),
-    *("rope", "trolley", "ball", "bicycle", "tree", "sign"),
-)
-SPECIFICITY_POWER = 0.5  # a phrase far from those is seldom matched by chance, so its matches count for more
+RIVAL_WEIGHT = 0.5  # of the rivals' soft maximum, which a view's score loses
+RIVAL_SOFTNESS = 2.0
+SAME_MEANING = 0.7  # a name whose cosine with the phrase is higher is no rival: "couch" for "sofa"
+QUICK_RIVALS = 24  # for an embedder with no calibration, which has to embed them while a question waits
 ALTERNATIVE_STEP = 0.5  # the score by which a thing that serves less well must lead
-SETTING_BONUS = 4.0  # for the frame that matches the whole phrase best
-SETTING_WEIGHT = 0.7  # of another frame's shortfall from that one
-LANDMARK_SHARE = 0.5  # of the landmark's best score, below which a frame does not show it
-# Two pictures' cosine is mostly over 0.81 for the same thing and under it for another, so that is "seen".
-PICTURE_SCALE, PICTURE_OFFSET = 100.0, -72.0
+# Two pictures' cosine is mostly over 0.81 for the same thing and under it for another.
+PICTURE_SCALE, PICTURE_OFFSET = 100.0, -77.0
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,31 @@ class Query:
     bounds: Scope  # the part of that in which the sighting must lie
     occurrence: int  # 1 is the first, and -1 the last
     is_ordinal: bool = False  # whether the request itself says which
-    nearest: bool = False
+    distance_m: Callable[[StoredFrame], float] | None = None  # where the nearest is wanted
+    is_counted: bool = False  # every sighting is wanted
     alternatives: tuple[str, ...] = ()  # with no name: any of these will do, the best first
+    text: str = ""  # that must be written on it
     example: Picture | None = None
     may_be_place: bool = False
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,) if self.name or not self.alternatives else self.alternatives
+
+    @property
     def label(self) -> str:
-        return f"{self.name} {self.setting}".strip() or " or ".join(self.alternatives)
+        return self.label_of(" or ".join(self.names))
+
+    def label_of(self, name: str) -> str:
+        written = f'{"" if name else "sign "}that says "{self.text}"' if self.text else ""
+        return " ".join(filter(None, [name, written, self.setting]))
+
+    def in_order(self, items: Iterable[T], frame_of: Callable[[T], StoredFrame]) -> list[T]:
+        """The one that is wanted most comes first."""
+        ranked = sorted(items, key=lambda item: frame_of(item).order, reverse=self.occurrence < 0)
+        if distance_m := self.distance_m:
+            ranked.sort(key=lambda item: distance_m(frame_of(item)))
+        return ranked
 
 
 @dataclass(frozen=True)
@@ -57,60 +76,98 @@ class Probe:
     vectors: Vectors  # alternatives × dimensions
     offsets: Vectors
     text: str  # to look for in captions
-    setting: Vectors | None = None  # for "cup on the desk": that whole phrase, and "desk"
+    rivals: dict[str, Vectors] = field(default_factory=dict)
+    landmark: Vectors | None = None  # for "cup on the desk": the desk
 
     @property
     def for_clips(self) -> Vectors:
-        return self.vectors if self.setting is None else (self.vectors + self.setting[0]) / 2
+        return self.vectors
 
-    def context(self, views: Vectors) -> Vectors:
-        """What each frame gains or loses by its setting.
+    def matches(self, views: Vectors) -> Vectors:
+        """Each view's score for each alternative."""
+        return views @ self.vectors.T + self.offsets
 
-        The whole phrase can't be the score, since "cat on the sofa" matches any sofa well.
-        """
-        if self.setting is None:
-            return np.zeros(len(views), np.float32)
-        phrase, landmark = (views @ self.setting.T).max(axis=1).T
-        out_of_sight = np.maximum(LANDMARK_SHARE * landmark.max() - landmark, 0)
-        return SETTING_BONUS - SETTING_WEIGHT * (phrase.max() - phrase) - out_of_sight
+    def rival_matches(self, views: Vectors) -> Vectors:
+        return views @ np.array(list(self.rivals.values())).T
 
-    def score_views(self, views: Vectors) -> Vectors:
-        return (views @ self.vectors.T + self.offsets).max(axis=-1)
+    def strongest_rival(self, view: Vectors) -> str:
+        return list(self.rivals)[int(self.rival_matches(view).argmax())] if self.rivals else ""
 
-    def score(self, views: Vectors) -> Vectors:
-        """Each frame's score is that of its best view."""
-        return self.score_views(views).max(axis=-1)
+    def handicap(self, views: Vectors) -> Vectors:
+        """What each view loses because other names fit it: a sheep is a good match for "cow" too."""
+        if not self.rivals:
+            return np.zeros(views.shape[:-1], np.float32)
+        return RIVAL_WEIGHT * RIVAL_SOFTNESS * logsumexp(self.rival_matches(views) / RIVAL_SOFTNESS, axis=-1)
+
+    def scores(self, views: Vectors) -> Vectors:
+        return self.matches(views).max(axis=-1) - self.handicap(views)
+
+
+@cache
+def rival_names() -> list[str]:
+    groups = yaml.safe_load(files(__package__).joinpath("rivals.yaml").read_bytes())
+    return [name for group in groups.values() for name in group]
+
+
+def name_vectors(embedder: Embedder, names: Sequence[str], ticket: Ticket) -> Vectors:
+    embedded = embedder.phrases([template.format(name) for name in names for template in TEMPLATES], ticket)
+    return unit(embedded.reshape(len(names), len(TEMPLATES), -1).sum(axis=1))
 
 
 def phrase_vectors(embedder: Embedder, phrases: Sequence[str], ticket: Ticket) -> Vectors:
-    texts = [template.format(phrase) for phrase in (*phrases, *BACKGROUND) for template in TEMPLATES]
-    embedded = embedder.phrases(texts, ticket)
-    vectors = unit(embedded.reshape(-1, len(TEMPLATES), embedded.shape[1]).sum(axis=1))
-    vectors -= vectors[len(phrases) :].mean(axis=0)
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    specificity = lengths / lengths[len(phrases) :].mean()
-    return (embedder.logit_scale * vectors * specificity**SPECIFICITY_POWER)[: len(phrases)]
+    return _centred(embedder, name_vectors(embedder, phrases, ticket), ticket)
 
 
-def phrase_probe(embedder: Embedder, phrases: Sequence[str], ticket: Ticket, step: float = 0.0) -> Probe:
-    """Each phrase needs `step` more score than the one before it."""
-    offsets = -step * np.arange(len(phrases), dtype=np.float32)
-    return Probe(phrase_vectors(embedder, phrases, ticket), offsets, " ".join(phrases))
+def phrase_probe(embedder: Embedder, phrases: Sequence[str], ticket: Ticket) -> Probe:
+    """With no rivals, for ranking clips."""
+    return Probe(
+        phrase_vectors(embedder, phrases, ticket), np.zeros(len(phrases), np.float32), " ".join(phrases)
+    )
 
 
 def probe_for(query: Query, embedder: Embedder, ticket: Ticket) -> Probe:
+    """The whole phrase alone can't be the score, since "cat on the sofa" matches any sofa well."""
     if query.example is not None:
         return picture_probe(embedder, query.example, ticket)
-    if query.alternatives and not query.name:
-        return phrase_probe(embedder, query.alternatives, ticket, ALTERNATIVE_STEP)
-    if not (query.name and query.setting):
-        return phrase_probe(embedder, [query.label], ticket)
-    named = [mention.entity for mention in mentions(query.setting)[0] if mention.entity]
-    landmark = " ".join([*named[-1].attributes, named[-1].name]) if named else query.setting
-    vectors = phrase_vectors(embedder, [query.name, query.label, landmark], ticket)
-    return Probe(vectors[:1], np.zeros(1, np.float32), query.label, vectors[1:])
+    labels = [query.label_of(name) for name in query.names]
+    names = phrase_vectors(embedder, [name or query.label for name in query.names], ticket)
+    vectors = (names + phrase_vectors(embedder, labels, ticket)) / 2
+    offsets = -ALTERNATIVE_STEP * np.arange(len(vectors), dtype=np.float32)
+    probe = Probe(vectors, offsets, " ".join(labels), _rivals_of(names, embedder, ticket))
+    if landmark := landmark_in(query.setting):
+        return replace(probe, landmark=phrase_vectors(embedder, [landmark], ticket)[0])
+    return probe
+
+
+def name_probe(embedder: Embedder, name: str, ticket: Ticket) -> Probe:
+    probe = phrase_probe(embedder, [name], ticket)
+    return replace(probe, rivals=_rivals_of(probe.vectors, embedder, ticket))
+
+
+def landmark_in(setting: str) -> str:
+    named = [mention.entity for mention in mentions(setting)[0] if mention.entity] if setting else []
+    return " ".join([*named[-1].attributes, named[-1].name]) if named else ""
 
 
 def picture_probe(embedder: Embedder, picture: Picture, ticket: Ticket) -> Probe:
     whole = embedder.views([picture], ticket)[:, 0]
     return Probe(PICTURE_SCALE * whole, np.array([PICTURE_OFFSET], np.float32), "")
+
+
+def _rivals_of(names: Vectors, embedder: Embedder, ticket: Ticket) -> dict[str, Vectors]:
+    everyday = _everyday(embedder, ticket)
+    vectors = _centred(embedder, np.array(list(everyday.values())), ticket)
+    is_rival = (unit(vectors) @ unit(names).T).max(axis=1) < SAME_MEANING
+    return {name: vector for name, vector, counts in zip(everyday, vectors, is_rival, strict=True) if counts}
+
+
+def _everyday(embedder: Embedder, ticket: Ticket) -> dict[str, Vectors]:
+    if rivals := embedder.calibration.rivals:
+        return rivals
+    names = spread(rival_names(), QUICK_RIVALS)
+    return dict(zip(names, name_vectors(embedder, names, ticket), strict=True))
+
+
+def _centred(embedder: Embedder, vectors: Vectors, ticket: Ticket) -> Vectors:
+    """Some views match any phrase well. Measuring a phrase against the average name cancels that."""
+    return embedder.logit_scale * (vectors - np.mean(list(_everyday(embedder, ticket).values()), axis=0))

@@ -1,66 +1,123 @@
-"""Sightings: the stretches of frames that show a thing."""
+"""Sightings: runs of frames that may show a thing, each with a probability of its own."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import expit
 
+from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.vectors import Floats
-from focusgraph_ros.search.trace import Trace, end_to_end_s
+from focusgraph_ros.search.trace import Trace
 
-SEEN = 9.0  # the best score at which a thing is as likely seen as not
-SPREAD = 1.2  # the score that multiplies those odds by e
-# As shares of the best score: what a sighting's peak must reach, and what its other frames must.
-PEAK_SHARE, PEAK_SPREAD, EDGE_SHARE = 0.58, 0.08, 0.48
-CERTAIN = SEEN + 3 * SPREAD
+SEEN, SURE = 0.5, 0.8  # the probability at which a thing is said to be seen, and at which it may be driven to
+UNCHECKED = 0.75  # the most that a sighting gets if the MLLM has not judged it
 GAP_S = 2.5  # out of sight for longer than this, a thing is sighted anew
+RUN_DROP = 6.0  # a run holds the frames that score within this of its peak
 
 
 @dataclass(frozen=True)
 class Sighting:
+    """Until it is checked, it is a candidate."""
+
     frames: list[StoredFrame]
     scores: Floats
+    best: StoredFrame
     confidence: float
+    name: str = ""  # which of the names that were looked for it shows
+    box: Box = WHOLE  # in `best`
+    clues: Mapping[str, float] = field(default_factory=dict)  # what each check said
+    rival: str = ""  # the other name that fits its enlarged view best
+    is_checked: bool = False
+    words: str = ""  # that were read on it, where it was found by them
+    flaw: str = ""  # why it is not the one asked for, such as "it is red"
+    span_s: tuple[float, float] = (math.nan, math.nan)  # in the trace's time
 
     @classmethod
     def certain(cls, frame: StoredFrame) -> Sighting:
-        return cls([frame], np.array([CERTAIN]), 1.0)
+        return cls([frame], np.zeros(1), frame, 1.0, is_checked=True)
 
     @property
-    def best(self) -> StoredFrame:
-        return self.frames[int(self.scores.argmax())]
+    def holds(self) -> bool:
+        return self.confidence >= SEEN
+
+    def touches(self, other: Sighting) -> bool:
+        """Whether the thing was hardly out of sight between the two, for any of the robot's cameras."""
+        if self.best.session_id != other.best.session_id:
+            return False
+        start_ns = max(self.frames[0].stamp_ns, other.frames[0].stamp_ns)
+        end_ns = min(self.frames[-1].until_ns, other.frames[-1].until_ns)
+        closed_up_s = np.maximum(self.span_s[0] - other.span_s[1], other.span_s[0] - self.span_s[1])
+        return bool((start_ns - end_ns) / 1e9 <= GAP_S or closed_up_s <= GAP_S)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a search left out."""
+
+    unindexed: frozenset[int] = frozenset()  # the ids of clips whose frames wait to be embedded, or read
+    left_out: tuple[StoredFrame, ...] = ()  # of those, and of likely clips that there was no room for
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.left_out
 
 
 @dataclass(frozen=True)
 class Sightings:
-    all: list[Sighting]
+    all: list[Sighting]  # those that don't hold too
     trace: Trace
+    chances: Floats  # that each of the trace's frames shows the thing, before any check
+    coverage: Coverage
 
 
-def presence(trace: Trace) -> float:
-    """The probability that the thing was seen at all."""
-    return float(expit((trace.best - SEEN) / SPREAD))
+def runs(times_s: Floats, scores: Floats) -> Iterator[tuple[int, slice]]:
+    """Each peak with the frames around it that no higher peak has taken, the highest first."""
+    is_free = np.isfinite(scores)
+
+    def edge(peak: int, step: int) -> int:
+        end, index = peak, peak + step
+        while 0 <= index < len(scores) and is_free[index] and abs(times_s[index] - times_s[end]) <= GAP_S:
+            end = index if scores[index] >= scores[peak] - RUN_DROP else end
+            index += step
+        return end
+
+    for peak in np.argsort(-scores, kind="stable").tolist():
+        if is_free[peak]:
+            run = slice(edge(peak, -1), edge(peak, 1) + 1)
+            is_free[run] = False
+            yield peak, run
 
 
-def chances(trace: Trace) -> Floats:
-    """The probability that each frame shows it."""
-    if trace.best <= 0:
-        return np.zeros_like(trace.scores)
-    return presence(trace) * expit((trace.scores / trace.best - PEAK_SHARE) / PEAK_SPREAD)
+def distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
+    """One for each time that the thing was in sight. A doubtful one beside one that holds is part of it."""
+    by_time = sorted(sightings, key=lambda one: (one.best.session_id, one.frames[0].stamp_ns))
+    held: list[Sighting] = []
+    for one in (one for one in by_time if one.holds):
+        held.append(_joined(held.pop(), one) if held and held[-1].touches(one) else one)
+    return held + [one for one in by_time if not one.holds and not any(map(one.touches, held))]
 
 
-def sightings(trace: Trace) -> list[Sighting]:
-    """In the order recorded."""
-    by_frame = chances(trace)
-    if by_frame.max(initial=0) < 0.5:
-        return []
-    showing = np.flatnonzero(trace.scores >= EDGE_SHARE * trace.best)
-    is_apart = np.diff(end_to_end_s(trace.frames)[showing]) > GAP_S
-    return [
-        Sighting([trace.frames[index] for index in run], trace.scores[run], float(by_frame[run].max()))
-        for run in np.split(showing, 1 + np.flatnonzero(is_apart))
-        if by_frame[run].max() >= 0.5
-    ]
+def _joined(first: Sighting, second: Sighting) -> Sighting:
+    frames, scores = first.frames + second.frames, np.concatenate([first.scores, second.scores])
+    order = sorted(range(len(frames)), key=lambda index: frames[index].order)
+    ends_s = (*first.span_s, *second.span_s)
+    return replace(
+        max(first, second, key=lambda one: (one.is_checked, one.confidence, one.scores.max())),
+        frames=[frames[index] for index in order],
+        scores=scores[order],
+        span_s=(float(np.fmin.reduce(ends_s)), float(np.fmax.reduce(ends_s))),
+    )
+
+
+def held_before(ranked: Sequence[Sighting], most: int) -> Floats:
+    """Sightings × (most + 1): the probability that 0, 1 … `most` of those before each one are real."""
+    counts = np.zeros((len(ranked) + 1, most + 1))
+    counts[0, 0] = 1
+    for row, one in enumerate(ranked):
+        counts[row + 1] = counts[row] * (1 - one.confidence)
+        counts[row + 1, 1:] += counts[row, :-1] * one.confidence
+    return counts[:-1]

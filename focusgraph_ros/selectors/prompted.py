@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search.scope import ALL, Scope
-from focusgraph_ros.selectors.captions import captioned_clips, captions_of
+from focusgraph_ros.selectors.captions import captioned_clips, captions_of, spans_days
 from focusgraph_ros.settings.recall import SelectorSettings
 from focusgraph_ros.store.database import Store
 
@@ -30,7 +30,7 @@ class PromptedSelector:
         self._store, self._models, self._settings = store, models, settings
 
     def select(self, question: str, limit: int, ticket: Ticket, scope: Scope = ALL) -> list[int]:
-        captions = captions_of(self._store, captioned_clips(self._store, scope))
+        captions = captions_of(self._store, captioned_clips(self._store, scope), spans_days(self._store))
         texts = [caption.augmented(self._settings.time_ranges) for caption in captions.values()]
         ids = list(captions)
         return [ids[place] for place in choose_by_prompt(self._models, texts, question, limit, ticket)]

@@ -23,6 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "recording.skip_unchanged": False,
+        "recording.caption_whole_clip": True,
         "recall.method": "paper",
         "selector.name": "",
         "selector.min_clips": 1,

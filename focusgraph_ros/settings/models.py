@@ -18,6 +18,8 @@ class ModelSettings(Group):
     """The model that embeds frames and phrases. A memory keeps its own until it is reindexed."""
     sentence_embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The model that embeds captions and questions."""
+    calibration: str = ""
+    """A file from `focusgraph calibrate`. Empty: the one that was fitted to the `cpu` profile's models."""
     url: str = ""
     """An OpenAI-compatible server, such as `http://host:8000/v1`. Its key is `FOCUSGRAPH_API_KEY`."""
     threads: int = Field(0, ge=0, le=256)

@@ -16,6 +16,8 @@ class RecordingSettings(Group):
     """Blur faces before a picture is stored or sent to a server. If that can't be done, nothing is stored."""
     face_detector: str = "opencv/face_detection_yunet"
     """YuNet's repository on the Hugging Face hub, or its `.onnx` file."""
+    caption_whole_clip: bool = False
+    """Show a capable MLLM every frame of a clip, as the paper does, in place of four."""
     read_signs: bool = True
     """Read the writing in new views, so that a question can ask for a sign by its words."""
     tile_period_s: float = Field(4.0, ge=0)

@@ -86,3 +86,15 @@ class ClipTable:
         ranks[session_ids] = np.arange(len(session_ids))
         keys = (rows["id"], rows["start_ns"], ranks[rows["session_id"]], rows["first_moment_ns"])
         return rows.take(np.lexsort(keys))
+
+
+def thinned(store: Store, clip_ids: Sequence[int]) -> set[int]:
+    return {
+        id_
+        for (id_,) in store.rows(f"SELECT id FROM clips WHERE id {LISTED} AND thinned", [id_list(clip_ids)])
+    }
+
+
+def first_frame_ids(store: Store, clip_ids: Sequence[int]) -> list[int]:
+    sql = f"SELECT min(id) FROM frames WHERE clip_id {LISTED} GROUP BY clip_id"
+    return [id_ for (id_,) in store.rows(sql, [id_list(clip_ids)])]

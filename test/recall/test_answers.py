@@ -103,7 +103,8 @@ def test_an_empty_memory_says_so(tmp_path):
 @pytest.mark.parametrize("fault", [RuntimeError("out of memory"), HANG])
 def test_without_the_mllm_the_answer_comes_from_embeddings_and_says_so(robot, fault):
     robot.models.fail("choose", fault)
-    answer = robot.ask("What is on the green plant?", "a yellow pot", "green leaves", timeout_s=5)
+    robot.models._queue.patience_s = 1  # or the embedder would wait behind the hung call
+    answer = robot.ask("What is on the green plant?", "a yellow pot", "green leaves", timeout_s=8)
     assert (answer.status, answer.answer, answer.degraded) == (Status.ANSWERED, "green leaves", True)
 
 

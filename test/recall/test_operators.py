@@ -142,13 +142,19 @@ def test_a_note_is_a_sighting(tmp_path):
     assert "in this drawer" in answer.answer
 
 
+def whole_frames_embedded(robot):
+    return sum(
+        picture.shape == paint("red").shape for call in robot.models.calls["views"] for picture in call
+    )
+
+
 def test_frames_that_lag_are_embedded_newest_first_and_the_rest_is_reported(tmp_path):
     robot = Robot(tmp_path, tour("red", *["grey"] * 20, "red", "grey"), worked_off=False)
     answer = robot.ask("Where is the red box?")
     assert stretches_of(answer) == [21]
-    assert sum(map(len, robot.models.calls["views"])) == 32
+    assert whole_frames_embedded(robot) == 32
     assert answer.unsearched[0].start_ns == START_NS
 
     answer = robot.ask("Where did you first see the red box?")
     assert (stretches_of(answer), answer.unsearched) == ([0], ())
-    assert sum(map(len, robot.models.calls["views"])) == 23 * 8  # none twice
+    assert whole_frames_embedded(robot) == 23 * 8  # none twice

@@ -14,7 +14,7 @@ from focusgraph_ros.evaluation.selection.questions import Scene, write_questions
 from focusgraph_ros.evaluation.selection.tours import tours
 from focusgraph_ros.evaluation.selection.truth import goal_frames
 from focusgraph_ros.evaluation.simulator.world import View, World
-from focusgraph_ros.selectors.captions import Caption, captioned_clips, captions_of, time_of_day
+from focusgraph_ros.selectors.captions import Caption, captioned_clips, captions_of, spans_days, time_of_day
 from focusgraph_ros.selectors.training.dataset import Example, History
 from focusgraph_ros.settings.recording import RecordingSettings
 from focusgraph_ros.store import reads
@@ -49,7 +49,7 @@ def from_simulator(count: int, clips: int | None, chance: random.Random) -> list
 def from_memory(store: Store, questions: Path | None, chance: random.Random) -> History:
     """With the questions of a labelled file, or else with ones written from the scene graphs."""
     with store.read():
-        captions = captions_of(store, captioned_clips(store))
+        captions = captions_of(store, captioned_clips(store), spans_days(store))
         described = graphs(store, list(captions))
     if not captions:
         raise InputError(f"{store.path} has no captions; run `focusgraph ingest` without --no-captions.")

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from cachetools import LRUCache
+from llguidance import LLTokenizer
 from numpy.typing import NDArray
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor, LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends.labels import first_tokens
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
+from focusgraph_ros.models.backends.schemas import SchemaMask, vocabulary_of
 from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.profiles import Hardware
 
@@ -43,8 +45,13 @@ class LocalMllm:
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
         with inference(self.model, ticket):
             inputs, pad = self._inputs(prompts, writing.opening, ticket), self.tokenizer.pad_token_id
+            held = [SchemaMask(writing.schema, self._vocabulary, len(prompts))] if writing.schema else []
             output = self.model.generate(
-                **inputs, max_new_tokens=writing.max_tokens, do_sample=False, pad_token_id=pad
+                **inputs,
+                logits_processor=LogitsProcessorList(held),
+                max_new_tokens=writing.max_tokens,
+                do_sample=False,
+                pad_token_id=pad,
             )
         written = output[:, inputs["input_ids"].shape[1] :]
         ticket.tokens += int((written != pad).sum())
@@ -59,6 +66,10 @@ class LocalMllm:
         if not scores.isfinite().all():
             raise ArithmeticError("its logits are not finite")
         return scores.softmax(0).cpu().numpy()
+
+    @cached_property
+    def _vocabulary(self) -> LLTokenizer:
+        return vocabulary_of(self.tokenizer, self.model.config.get_text_config().vocab_size)
 
     def _first_tokens(self, label: str) -> list[int]:
         encode = partial(self.tokenizer.encode, add_special_tokens=False)

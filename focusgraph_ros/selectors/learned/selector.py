@@ -16,7 +16,7 @@ from focusgraph_ros.models import profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Vectors
 from focusgraph_ros.search.scope import ALL, Scope
-from focusgraph_ros.selectors.captions import captioned_clips, captions_of
+from focusgraph_ros.selectors.captions import captioned_clips, captions_of, spans_days
 from focusgraph_ros.settings.recall import SelectorSettings
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.vectors import add_clip_vectors, clip_vectors
@@ -54,11 +54,13 @@ class LearnedSelector:
     def _vectors(self, reader: Reader, clips: Sequence[Clip], ticket: Ticket) -> dict[int, Vectors]:
         """Each caption is embedded once. What a question embeds before its deadline is kept for the next."""
         config = reader.config.reading(self._settings.time_ranges)
-        model = f"{config.encoder} ({config.caption_prefix}{'timed' if config.time_ranges else 'untimed'})"
+        dated = config.time_ranges and spans_days(self._store)
+        times = "dated" if dated else "timed" if config.time_ranges else "untimed"
+        model = f"{config.encoder} ({config.caption_prefix}{times})"
         vectors = clip_vectors(self._store, model, [clip.id for clip in clips])
         missing = [clip for clip in clips if clip.id not in vectors]
         for start in range(0, len(missing), CAPTIONS_PER_JOB):
-            if captions := captions_of(self._store, missing[start : start + CAPTIONS_PER_JOB]):
+            if captions := captions_of(self._store, missing[start : start + CAPTIONS_PER_JOB], dated):
                 texts = [config.caption_input(caption) for caption in captions.values()]
                 # Rounded as they are stored, so that the next question finds its history unchanged.
                 new = self._models.run(partial(reader.embed, texts), ticket).astype("f2").astype("f4")

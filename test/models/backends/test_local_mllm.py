@@ -3,10 +3,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import Literal
 
 import pytest
 import torch
 import transformers
+from pydantic import BaseModel
 from recordings import drive, memory_of, scene
 from tokenizers.pre_tokenizers import ByteLevel
 
@@ -155,3 +157,16 @@ def test_clips_are_captioned_in_batches_by_schema_and_noise_makes_no_graph(model
     assert models.capable and models.clips_at_once > 1
     assert captioner.caption(store, models, [1, 2], attempts=0) == {}
     assert len(passes) == 8
+
+
+def test_even_random_weights_keep_to_a_schema(models):
+    class Verdict(BaseModel, extra="forbid"):
+        room: Literal["hall", "kitchen"]
+        is_lit: bool
+
+    replies = models.generate_each([[scene(1), "Where?"], ["And now?"]], Writing(60, Verdict), Ticket())
+
+    assert [Verdict.model_validate_json(reply).room in ("hall", "kitchen") for reply in replies] == [
+        True,
+        True,
+    ]

@@ -1,0 +1,119 @@
+"""The work on one question. `answer` and `find` are the whole method."""
+
+from __future__ import annotations
+
+import re
+import time
+from dataclasses import replace
+
+from focusgraph_ros.core.answers import Answer, Question
+from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.language.plan import Plan, Thing
+from focusgraph_ros.language.planner import make_plan
+from focusgraph_ros.recall import queries
+from focusgraph_ros.recall.notes import noted_sightings
+from focusgraph_ros.recall.operators import Finding, choose
+from focusgraph_ros.recall.present import Present
+from focusgraph_ros.recall.responder import Responder
+from focusgraph_ros.search import qualifiers
+from focusgraph_ros.search.candidates import Search
+from focusgraph_ros.search.checks import Checker
+from focusgraph_ros.search.clip_index import ClipIndex
+from focusgraph_ros.search.looks import Looks
+from focusgraph_ros.search.probes import Query
+from focusgraph_ros.search.scope import Scope
+from focusgraph_ros.search.sightings import SURE, Sighting, Sightings, distinct
+from focusgraph_ros.search.signs import Signs
+from focusgraph_ros.selectors.choice import Selector
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import places
+
+SELECTED_CLIPS = 8  # by a selector that reads captions
+CHECKING_SHARE = 0.7  # of the time left, shared among the things still to find
+
+
+class Inquiry:
+    def __init__(
+        self, looks: Looks, settings: Settings, index: ClipIndex, question: Question, effort: Effort
+    ) -> None:
+        self._store, self._models, self._index = looks.store, looks.models, index
+        self._question, self._effort = question, effort
+        self._present = Present.of(self._store, question)
+        self._search = Search(self._store, self._models, settings, index, effort.ticket)
+        self._checker, self._signs = Checker(looks, settings, effort), Signs(looks, effort)
+        self._responder = Responder(looks, settings, index, question, self._present, effort)
+        self._things_left = 1
+
+    def answer(self, selector: Selector) -> tuple[Answer, list[Finding]]:
+        with self._effort.stage("plan"):
+            plan, scope = self.plan()
+        with self._effort.stage("select"):
+            scope = self._narrowed(scope, selector)
+            self._things_left = sum(1 + len(target.landmarks) for target in plan.things_to_find)
+            findings = [self.find(target, scope, plan.intent) for target in plan.things_to_find]
+        return self._responder.respond(plan, findings, scope), findings
+
+    def find(self, thing: Thing, scope: Scope, intent: str = "goal") -> Finding:
+        anchors = tuple(self.find(anchor, scope) for anchor in thing.landmarks)
+        query, until = self.query_for(thing, scope, intent, anchors), self._time_for_one_thing()
+        if known := queries.known(query, anchors, self._store, self._index):
+            return known
+        candidates = self._search.candidates(query)
+        finding = choose(query, self._checked(candidates, query, until), anchors)
+        if not (finding.sightings or finding.instead or query.text):
+            return replace(finding, instead=self._instead(query, until))
+        return finding
+
+    def plan(self) -> tuple[Plan, Scope]:
+        scope, text = queries.scope_of(self._question, self._present)
+        taught = [place.name for place in places.places(self._store)]
+        return make_plan(replace(self._question, text=text), taught, self._models, self._effort), scope
+
+    def query_for(self, thing: Thing, scope: Scope, intent: str, anchors: tuple[Finding, ...] = ()) -> Query:
+        query = queries.query_for(thing, scope, anchors, self._store, self._present, self._question.picture)
+        return queries.for_intent(query, intent, self._store, self._index)
+
+    def _checked(self, candidates: Sightings, query: Query, until: float) -> Sightings:
+        """A user's note that places the thing is a sighting too, and so is a sign with its proper name."""
+        if query.text:
+            return self._signs.sightings(candidates, query, self._clip_ids(query), until)
+        known = noted_sightings(self._store, query.name, query.bounds)
+        if _is_proper_name(query.label, self._question.text):
+            written = self._signs.stored(replace(query, text=query.name), self._clip_ids(query))
+            if sure := [one for one in written if one.confidence >= SURE]:
+                return replace(candidates, all=distinct([*known, *sure]))
+        known = [replace(one, name=query.name) for one in known]
+        return self._checker.sightings(replace(candidates, all=[*candidates.all, *known]), query, until)
+
+    def _instead(self, query: Query, until: float) -> Sighting | None:
+        """A sure sighting of the bare thing, with what is wrong about its colour, material or setting."""
+        bare = replace(query, name=qualifiers.split(query.name)[1], setting="", occurrence=-1)
+        if not query.name or bare.label == query.label or time.monotonic() > until:
+            return None
+        found = self._search.candidates(bare)
+        likeliest = sorted(found.all, key=lambda one: -one.confidence)[:1]
+        checked = self._checker.sightings(replace(found, all=likeliest), bare, until).all
+        if not (checked and checked[0].confidence >= SURE):
+            return None
+        return replace(checked[0], flaw=self._checker.flaw(checked[0], query))
+
+    def _clip_ids(self, query: Query) -> list[int]:
+        return self._index.clips(query.bounds)["id"].tolist()
+
+    def _time_for_one_thing(self) -> float:
+        share, self._things_left = CHECKING_SHARE / self._things_left, max(self._things_left - 1, 1)
+        return time.monotonic() + share * self._effort.ticket.remaining_s
+
+    def _narrowed(self, scope: Scope, selector: Selector) -> Scope:
+        """A selector that reads captions decides among the clips that have one."""
+        if not selector.reads_captions:
+            return scope
+        clips = self._index.clips(scope)
+        chosen = selector.select(self._question.text, SELECTED_CLIPS, self._effort.ticket, scope)
+        return replace(scope, clip_ids=frozenset([*chosen, *clips["id"][clips["vector_id"] == 0].tolist()]))
+
+
+def _is_proper_name(label: str, request: str) -> bool:
+    """Such as "the White Swan", in a request that is not all in capitals."""
+    said = re.search(re.escape(label), request, re.IGNORECASE)
+    return bool(said and " " in label and said[0].istitle() and not request.istitle())
