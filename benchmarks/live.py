@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import psutil
 
 from benchmarks.harness import Row, footage
 from focusgraph_ros.nodes import names
@@ -30,6 +31,7 @@ def measure() -> list[Row]:
         settings = Settings(memory=str(Path(folder, "memory.db")))
         with running_apart(settings) as (namespace, _), command_node("camera", namespace) as node:
             state, answered, taken_s = _stream(node, count)
+            peak_gb = sum(_peak_gb(child.pid) for child in psutil.Process().children(recursive=True))
         with Store(settings.memory) as store:
             captions = summarise(store)["captioned_clips"]
     recorded = state.frames_received - state.frames_dropped
@@ -40,7 +42,13 @@ def measure() -> list[Row]:
         Row("The camera's real rate", count / taken_s, "Hz", at_least=RATE_HZ - 0.5),
         Row("Clips captioned meanwhile", captions, "clips", at_least=1),
         Row("Questions answered meanwhile", answered, "questions", at_least=1),
+        Row("Resident memory, the sum of each process's peak", peak_gb, "GB", at_most=2),
     ]
+
+
+def _peak_gb(pid: int) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e9
 
 
 def _stream(node: Any, count: int) -> tuple[Any, int, float]:
