@@ -48,14 +48,17 @@ _RESPONSE_SCALE = (
 
 def corner_response(gray: Pixels) -> NDArray[np.float32]:
     """The smaller eigenvalue of the gradients in each 3×3 block: `cv2.cornerMinEigenVal`, but faster."""
-    dx, dy = (gradient.astype(np.float32) for gradient in cv2.spatialGradient(gray))
-    twice_xy = 2 * dx * dy
+    # One block is allocated, since getting fresh pages for each step took longer than the arithmetic.
+    dx, dy, xy, trace = np.empty((4, *gray.shape), np.float32)
+    dx[:], dy[:] = cv2.spatialGradient(gray)
+    np.multiply(dx, dy, out=xy)
     dx *= dx
     dy *= dy
-    trace, difference = dx + dy, np.subtract(dx, dy, out=dx)
-    for terms in (trace, difference, twice_xy):
-        cv2.sepFilter2D(terms, -1, _BLOCK, _BLOCK, dst=terms)
-    trace -= cv2.magnitude(difference, twice_xy, dy)
+    np.add(dx, dy, out=trace)
+    difference = np.subtract(dx, dy, out=dx)
+    for terms, weights in ((trace, _BLOCK), (difference, _BLOCK), (xy, 2 * _BLOCK)):
+        cv2.sepFilter2D(terms, -1, _BLOCK, weights, dst=terms)
+    trace -= cv2.magnitude(difference, xy, dy)
     trace *= _RESPONSE_SCALE
     return trace
 
@@ -64,7 +67,8 @@ def detect(gray: Pixels) -> Points:
     """Each patch's best corners, strongest first. The patches overlap, so they share one response map."""
     response = corner_response(gray)
     neighbourhood_best = cv2.dilate(response, np.ones((2 * SPACING_PX - 1,) * 2, np.uint8))
-    peaks = np.flatnonzero(response >= np.maximum(neighbourhood_best, MIN_RESPONSE))
+    peaks = np.flatnonzero(response == neighbourhood_best)
+    peaks = peaks[response.flat[peaks] >= MIN_RESPONSE]
     peaks = peaks[np.argsort(-response.flat[peaks], kind="stable")]
     rows, columns = np.divmod(peaks, gray.shape[1])
     points = np.column_stack([columns, rows]).astype(np.float32)
