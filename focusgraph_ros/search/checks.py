@@ -110,7 +110,7 @@ class Checker:
         among.sort(key=lambda n: ranked[n].span_s)
         times_s = np.array([ranked[n].span_s[0] for n in among])
         predicted = np.array([worth[n] / worth.max() if worth[n] else np.nan for n in among])
-        size = min(ENLARGED_AT_ONCE, most, np.count_nonzero(worth))
+        size = min(ENLARGED_AT_ONCE, most, int(np.count_nonzero(worth)))
         tau_s = even_gap_s(times_s[-1] - times_s[0], len(among))
         chosen = choose_batch(times_s, predicted, size, tau_s, self._settings.forte.check_spread)
         return [ranked[among[index]] for index in chosen]

@@ -58,9 +58,11 @@ class Looks:
 
         return self._once((frame.id, box), read)
 
-    def yes(self, frame: StoredFrame, question: str, ticket: Ticket) -> float:
+    def yes(self, frame: StoredFrame, question: str, ticket: Ticket, box: Box = WHOLE) -> float:
         """The MLLM's log odds of yes."""
-        return self._once((frame.id, question), lambda: self._yes([self._part(frame), question], ticket))
+        return self._once(
+            (frame.id, question, box), lambda: self._yes([self._part(frame, box), question], ticket)
+        )
 
     def reply(self, frame: StoredFrame, question: str, ticket: Ticket) -> str:
         def ask() -> str:
@@ -69,11 +71,13 @@ class Looks:
 
         return self._once((frame.id, question), ask)
 
-    def shows(self, frame: StoredFrame, example: Picture | None, label: str, ticket: Ticket) -> float:
+    def shows(
+        self, frame: StoredFrame, example: Picture | None, label: str, ticket: Ticket, box: Box = WHOLE
+    ) -> float:
         if example is None:
-            return self.yes(frame, f"Is there a {label} in this image?", ticket)
+            return self.yes(frame, f"Is there a {label} in this image?", ticket, box)
         question = "Does the first image show the same thing as the second?"
-        return self._yes([self._part(frame), example, question], ticket)
+        return self._yes([self._part(frame, box), example, question], ticket)
 
     def _yes(self, prompt: list[Any], ticket: Ticket) -> float:
         prompt[-1] += " Answer yes or no."

@@ -90,7 +90,15 @@ def _sighting(query: Query, frame: StoredFrame, lines: Sequence[TextLine]) -> Si
     box = Box.enclosing(line.box for line in used) if used else WHOLE
     read = " ".join(line.text for line in used)
     return Sighting(
-        [frame], np.array([box.width]), frame, chance, query.name, box, {"words": chance}, True, read
+        [frame],
+        np.array([box.width]),
+        frame,
+        chance,
+        query.name,
+        box,
+        {"words": chance},
+        is_checked=True,
+        words=read,
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from rapidocr import RapidOCR
 
@@ -27,7 +29,7 @@ class RapidOcr:
     def read(self, picture: Picture, ticket: Ticket) -> list[TextLine]:
         """From the top down, and from left to right."""
         ticket.checkpoint()
-        found = self._engine(picture)
+        found: Any = self._engine(picture)
         if not getattr(found, "txts", None):  # with no writing, it gives another type
             return []
         corners = np.clip(found.boxes / picture.shape[1::-1], 0, 1)
