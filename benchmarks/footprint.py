@@ -1,5 +1,8 @@
-"""What the `cpu` profile costs, in CPU time and peak resident memory, each job in a new process. The baseline
-is another checkout, named by `FOCUSGRAPH_BASELINE`. The question is asked of the 48 ingested frames.
+"""What the `cpu` profile costs on one thread, in CPU time and peak resident memory, beside another checkout.
+
+Each job runs in a new process, and the two checkouts take turns. The ingest is of a moving camera at 2
+frames a second, with every index and the captions, and includes loading the models. Its cost is given as a
+share of the footage's length, so under 1 keeps up with the camera. The question is about the same frames.
 """
 
 from __future__ import annotations
@@ -9,13 +12,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 
-from benchmarks.harness import Row, footage
+from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, footage
 
-FRAMES = 48
+FRAMES, FPS = 96, 2
 COMMAND = "from focusgraph_ros.cli.main import main; main()"
 # It has to run in either checkout, so it takes all from the module that both have.
 MODEL_JOBS = """
@@ -33,7 +38,7 @@ def caption(pictures):
     request = "Write a short caption that names everything in the picture."
     models.generate_each([[picture, request] for picture in pictures], Writing(36, opening="A"), Ticket())
 
-models, frames = Models(ModelSettings(profile="cpu")), [cv2.imread(path) for path in sys.argv[1:]]
+models, frames = Models(ModelSettings(profile="cpu", threads=1)), [cv2.imread(path) for path in sys.argv[1:]]
 models.load()
 print(json.dumps([
     seconds(lambda at: models.embedder().views(frames[at : at + 4], Ticket()), range(0, 20, 4)) / 4,
@@ -42,43 +47,57 @@ print(json.dumps([
     seconds(lambda thing: ask(frames[1], thing), ["cup", "sofa", "lamp"]),
 ]))
 """
-ROWS = (  # each with its unit, and how many times as fast it should be
-    ("Embedding a frame", "s", 2),
-    ("Captioning a clip", "s", 1),
-    ("A yes or no about a new picture", "s", 1),
-    ("Another about the same picture", "s", 1),
-    ("Memory, with every model at work", "GB", None),
-    ("`focusgraph ingest`, with captions", "s", 1),
-    ("A cold `focusgraph ask`", "s", 2),
-    ("Its memory", "GB", None),
+JOBS = (  # each with how many times as fast it should be
+    ("Embedding a frame", 2),
+    ("Captioning a clip", 1),
+    ("A yes or no about a new picture", 1),
+    ("A second question about that picture", 1),
 )
 
 
+class Cost(NamedTuple):
+    output: bytes
+    cpu_s: float
+    peak_gb: float
+
+
 def measure() -> list[Row]:
-    ours = _costs(Path(__file__).parents[1])
-    other = os.environ.get("FOCUSGRAPH_BASELINE")
-    theirs = _costs(Path(other)) if other else [None] * len(ours)
-    return [
-        Row(what, cost, unit, baseline, "", faster, baseline / 2 if baseline and not faster else None)
-        for (what, unit, faster), cost, baseline in zip(ROWS, ours, theirs, strict=True)
-    ]
-
-
-def _costs(checkout: Path) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         frames = Path(folder, "frames")
         frames.mkdir()
-        for index, picture in enumerate(footage(FRAMES)):
-            cv2.imwrite(str(frames / f"{index:02}.jpg"), picture)
-        options = ["--memory", Path(folder, "memory.db"), "--set", "models.profile=cpu"]
-        output, _, models_gb = _run(checkout, MODEL_JOBS, *sorted(frames.iterdir()))
-        _, ingest_s, _ = _run(checkout, COMMAND, "ingest", frames, "--fps", "2", *options)
-        _, ask_s, ask_gb = _run(checkout, COMMAND, "ask", "Where is the chair?", *options)
-    return [*json.loads(output), models_gb, ingest_s, ask_s, ask_gb]
+        for index, picture in enumerate(pictures := footage(FRAMES)):
+            cv2.imwrite(str(frames / f"{index:03}.jpg"), picture)
+
+        def command(*words: object) -> list[Cost]:
+            settings = ["--set", "models.profile=cpu", "--set", "models.threads=1"]
+            return [
+                _run(checkout, COMMAND, *words, "--memory", Path(folder, f"{number}.db"), *settings)
+                for number, checkout in enumerate(checkouts())
+            ]
+
+        jobs = [_run(checkout, MODEL_JOBS, *sorted(frames.iterdir())[:48]) for checkout in checkouts()]
+        ingests, asks = command("ingest", frames, "--fps", FPS), command("ask", "Where is the chair?")
+    length_s, seconds = len(pictures) / FPS, zip(*(json.loads(job.output) for job in jobs), strict=True)
+    shares = [ingest.cpu_s / length_s for ingest in ingests]
+    half_gb = asks[1].peak_gb / 2 if asks[1:] else None
+    return [
+        *(
+            _row(what, each, "s", times_faster=times)
+            for (what, times), each in zip(JOBS, seconds, strict=True)
+        ),
+        _row("Memory during those four jobs", [job.peak_gb for job in jobs], "GB", at_most=2),
+        _row(f"`focusgraph ingest` of {length_s:.0f} s", shares, "of its length", at_most=0.7),
+        _row("A cold `focusgraph ask`", [ask.cpu_s for ask in asks], "s", times_faster=2),
+        _row("Its memory", [ask.peak_gb for ask in asks], "GB", at_most=half_gb),
+    ]
 
 
-def _run(checkout: Path, code: str, *arguments: object) -> tuple[bytes, float, float]:
-    """What it printed, its CPU seconds and its peak GB."""
+def _row(what: str, costs: Sequence[float], unit: str, **targets: Any) -> Row:
+    ours, *theirs = costs
+    return Row(what, ours, unit, theirs[0] if theirs else None, OTHER_CHECKOUT if theirs else "", **targets)
+
+
+def _run(checkout: Path, code: str, *arguments: object) -> Cost:
     command = [sys.executable, "-c", code, *map(str, arguments)]
     with subprocess.Popen(command, cwd=checkout, stdout=subprocess.PIPE) as process:
         assert process.stdout
@@ -86,4 +105,4 @@ def _run(checkout: Path, code: str, *arguments: object) -> tuple[bytes, float, f
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"A job failed in {checkout}: {output.decode()}")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    return Cost(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)

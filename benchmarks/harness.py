@@ -16,6 +16,7 @@ from focusgraph_ros.core.frames import Picture
 
 FOOTAGE_VARIABLE = "FOCUSGRAPH_FOOTAGE"
 RENDERED_FRAMES = 120
+CHECKOUT, OTHER_CHECKOUT = Path(__file__).parents[1], "other checkout"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ def cpu_seconds(*functions: Callable[[], object], repeats: int = 5) -> list[floa
         return time.process_time() - start
 
     return np.median([[timed(function) for function in functions] for _ in range(repeats)], axis=0).tolist()
+
+
+def checkouts() -> list[Path]:
+    """This one, and the one to compare it with if `FOCUSGRAPH_BASELINE` names one."""
+    other = os.environ.get("FOCUSGRAPH_BASELINE")
+    return [CHECKOUT, Path(other).resolve()] if other else [CHECKOUT]
 
 
 def footage_folder() -> Path | None:

@@ -1,18 +1,21 @@
 """A best-effort 640×480 camera at 30 Hz with tf, recorded by `focusgraph up` while the default models embed,
-caption, and take a question every 15 s. It runs for 5 minutes, or for `FOCUSGRAPH_LIVE_SECONDS`."""
+caption, and take a question every 15 s. It runs for 5 minutes, or for `FOCUSGRAPH_LIVE_SECONDS`. Then the
+other checkout's nodes get the same camera and questions.
+"""
 
 from __future__ import annotations
 
 import os
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import psutil
 
-from benchmarks.harness import Row, footage
+from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, footage
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import command_node, spin_for, spin_until
 from focusgraph_ros.nodes.commands.supervisor import running_apart
@@ -26,6 +29,15 @@ QUESTIONS = ("Where is the door?", "What colour is the floor?", "Go to the table
 
 
 def measure() -> list[Row]:
+    ours, *others = [_rows(checkout) for checkout in checkouts()]
+    for theirs in others:
+        pairs = zip(ours, theirs, strict=True)
+        ours = [replace(row, baseline=other.ours, against=OTHER_CHECKOUT) for row, other in pairs]
+    return ours
+
+
+def _rows(checkout: Path) -> list[Row]:
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(checkout), os.environ.get("PYTHONPATH")]))
     count = round(float(os.environ.get("FOCUSGRAPH_LIVE_SECONDS", 300)) * RATE_HZ)
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(memory=str(Path(folder, "memory.db")))

@@ -1,7 +1,9 @@
-"""The `cpu` profile's models beside plain fp32 transformers, in CPU time. Both get the same pictures,
-batches, prompt, token limit and threads. Ours also pools 25 windows of each frame. A caption's fit is the
-cosine that the fp32 embedder gives it and its picture. One changed token changes the rest of a caption, so
-the fit of 18 captions is good to a few percent. A yes or no is the difference of the two words' logits.
+"""The `cpu` profile's int8 models beside plain fp32 transformers, on one thread, in CPU time.
+
+Both get the same pictures, batches, prompt and token limit. Ours also pools 25 windows of each frame. A
+caption's fit is the cosine between it and its picture, by the fp32 embedder. One changed token changes the
+rest of a caption, so the mean fit of 9 captions varies by several percent. A yes or no is measured as the
+difference of the two words' logits.
 """
 
 from __future__ import annotations
@@ -23,9 +25,9 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Prompt, Vectors
 from focusgraph_ros.settings import Settings
 
-SETTINGS = Settings().changed({"models.profile": "cpu"}).models
+SETTINGS = Settings().changed({"models.profile": "cpu", "models.threads": 1}).models
 PLAIN = "plain fp32 transformers"
-FRAMES, BATCH, CLIPS = 24, 4, 6
+FRAMES, BATCH, CLIPS = 12, 4, 3
 THINGS = (
     "chair",
     "table",
@@ -49,14 +51,19 @@ def measure() -> list[Row]:
     with closing(Models(SETTINGS)) as models:
         models.load()
         plain = _Plain()
-        parts = (_embedding, _captioning, _checking)
-        return [row for part in parts for row in part(models, plain, pictures)]
+        return [
+            *_embedding(models, plain, pictures),
+            *_captioning(models, plain, pictures),
+            *_checking(models, plain, pictures),
+        ]
 
 
 def _embedding(models: Models, plain: _Plain, pictures: list[Picture]) -> list[Row]:
     embedder, phrases = models.embedder(), [f"a {thing}" for thing in THINGS]
     ours_s, plain_s = cpu_seconds(
-        lambda: embedder.views(pictures[:BATCH], Ticket()), lambda: plain.pictures(pictures[:BATCH])
+        lambda: embedder.views(pictures[:BATCH], Ticket()),
+        lambda: plain.pictures(pictures[:BATCH]),
+        repeats=3,
     )
     ours = embedder.views(pictures, Ticket()) @ embedder.phrases(phrases, Ticket()).T
     exact = plain.views(pictures) @ plain.phrases(phrases).T

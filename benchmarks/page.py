@@ -39,7 +39,8 @@ def section(name: str, description: str, rows: list[Row], footage: Path | None) 
     command = f"python -m benchmarks {name}"
     if footage:
         command += f" --footage {Path(*footage.parts[-2:])}"
-    return f"## {name}\n\n{description.strip()}\n\n{table}\n\n`{command}`, on {machine()}.\n"
+    method = f"`{command}`, on {machine()}, with a load average of {os.getloadavg()[0]:.0f}."
+    return f"## {name}\n\n{description.strip()}\n\n{table}\n\n{method}\n"
 
 
 def with_section(page: str, new: str) -> str:

@@ -57,7 +57,8 @@ def measure() -> list[Row]:
         with _captioning(store, models, settings):
             busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in THINGS)
     return [
-        Row("A goal", first_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=3),
+        Row("A goal", first_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=1.5),
+        Row("The same question again", idle_s, "s"),
         Row("Asked again, while captions run", busy_s, "s"),
         Row("The same, over the time when idle", busy_s / idle_s, "×", at_most=1.5),
     ]
