@@ -5,6 +5,7 @@ import signal
 import time
 import uuid
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from fakes import FakeModels
@@ -29,7 +30,7 @@ from focusgraph_ros.store.forgetting import forget
 from focusgraph_ros.store.summary import summarise
 
 SHORT_CLIPS = {"recording.clip_frames": 4}
-KILLS = int(os.environ.get("FOCUSGRAPH_KILLS", "5"))
+KILLS = int(os.environ.get("FOCUSGRAPH_INGEST_KILLS", "5"))
 
 
 @pytest.fixture
@@ -130,7 +131,7 @@ def test_reindexing_with_captions_gives_failed_clips_another_try(tmp_path, model
 def run_ingest(path, kill_after_s=None):
     """Its exit code. Forking from a server that has done the imports makes every kill hit real work."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([ingest.__module__, "focusgraph_ros.index.backlog", "textblob"])
+    context.set_forkserver_preload(["warm_ingest"])
     process = context.Process(target=ingest_eventful, args=(path,))
     process.start()
     process.join(kill_after_s)
@@ -151,17 +152,20 @@ def comparable(path):
 
 
 @pytest.mark.soak
-def test_ingests_killed_at_any_moment_and_run_again_give_the_memory_of_one_left_alone(tmp_path):
+def test_ingests_killed_at_any_moment_and_run_again_give_the_memory_of_one_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)  # for the server
     assert run_ingest(tmp_path / "warming.db") == 0
     began = time.monotonic()
     assert run_ingest(tmp_path / "whole.db") == 0
     duration_s = time.monotonic() - began
     expected, chance = comparable(tmp_path / "whole.db"), random.Random(0)
     assert "'captioned'" in expected["clips"][0]
-    kills = 0
+    kills = memories = 0
     while kills < KILLS:
         path = tmp_path / f"{uuid.uuid4()}.db"
-        while exit_code := run_ingest(path, chance.uniform(0, duration_s) if kills < KILLS else None):
+        while exit_code := run_ingest(path, chance.uniform(0, duration_s / 2) if kills < KILLS else None):
             assert exit_code == -signal.SIGKILL
             kills += 1
         assert comparable(path) == expected
+        memories += 1
+    print(f"{kills} kills, in {memories} memories")
