@@ -11,7 +11,7 @@ from focusgraph_ros.index import backlog as backlogs
 from focusgraph_ros.index.backlog import MOST_ATTEMPTS, Backlog
 from focusgraph_ros.models.backends import server as client
 from focusgraph_ros.models.faults import ModelUnavailableError
-from focusgraph_ros.settings import Settings
+from focusgraph_ros.settings import PRESETS, Settings
 from focusgraph_ros.store import graphs, vectors
 from focusgraph_ros.store.forgetting import forget
 
@@ -81,6 +81,15 @@ def test_a_capable_model_sees_timed_frames_and_fills_the_schema(store):
     first_time, _, second_time, _, _, schema = models.calls["generate"][0]
     assert first_time < second_time and first_time.startswith("At ") and "predicate" in schema
     assert store.rows("SELECT DISTINCT name, captioner FROM objects, clips") == [("ladder", "fake/mllm-7B")]
+
+
+def test_the_paper_preset_shows_a_capable_model_the_whole_clip(tmp_path):
+    store = memory_of(tmp_path / "whole.db", frames_from([paint("red")] * 16), PRESETS["paper"])
+    models = FakeModels(capable=True, reply=lambda prompt: GRAPH)
+
+    Backlog(store, models, Settings().changed(PRESETS["paper"])).drain()
+
+    assert sum(not isinstance(part, str) for part in models.calls["generate"][0]) == 16
 
 
 def test_broken_json_is_asked_for_again_in_plain_words(store):

@@ -89,6 +89,15 @@ def test_each_caption_is_embedded_once_with_its_time_range(store, models, checkp
     assert re.fullmatch(r"A plant is here\. Time: \d\d:\d\d:40 to \d\d:\d\d:41\.", texts[-1])
 
 
+def test_a_history_of_several_days_has_dates_for_all_its_clips(store, models, checkpoint):
+    selector(store, models, checkpoint).select("mug?", 8, Ticket())
+    texts = embedded_texts(models, checkpoint)
+    caption(record(store, drive(4, start_ns=START_NS + 48 * 3600 * SECOND_NS)), ["plant"])
+    selector(store, models, checkpoint).select("cat?", 8, Ticket())
+    dates = [re.search(r"Time: \w+day (2025-06-\d\d) ", text)[1] for text in texts]
+    assert len(dates) == 7 and len(set(dates)) == 2
+
+
 def test_without_time_ranges_the_captions_are_embedded_afresh_and_bare(store, models, checkpoint):
     selector(store, models, checkpoint).select("mug?", 8, Ticket())
     texts = embedded_texts(models, checkpoint)

@@ -1,0 +1,115 @@
+from threading import Barrier
+
+import pytest
+from fakes import FakeModels, colours_in, paint, words_in
+from model_server import ModelServer, TetheredFakes, says
+from tours import Robot, stretches_of, tour
+
+from focusgraph_ros import Status
+from focusgraph_ros.record import retention
+from focusgraph_ros.search.candidates import FEW_CLIPS, lookalikes
+from focusgraph_ros.search.sightings import SURE
+
+pytestmark = pytest.mark.models
+
+
+def with_lookalike(*stretches):
+    """In a stretch named "lookalike", the embedder sees red, and a white corner tells the MLLM otherwise."""
+    frames = tour(*(name.replace("lookalike", "red") for name in stretches))
+    for index, frame in enumerate(frames):
+        if stretches[index // 8] == "lookalike":
+            frame.picture[:20, :20] = paint("white", 20, 20)
+    return frames
+
+
+def is_not_fooled(prompt, labels):
+    is_real = colours_in(prompt) == ["red"] and "red" in words_in(prompt)
+    return (0.99, 0.01) if is_real else (0.01, 0.99)
+
+
+def judged(robot):
+    return sum("red" in words_in(prompt) for prompt in robot.models.calls["choose"])
+
+
+def doubting(calibrated):
+    calibrated.calibration.weights["mllm"]["mllm"] = 4.0
+    return calibrated
+
+
+def test_last_is_checked_from_the_newest_back_until_one_holds(tmp_path):
+    frames = with_lookalike("red", "grey", "red", "grey", "lookalike")
+    robot = Robot(tmp_path, frames, models=doubting(FakeModels(choice=is_not_fooled)))
+    answer = robot.ask("Where did you last see the red box?")
+    assert (stretches_of(answer), judged(robot)) == ([2], 2) and answer.confidence > SURE
+
+
+def test_a_lookalike_alone_gives_no_goal(tmp_path):
+    robot = Robot(
+        tmp_path, with_lookalike("grey", "lookalike"), models=doubting(FakeModels(choice=is_not_fooled))
+    )
+    assert robot.ask("Where is the red box?").status is Status.NOT_SEEN
+
+
+def test_a_clearer_old_view_does_not_hide_a_newer_sighting(tmp_path):
+    frames = tour("red", "grey", "red")
+    for frame in frames[16:]:
+        frame.picture[20:] = paint("grey")[20:]
+    assert stretches_of(Robot(tmp_path, frames).ask("Where did you last see the red box?")) == [2]
+
+
+def test_a_second_question_reuses_the_checks(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey"))
+    robot.ask("Where is the red box?")
+    robot.models.calls.clear()
+    assert stretches_of(robot.ask("Take me to the red box.")) == [0]
+    assert not robot.models.calls.keys() & {"views", "choose", "generate"}
+
+
+def test_the_mllm_judges_no_more_than_the_budget(tmp_path):
+    models = doubting(FakeModels(choice=is_not_fooled))
+    robot = Robot(tmp_path, with_lookalike(*["lookalike", "grey"] * 5), {"recall.checks": 2}, models=models)
+    answer = robot.ask("Where is the red box?")
+    assert judged(robot) == 2 and not (answer.goals and answer.confidence >= SURE)
+
+
+def test_a_goal_that_the_mllm_could_not_judge_is_never_sure(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey"))
+    robot.models.fail("choose", RuntimeError("out of memory"))
+    answer = robot.ask("Where is the red box?")
+    assert (stretches_of(answer), answer.degraded) == ([0], True) and answer.confidence < SURE
+
+
+def test_a_server_judges_several_candidates_at_once(tmp_path):
+    together = Barrier(3, timeout=20)
+
+    def respond(body):
+        if "Is there a red box" in str(body):
+            together.wait()
+        return says("Yes")
+
+    with ModelServer() as server:
+        server.respond = respond
+        models = TetheredFakes(server.url, "served-100M")
+        robot = Robot(tmp_path, tour(*["red", "grey"] * 3), models=models, worked_off=False)
+        assert robot.ask("How many times did you see the red box?").answer == "3 times."
+        assert not together.broken
+
+
+def test_thinning_keeps_the_count_of_sightings(tmp_path):
+    robot = Robot(tmp_path, tour("grey", *["red"] * 6, "grey"))
+    for clip_id in range(1, 9):
+        retention._thin(robot.store, clip_id)
+    robot.work_off()
+    assert robot.ask("How many times did you see the red box?").answer == "1 time."
+
+
+def test_the_nth_of_a_memory_that_was_searched_in_part_is_not_sure(tmp_path):
+    robot = Robot(tmp_path, tour(*["red", "grey"] * 12), {"recall.clips": 4})
+    assert robot.ask("Go to the second red box you passed.").confidence >= SURE
+    answer = robot.ask("Go to the fourth red box you passed.")
+    assert stretches_of(answer) == [6] or answer.confidence < SURE
+
+
+def test_a_longer_memory_has_more_lookalikes():
+    counts = [lookalikes(size * FEW_CLIPS) for size in (0, 1, 10, 100, 10_000)]
+    assert counts[0] == counts[1] == 0 and counts[1] < counts[2] < counts[3] < counts[4]

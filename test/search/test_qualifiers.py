@@ -1,0 +1,50 @@
+import pytest
+from fakes import words_in
+from tours import Robot, stretches_of, tour
+
+from focusgraph_ros import Status
+from focusgraph_ros.search.qualifiers import split
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("dark red wooden chair", (["red", "wooden"], "chair")),
+        ("black and white cat", (["black", "white"], "cat")),
+        ("orange", ([], "orange")),
+        ("light switch", ([], "light switch")),
+    ],
+)
+def test_a_name_is_split_into_its_qualifiers_and_the_rest(name, parts):
+    assert split(name) == parts
+
+
+@pytest.fixture
+def robot(tmp_path):
+    """Its MLLM says yes to all, as a small one does."""
+    robot = Robot(tmp_path, tour("grey", "red", "grey"))
+    robot.models.choice = lambda prompt, _: (0.98, 0.02)
+    return robot
+
+
+@pytest.mark.models
+def test_a_thing_of_another_material_is_not_seen_and_the_reply_says_what_was(robot):
+    robot.models.reply = lambda prompt: "Metal." if "made" in words_in(prompt) else "Red."
+    robot.models.choice = lambda prompt, _: (0.1, 0.9) if "box wooden?" in prompt[-1] else (0.98, 0.02)
+    answer = robot.ask("Go to the red wooden box")
+    assert (answer.status, answer.goals) == (Status.NOT_SEEN, ())
+    assert answer.answer.endswith("but it is metal.")
+    assert stretches_of(robot.ask("Go to the red steel box")) == [1]
+
+
+@pytest.mark.models
+def test_a_colour_that_is_named_wrongly_once_is_not_held_against_the_thing(robot):
+    robot.models.reply = lambda prompt: "Blue."
+    assert stretches_of(robot.ask("Go to the red box")) == [1]
+
+
+@pytest.mark.models
+def test_a_landmark_must_be_in_the_picture(robot):
+    robot.models.choice = lambda prompt, _: (0.02, 0.98) if "a green" in prompt[-1] else (0.98, 0.02)
+    answer = robot.ask("Go to the red box on the green table")
+    assert answer.status is Status.NOT_SEEN and answer.answer.endswith("but it is not on the green table.")
