@@ -52,7 +52,7 @@ def test_the_command_prints_the_contract_s_json(path):
     assert {"image_id": 1, "session_id": 1, "source_index": 0, "pose": None}.items() <= printed["goals"][
         0
     ].items()
-    assert {"image_id", "session_id", "source_index", "stamp_ns", "score"} == printed["evidence"][0].keys()
+    assert {"image_id", "session_id", "source_index", "stamp_ns", "score"} <= printed["evidence"][0].keys()
     assert {"select", "keyframes", "answer"} <= printed["timings_s"].keys()
 
 

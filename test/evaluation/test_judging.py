@@ -67,7 +67,8 @@ def test_a_goal_from_the_wrong_session_is_wrong_however_near():
 
 def test_a_position_alone_is_truth_enough():
     truth = case(positions=[[2, 0]])
-    assert judge(truth, answered(goal(0, pose={"x": 1.5, "y": 0}))) == {"goal": 1, "goal_error_m": 0.5}
+    marks = judge(truth, answered(goal(0, pose={"x": 1.5, "y": 0})))
+    assert marks == {"goal": 1, "goal_error_m": 0.5, "sure_found": 0}
     assert judge(truth, answered(goal(0, pose={"x": 0, "y": 0}))) == {"goal": 0, "goal_error_m": 2}
     assert judge(truth, answered(goal(0, pose=None))) == {"goal": 0, "goal_error_m": math.inf}
 
@@ -134,3 +135,17 @@ def test_a_spreadsheet_can_hold_the_truth(tmp_path):
         "Question;Goals;Answers\nWhere?;[[[1,2]]];\nGone?;[];\nColour?;;red|pink\n"
     )
     assert [each.kind for each in read_cases(tmp_path / "q.csv")] == ["goal", "absent", "answer"]
+
+
+@pytest.mark.parametrize(
+    ("goals", "index", "confidence", "marks"),
+    [
+        ([[[3, 9]]], 5, 0.8, (1, 1)),
+        ([[[3, 9]]], 5, 0.7, (None, 0)),
+        ([[[3, 9]]], 50, 0.9, (0, 0)),
+        ([], 5, 0.9, (0, None)),
+    ],
+)
+def test_only_a_sure_goal_counts_for_trust(goals, index, confidence, marks):
+    judged = judge(case(goals=goals), answered(goal(index)) | {"confidence": confidence})
+    assert (judged.get("sure_right"), judged.get("sure_found")) == marks

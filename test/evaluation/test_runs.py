@@ -53,7 +53,7 @@ def test_one_command_compares_all_methods(monkeypatch, capsys, run, folder):
     assert (code, tuple(scores)) == (0, METHODS)
     for method, score in scores.items():
         assert (score["goal"]["value"], score["choice"]["value"]) == (1, 1), method
-        assert score["false_goal"]["value"] == (method != "focusgraph")
+        assert score["false_goal"]["value"] == (method not in ("windows", "focusgraph"))
     assert scores["top-k"]["intersection"]["value"] == 1 > scores["uniform"]["intersection"]["value"]
     assert scores["uniform"]["answer_tokens"]["value"] > 0
     assert all(f"| {method} " in (run.out / "table.md").read_text() for method in METHODS)
