@@ -8,10 +8,13 @@ OF_CAPTIONS = ("objects", "relations", "actions", "clip_vectors")
 FRAME_QUEUES = ("unread_frames",)
 CLIP_QUEUES = ("untiled_clips",)
 # These have code of their own in this package.
-SPECIAL = ("sessions", "clips", "frames", "clip_text", "clip_sketches", "notes", "places", "pose_epochs")
-SPECIAL += ("lessons",)
-# These tell of one file, and stay in it.
-LOCAL = ("properties", "erased", "clip_changes")
-LOCAL += ("watches", "unwatched_frames", "alerts", "frames_in_sight")
-# Things are found anew, among all the robots' frames together.
-LOCAL += ("things", "thing_views", "surveyed")
+SPECIAL = (
+    *("sessions", "clips", "frames", "clip_text", "clip_sketches", "pose_epochs"),
+    *("notes", "places", "lessons"),
+)
+# These tell of one file, and stay in it. Things are found anew, among all the robots' frames together.
+LOCAL = (
+    *("properties", "erased", "clip_changes"),
+    *("watches", "unwatched_frames", "alerts", "frames_in_sight"),
+    *("things", "thing_views", "surveyed"),
+)
