@@ -6,7 +6,7 @@ Each step returns once the query node has heard of it, so no test depends on how
 import time
 
 import pytest
-from fakes import paint
+from fakes import FakeModels, paint
 from focusgraph_ros.action import Ask
 from focusgraph_ros.srv import NamePlace
 from nav_msgs.msg import OccupancyGrid
@@ -28,11 +28,11 @@ PARAMETERS = {"driving.enabled": True, "camera.pose_wait_s": 0.0, "recording.ski
 
 
 class Site:
-    def __init__(self, robot, changes=None, *, is_localised=True, cells=None):
+    def __init__(self, robot, changes=None, *, is_localised=True, cells=None, make_models=FakeModels):
         self.robot, self.nav2 = robot, Nav2(robot, arrives_at_once=True)
         self.is_localised, self.has_camera = is_localised, True
         self.x = self.odometry_origin = self.error = 0.0  # on the map, the robot thinks it is at x + error
-        self._changes = PARAMETERS | (changes or {})
+        self._changes, self._make_models = PARAMETERS | (changes or {}), make_models
         self._images = robot.node.create_publisher(Image, "image", 100)
         self._tf = robot.node.create_publisher(TFMessage, names.TF, 100)
         self._map = robot.node.create_publisher(OccupancyGrid, "map", LATCHED)
@@ -44,7 +44,7 @@ class Site:
         return self.x + self.error if self.is_localised else self.x - self.odometry_origin
 
     def start(self):
-        self._psfr, query = self.robot.start(self._changes).nodes[:2]
+        self._psfr, query = self.robot.start(self._changes, make_models=self._make_models).nodes[:2]
         self._heard = query._recorder
         until(lambda: self._heard.state.map_id == self.map_id)
         self.stand()
@@ -104,11 +104,11 @@ class Site:
     def name(self, name):
         until(lambda: self.stand() or self.robot.call(NamePlace, names.NAME_PLACE, name=name).success)
 
-    def thin(self):
+    def thin(self, step=4):
         with Store(self.robot.memory) as store:
             for clip_id in reads.closed_clips(store):
                 forgetting.thin_clip(
-                    store, clip_id, [one.id for one in reads.frames_of(store, [clip_id])[::4]]
+                    store, clip_id, [one.id for one in reads.frames_of(store, [clip_id])[::step]]
                 )
 
     def drive(self, request):
