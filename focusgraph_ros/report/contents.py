@@ -1,64 +1,75 @@
 """What a report shows, as plain data. memory.js reads it.
 
-A frame's "position" is its place in the order recorded. Frames come as columns, since a day has 170,000.
+A frame's "position" is its row in `frame_columns`.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import yaml
 from tqdm import tqdm
 
-from focusgraph_ros.core.answers import Answer
 from focusgraph_ros.psfr.programs import keyframes_of
-from focusgraph_ros.report.pictures import MAX_PIXELS, TOTAL_PIXELS, Allowance, thumbnail
-from focusgraph_ros.store import places, reads, summary
+from focusgraph_ros.report.explanations import Explained, explanation
+from focusgraph_ros.report.landmarks import places_in, signs_in, things_in
+from focusgraph_ros.report.pictures import ANSWER_PIXELS, MAX_PIXELS, Allowance, shared_out, thumbnails
+from focusgraph_ros.report.route import route
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store import places, reads
+from focusgraph_ros.store.columns import Columns, frame_columns
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
 
-
-@dataclass(frozen=True)
-class Explained:
-    question: str
-    answer: Answer
-    relevance: Mapping[str, Mapping[int, float]]  # from 0 to 1: for each target, by frame id
+Entry = dict[str, Any]
 
 
-def contents(store: Store, questions: Sequence[Explained]) -> dict[str, Any]:
+def contents(store: Store, settings: Settings, explained: Sequence[Explained] = ()) -> Entry:
+    questions = [explanation(asked, settings.driving.min_confidence) for asked in explained]
     with store.read():
-        frames = summary.frame_columns(store)
+        frames, newest = frame_columns(store), reads.newest_frame(store)
+        sessions = {session.id: session for session in reads.sessions(store)}
         clips, pictures = _clips(store, frames)
-        cited = [frame.image_id for asked in questions for frame in asked.answer.evidence]
-        cited += [goal.image_id for asked in questions for goal in asked.answer.goals]
-        remembered = np.intersect1d(frames["id"], cited).astype(int).tolist()
-        pixels = min(TOTAL_PIXELS / max(len(remembered), 1), MAX_PIXELS)
-        pictures |= {frame_id: thumbnail(store, frame_id, pixels) for frame_id in remembered}
+        things, signs = things_in(store), signs_in(store, [clip["id"] for clip in clips])
+        shown = [view["image_id"] for thing in things for view in thing["views"].values()]
+        pictures |= shared_out(store, [*shown, *(sign["id"] for sign in signs)], MAX_PIXELS)
+        pictures |= shared_out(store, _cited(questions), ANSWER_PIXELS)
         return {
             "name": store.path.name,
             "sessions": {
-                session.id: {"isSimulated": session.clock == "simulated", "offsetS": session.utc_offset_s}
-                for session in reads.sessions(store)
+                id_: {
+                    "isSimulated": one.clock == "simulated",
+                    "offsetS": one.utc_offset_s,
+                    "robot": one.robot,
+                }
+                for id_, one in sessions.items()
             },
             "frames": _frames(frames),
-            **_grounds(store),
+            "newestId": newest and newest.id,
+            **route(frames, sessions),
+            "places": places_in(store),
             "clips": clips,
+            "things": things,
+            "signs": signs,
             "notes": places.notes(store),
             "pictures": pictures,
-            "questions": [_question(asked) for asked in questions],
+            "questions": questions,
+            "minConfidence": settings.driving.min_confidence,
+            "synonyms": yaml.safe_load(files(__package__).joinpath("synonyms.yaml").read_bytes()),
         }
 
 
-def _frames(frames: NDArray[np.void]) -> dict[str, list[int]]:
+def _frames(frames: Columns) -> dict[str, list[int]]:
     """Each column as steps from one frame to the next, which take a digit or two."""
     columns = {
         "id": frames["id"],
         "sourceIndex": frames["source_index"],
         "stampMs": frames["stamp_ns"] // 10**6,
+        "stillMs": (frames["until_ns"] - frames["stamp_ns"]) // 10**6,
         "isEvent": frames["is_event"],
         "lostPatches": frames["lost_patches"],
         "xCm": np.nan_to_num(100 * frames["x"]).round().astype(int),
@@ -67,48 +78,25 @@ def _frames(frames: NDArray[np.void]) -> dict[str, list[int]]:
     return {name: np.diff(column, prepend=0).tolist() for name, column in columns.items()}
 
 
-def _grounds(store: Store) -> dict[str, Any]:
-    """The runs of frames, and the taught places, each with the ground that its coordinates hold on."""
-
-    def ground(session_id: int | None, map_id: str | None, frame: str, is_odometry: bool) -> str:
-        return f"{frame} of session {session_id}" if is_odometry or not map_id else f"{frame} {map_id}"
-
-    maps = {session.id: session.map_id for session in reads.sessions(store)}
-    return {
-        "runs": [
-            {"first": first, "session": id_, "ground": frame and ground(id_, maps[id_], frame, is_odometry)}
-            for first, id_, frame, is_odometry in summary.pose_runs(store)
-        ],
-        "places": [
-            {"name": place.name, "x": place.pose.x, "y": place.pose.y}
-            | {"ground": ground(place.session_id, place.map_id, place.pose.frame, place.is_odometry)}
-            for place in places.places(store)
-        ],
-    }
-
-
-def _clips(store: Store, frames: NDArray[np.void]) -> tuple[list[dict[str, Any]], dict[int, str]]:
+def _clips(store: Store, frames: Columns) -> tuple[list[Entry], dict[int, str]]:
     states = {clip.id: clip.state for clip in reads.clips(store)}
     scene_graphs = graphs(store, list(states))
-    firsts = np.flatnonzero(np.diff(frames["clip_id"], prepend=0)).tolist()
-    allowance = Allowance.among(len(firsts))
+    spans = list(pairwise([*np.flatnonzero(np.diff(frames["clip_id"], prepend=0)).tolist(), len(frames)]))
+    allowance = Allowance.among(len(spans))
     clips = []
     pictures: dict[int, str] = {}
-    for number, first in enumerate(tqdm(firsts, unit="clip", disable=None, leave=False)):
-        end = firsts[number + 1] if number + 1 < len(firsts) else len(frames)
+    for number, (first, end) in enumerate(tqdm(spans, unit="clip", disable=None, leave=False)):
         clip_id, shown = int(frames["clip_id"][first]), []
         if number % allowance.clip_stride == 0:
             shown = keyframes_of(reads.signals(store, frames["id"][first:end].tolist()), allowance.per_clip)
-        pictures |= {frame_id: thumbnail(store, frame_id, allowance.pixels) for frame_id in shown}
+        pictures |= thumbnails(store, shown, allowance.pixels)
         graph = scene_graphs[clip_id].model_dump() if clip_id in scene_graphs else None
         clip = {"id": clip_id, "first": first, "last": end - 1, "state": states[clip_id]}
         clips.append(clip | {"shown": shown, "graph": graph})
     return clips, pictures
 
 
-def _question(asked: Explained) -> dict[str, Any]:
-    curves = {
-        target: [(int(id_), round(float(score), 3)) for id_, score in scores.items() if math.isfinite(score)]
-        for target, scores in asked.relevance.items()
-    }
-    return asked.answer.to_dict() | {"question": asked.question, "curves": list(curves.items())}
+def _cited(questions: Sequence[Entry]) -> list[int]:
+    cited = [one for question in questions for one in (*question["goals"], *question["evidence"])]
+    cited += [one for question in questions for target in question["targets"] for one in target["candidates"]]
+    return [one["image_id"] for one in cited]

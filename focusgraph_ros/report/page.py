@@ -15,18 +15,21 @@ from typing import Any
 
 from tqdm import tqdm
 
-from focusgraph_ros.core.answers import Answer, Question
+from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.method import Recall
-from focusgraph_ros.recall.operators import Finding
-from focusgraph_ros.report.contents import Explained, contents
+from focusgraph_ros.report.contents import contents
+from focusgraph_ros.report.explanations import Explained
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.files.questions import question_of, read_questions
 from focusgraph_ros.store.database import Store
 
-SCRIPTS = ("memory.js", "drawing.js", "timeline.js", "map.js", "details.js", "page.js")
+SCRIPTS = (  # they share one scope, in this order
+    *("memory", "search", "address", "drawing", "steering", "pictures"),
+    *("timeline", "map", "marks", "clips", "things", "targets", "questions", "header", "list", "page"),
+)
 
 
 def write_report(settings: Settings, out: Path, questions_file: Path | None) -> None:
@@ -36,7 +39,7 @@ def write_report(settings: Settings, out: Path, questions_file: Path | None) -> 
         raise InputError(f"Can't write in {out.parent}; give --out a folder that exists and may be written.")
     questions = list(map(question_of, read_questions(questions_file))) if questions_file else []
     with Store(settings.memory) as store:
-        page = render(contents(store, _explain(store, settings, questions) if questions else []))
+        page = render(contents(store, settings, _explain(store, settings, questions) if questions else []))
     try:
         out.write_text(page, encoding="utf-8")
     except OSError as error:
@@ -47,23 +50,13 @@ def _explain(store: Store, settings: Settings, questions: Sequence[Question]) ->
     with closing(Models(settings.models)) as models:
         recall = Recall(store, models, settings)
         return [
-            _explained(question, *recall.explain(question, Ticket.within(settings.recall.timeout_s)))
+            Explained(question, *recall.explain(question, Ticket.within(settings.recall.timeout_s)))
             for question in tqdm(questions, unit="question", disable=None, leave=False)
         ]
 
 
-def _explained(question: Question, answer: Answer, findings: Sequence[Finding]) -> Explained:
-    relevance = {
-        one.label: dict(zip((f.id for f in searched.trace.frames), searched.chances.tolist(), strict=True))
-        for finding in findings
-        for one in (*finding.anchors, finding)
-        if (searched := one.searched)
-    }
-    return Explained(question.text, answer, relevance)
-
-
 def render(contents: Mapping[str, Any]) -> str:
-    script = "\n".join(map(_read, SCRIPTS))
+    script = "\n".join(_read(f"scripts/{name}.js") for name in SCRIPTS)
     return Template(_read("page.html")).substitute(
         style=_read("page.css"),
         script=script,

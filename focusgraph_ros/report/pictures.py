@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import base64
 import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
 
+from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
-TOTAL_PIXELS = 100e6  # about 25 MB of the page
+TOTAL_PIXELS = (
+    100e6  # about 25 MB of the page: for the clips, and at most as much for the things, and the answers
+)
 MAX_PICTURES = 12_000
 MAX_PER_CLIP = 4
 MAX_PIXELS = 480 * 360
+ANSWER_PIXELS = 1280 * 960
 FAIR_PIXELS = 240 * 180  # below this, a clip gives up pictures rather than their size
 JPEG_QUALITY = 65
 
@@ -33,8 +39,22 @@ class Allowance:
         return cls(per_clip, stride, min(TOTAL_PIXELS / (per_clip * clips / stride), MAX_PIXELS))
 
 
-def thumbnail(store: Store, frame_id: int, pixels: float) -> str:
-    """The frame as a JPEG of at most so many pixels, in base64."""
+def shared_out(store: Store, frame_ids: Iterable[int], most_pixels: float) -> dict[int, str]:
+    """These frames share one total. Past the most pictures, the later ones get none."""
+    shown = list(dict.fromkeys(frame_ids))[:MAX_PICTURES]
+    return thumbnails(store, shown, min(TOTAL_PIXELS / max(len(shown), 1), most_pixels))
+
+
+def thumbnails(store: Store, frame_ids: Iterable[int], pixels: float) -> dict[int, str]:
+    """Each as a JPEG of at most so many pixels, in base64. A frame that is damaged or gone has none."""
+    pictures = {}
+    for frame_id in frame_ids:
+        with suppress(DamagedFrameError, MissingFrameError):
+            pictures[frame_id] = _thumbnail(store, frame_id, pixels)
+    return pictures
+
+
+def _thumbnail(store: Store, frame_id: int, pixels: float) -> str:
     picture = reads.picture(store, frame_id)
     height, width = picture.shape[:2]
     zoom = math.sqrt(pixels / (height * width))

@@ -26,8 +26,8 @@ def test_questions_from_a_file_are_answered_and_explained(settings, tmp_path, mo
         re.search(r'type="application/json">(.*?)</script>', (tmp_path / "page.html").read_text())[1]
     )
     (question,) = data["questions"]
-    ((_, curve),) = question["curves"]
-    assert 7 <= max(curve, key=lambda point: point[1])[0] <= 12
+    (target,) = question["targets"]
+    assert 7 <= max(target["curve"], key=lambda point: point[1])[0] <= 12
     assert {str(item["image_id"]) for item in question["evidence"] + question["goals"]} <= set(
         data["pictures"]
     )

@@ -8,18 +8,23 @@ function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.className = classes.join(" ");
-  node.append(...children.flat(Infinity).filter(Boolean));
+  fill(node, children);
   return node;
 }
 
-const button = (classes, onclick, ...children) =>
-  Object.assign(element(`button${classes}`, children), { onclick });
+const link = (classes, href, ...children) => Object.assign(element(`a${classes}`, children), { href });
+const fill = (node, ...children) => node.replaceChildren(...children.flat(Infinity).filter(Boolean));
 
-function picture(id) {
-  if (!data.pictures[id]) return element("span.picture");
-  const src = `data:image/jpeg;base64,${data.pictures[id]}`;
-  return Object.assign(element("img.picture"), { src, alt: `Image ${id}` });
-}
+/** A heading and its items, or nothing if there are none. `container` is an element to put them in. */
+const part = (heading, items, container) =>
+  items.length > 0 && [element("h4", heading), container ? element(container, items) : items];
+
+/** Names and their values. A row with no value is left out. */
+const facts = (rows) =>
+  element(
+    "dl",
+    Object.entries(rows).map(([name, value]) => value && [element("dt", name), element("dd", value)]),
+  );
 
 /** A cleared canvas, measured in CSS pixels. */
 function surface(canvas) {
@@ -45,29 +50,11 @@ function label(pen, text, x, y, name = "faint", textAlign = "left") {
   pen.fillText(text, x, y);
 }
 
-/** Scrolling zooms, dragging pans, a click picks and a double click fits. */
-function steer(canvas, { zoom, pan, pick, fit, draw }) {
-  let [last, draggedPx] = [undefined, 0];
-  canvas.onwheel = (event) => {
-    event.preventDefault();
-    zoom(Math.exp(-event.deltaY / 300), event.offsetX, event.offsetY);
-    draw();
-  };
-  canvas.ondblclick = () => {
-    fit();
-    draw();
-  };
-  canvas.onpointerdown = (event) => {
-    canvas.setPointerCapture(event.pointerId);
-    [last, draggedPx] = [event, 0];
-  };
-  canvas.onpointermove = (event) => {
-    if (!canvas.hasPointerCapture(event.pointerId)) return;
-    const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
-    [last, draggedPx] = [event, draggedPx + Math.hypot(right, down)];
-    pan(right, down);
-    draw();
-  };
-  canvas.onclick = (event) => draggedPx < 4 && pick(event.offsetX, event.offsetY);
-  new ResizeObserver(draw).observe(canvas);
+/** A shape that points along x, turned clockwise by `angle`. */
+function arrowhead(pen, x, y, angle, name, shape = "M5 0L-4 4V-4Z") {
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(angle);
+  Object.assign(pen, { fillStyle: colour(name) }).fill(new Path2D(shape));
+  pen.restore();
 }

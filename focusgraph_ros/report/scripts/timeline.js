@@ -1,6 +1,7 @@
-// The frames from left to right. Pauses, and the time between sessions, take no room.
+// The frames from left to right. Gaps, standstills and the time between sessions take no room, and are marked.
 
-const [BARS_TOP, BARS_BOTTOM, TICK_PX, FEWEST_FRAMES] = [4, 54, 170, 32];
+const [BARS_TOP, BARS_BOTTOM, TICK_PX, FEWEST_FRAMES] = [15, 54, 170, 32];
+const [BREAK_PX, LEAST_STILL_MS] = [8, 5000];
 const timeline = { canvas: byId("timeline"), first: 0, count: frameCount };
 const timelineX = (position) => ((position - timeline.first) / timeline.count) * timeline.canvas.clientWidth;
 const timelinePosition = (x) => timeline.first + (x / timeline.canvas.clientWidth) * timeline.count;
@@ -10,33 +11,40 @@ function showSpan(first, count) {
   timeline.first = clamp(first, 0, frameCount - timeline.count);
 }
 
+/** A zoomed view keeps its scale if it can, and moves only if the selection is outside it. */
+function followOnTimeline() {
+  const positions = selectedPositions().sort((one, other) => one - other);
+  const [first, end] = [positions[0], positions.at(-1) + 1];
+  if (!positions.length || (first >= timeline.first && end <= timeline.first + timeline.count)) return;
+  const count = Math.max(timeline.count, 1.1 * (end - first));
+  showSpan((first + end - count) / 2, count);
+}
+
 function drawTimeline() {
   const { pen, width } = surface(timeline.canvas);
   if (!frameCount) return;
   const band = (first, last, top, height) =>
     pen.fillRect(timelineX(first), top, Math.max(timelineX(last + 1) - timelineX(first), 2), height);
 
-  const [clip, question] = [selectedClip(), selectedQuestion()];
+  const [clip, question] = [selected("clip"), selected("question")];
   pen.fillStyle = colour("tint");
   if (clip) band(clip.first, clip.last, 0, BARS_BOTTOM + 3);
   drawRetention(pen, width);
   pen.fillStyle = colour("line");
   band(0, frameCount, BARS_BOTTOM + 3, 10);
   pen.fillStyle = colour("match");
-  for (const match of view.matches) band(match.first, match.last, BARS_BOTTOM + 3, 10);
+  for (const match of foundClips()) band(match.first, match.last, BARS_BOTTOM + 3, 10);
   pen.fillStyle = colour("accent");
   if (clip) band(clip.first, clip.last, BARS_BOTTOM + 3, 10);
   pen.fillStyle = colour("panel");
   if (timeline.count < 3 * width) for (const { first } of clips) band(first, first - 1, BARS_BOTTOM + 3, 10);
-  for (const [cited, name] of question
-    ? [
-        [question.evidence, "match"],
-        [question.goals, "goal"],
-      ]
-    : []) {
-    for (const position of positionsOf(cited)) dot(pen, timelineX(position + 0.5), BARS_BOTTOM + 8, 5, name);
-  }
   drawTimes(pen, width);
+  drawBreaks(pen, width);
+  const mark = (ids, name) =>
+    positionsOf(ids).forEach((position) => dot(pen, timelineX(position + 0.5), BARS_BOTTOM + 8, 5, name));
+  mark(view.selected?.seen ?? [], "accent");
+  mark(idsOf(question?.evidence ?? []), "match");
+  for (const goal of question?.goals ?? []) mark([goal.image_id], isDoubtful(goal) ? "doubt" : "goal");
 }
 
 /** A bar a frame. Where they are too many, a bar is their mean, coloured by their share of events. */
@@ -74,13 +82,38 @@ function drawTimes(pen, width) {
     pen.fillRect(x, BARS_BOTTOM + 16, 1, 15);
     label(pen, time, x + 5, BARS_BOTTOM + 29);
   }
-  const starts = runs.filter((run, index) => index && run.session !== runs[index - 1].session);
-  starts.forEach(({ first, session }, index) => {
-    const x = timelineX(first);
-    pen.fillStyle = colour("faint");
-    pen.fillRect(x, 0, 1, BARS_BOTTOM + 13);
-    if (timelineX(starts[index + 1]?.first ?? Infinity) - x > 70) label(pen, `session ${session}`, x + 5, 11);
-  });
+}
+
+const breaks = runs.flatMap(({ first, session, gapS }, index) => {
+  if (gapS) return { at: first, text: `gap of ${duration(gapS)}`, isCut: true };
+  return index && session !== runs[index - 1].session
+    ? { at: first, text: `session ${session}`, isCut: true }
+    : [];
+});
+frames.stillMs.forEach((ms, position) => {
+  if (ms >= LEAST_STILL_MS) breaks.push({ at: position + 0.5, text: `still for ${duration(ms / 1000)}` });
+});
+breaks.sort((one, other) => one.at - other.at);
+
+/** A gap or a new session cuts the timeline. A standstill is a line on it. */
+function drawBreaks(pen, width) {
+  const inSight = breaks
+    .map((one) => ({ ...one, x: timelineX(one.at) }))
+    .filter(({ x }) => x >= 0 && x <= width);
+  const cutPx = Math.min(BREAK_PX, width / inSight.length / 8);
+  pen.fillStyle = colour("faint");
+  for (const { x, isCut } of inSight) {
+    if (isCut) pen.clearRect(x - cutPx / 2, 0, cutPx, BARS_BOTTOM + 14);
+    pen.fillRect(x - 0.5, 0, 1, isCut ? BARS_TOP : BARS_BOTTOM);
+  }
+  let freeFrom = 0;
+  for (const { x, text } of inSight) {
+    const textPx = pen.measureText(text).width;
+    const left = x + 4 + textPx < width ? x + 4 : x - 4 - textPx;
+    if (left < freeFrom) continue;
+    label(pen, text, left, 11, "ink");
+    freeFrom = left + textPx + 8;
+  }
 }
 
 steer(timeline.canvas, {
@@ -89,7 +122,7 @@ steer(timeline.canvas, {
     showSpan(timelinePosition(x) - (x / timeline.canvas.clientWidth) * count, count);
   },
   pan: (right) => showSpan(timelinePosition(-right), timeline.count),
-  pick: (x) => selectClipAt(timelinePosition(x)),
+  pick: (x) => goToClipAt(timelinePosition(x)),
   fit: () => showSpan(0, frameCount),
   draw: drawTimeline,
 });
