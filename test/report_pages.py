@@ -1,12 +1,12 @@
 """A small memory for the report's tests, and ways to look at its page."""
 
 import numpy as np
-from focusgraph_ros.core.things import Extent, ThingView
 from recordings import START_NS
 
 from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Status
 from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.things import Extent, ThingView
 from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.report.explanations import Explained
 from focusgraph_ros.search.sightings import Sighting

@@ -91,7 +91,7 @@ def test_on_a_phone_the_map_is_beside_the_answer_and_fingers_zoom_it(show, store
     page = show(store, [found(store), found(store, "Where is the mug?", "mug", 6)], on_phone=True)
     page.locator(".row").last.tap()
     expect(page.locator("h3")).to_have_text("Where is the mug?")
-    expect(page.locator("#map")).to_be_in_viewport(ratio=0.5)
+    expect(page.locator("#map")).to_be_in_viewport(ratio=0.9)
     expect(page.locator(".lead")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 

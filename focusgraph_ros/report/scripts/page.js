@@ -57,7 +57,7 @@ searchBox.oninput = () => {
   });
 };
 // On a phone the details are below the list.
-list.onclick = () => requestAnimationFrame(() => byId("list-panel").scrollIntoView());
+list.onclick = () => requestAnimationFrame(() => byId("summary").scrollIntoView());
 onhashchange = show;
 onresize = drawCanvases;
 matchMedia("(prefers-color-scheme: dark)").onchange = drawCanvases;
