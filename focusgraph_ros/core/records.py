@@ -78,21 +78,13 @@ class StoredFrame:
     @property
     def order(self) -> Order:
         """Its place in the memory's one timeline, which `store/timeline.py` explains."""
-        return self._order_at(self.stamp_ns)
-
-    @property
-    def end_order(self) -> Order:
-        """The place at which its view ended. A camera that stands still may outlast others' frames."""
-        return self._order_at(self.until_ns)
+        moment_ns = self.stamp_ns if self.pinned_ns is None else self.pinned_ns
+        return moment_ns, self.session_number, self.robot, self.session_id, self.stamp_ns, self.camera
 
     @property
     def stream(self) -> tuple[int, str]:
         """Streams that overlap in time are interleaved. Only frames of one stream are neighbours."""
         return self.session_id, self.camera
-
-    def _order_at(self, stamp_ns: int) -> Order:
-        moment_ns = stamp_ns if self.pinned_ns is None else self.pinned_ns
-        return moment_ns, self.session_number, self.robot, self.session_id, stamp_ns, self.camera
 
 
 class Entity(BaseModel):
