@@ -39,7 +39,7 @@ def add_sign(store, frame_id, *lines):
 def found(store, text="Where is the ladder?", target="ladder", image_id=7, confidence=0.9):
     """A goal from the frame's pose, with the thing 1 m ahead and 1 m to the left."""
     x = image_id - 1
-    pose, position = Pose("map", x, 0, 0), Point("map", x + 1, 1, 0)
+    pose, position = Pose("map", x, 0, 0), Point("map", x + 1, 1, 0.5)
     goal = Goal(target, image_id, 1, x, START_NS, pose, True, confidence, position=position)
     evidence = tuple(Evidence(id_, 1, id_ - 1, 0, 0.5) for id_ in (2, image_id))
     plan = {"intent": "goal", "targets": [{"name": target, "anchors": []}], "may_drive": True}

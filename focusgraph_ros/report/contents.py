@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.report.explanations import Explained, explanation
-from focusgraph_ros.report.landmarks import places_in, signs_in, things_in
+from focusgraph_ros.report.landmarks import places_in, signs_in, story_of
 from focusgraph_ros.report.pictures import ANSWER_PIXELS, MAX_PIXELS, Allowance, shared_out, thumbnails
 from focusgraph_ros.report.route import route
 from focusgraph_ros.settings import Settings
@@ -24,18 +24,20 @@ from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.columns import Columns, frame_columns
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
+from focusgraph_ros.store.things import things
 
 Entry = dict[str, Any]
 
 
 def contents(store: Store, settings: Settings, explained: Sequence[Explained] = ()) -> Entry:
-    questions = [explanation(asked, settings.driving.min_confidence) for asked in explained]
     with store.read():
+        located = sorted(things(store), key=lambda thing: thing.name)
+        questions = [explanation(asked, located, settings.driving.min_confidence) for asked in explained]
         frames, newest = frame_columns(store), reads.newest_frame(store)
         sessions = {session.id: session for session in reads.sessions(store)}
         clips, pictures = _clips(store, frames)
-        things, signs = things_in(store), signs_in(store, [clip["id"] for clip in clips])
-        shown = [view["image_id"] for thing in things for view in thing["views"].values()]
+        stories, signs = list(map(story_of, located)), signs_in(store, [clip["id"] for clip in clips])
+        shown = [view["image_id"] for story in stories for view in story["views"].values()]
         pictures |= shared_out(store, [*shown, *(sign["id"] for sign in signs)], MAX_PIXELS)
         pictures |= shared_out(store, _cited(questions), ANSWER_PIXELS)
         return {
@@ -53,7 +55,7 @@ def contents(store: Store, settings: Settings, explained: Sequence[Explained] = 
             **route(frames, sessions),
             "places": places_in(store),
             "clips": clips,
-            "things": things,
+            "things": stories,
             "signs": signs,
             "notes": places.notes(store),
             "pictures": pictures,

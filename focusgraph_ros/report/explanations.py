@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from focusgraph_ros.core.answers import Answer, Goal, Question
+from focusgraph_ros.core.boxes import Box
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.recall.drivability import against_answer
 from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.search.sightings import Sighting
@@ -22,13 +24,13 @@ class Explained:
     findings: Sequence[Finding] = ()
 
 
-def explanation(asked: Explained, min_confidence: float) -> dict[str, Any]:
+def explanation(asked: Explained, things: Sequence[Thing], min_confidence: float) -> dict[str, Any]:
     question, answer = asked.question, asked.answer
     targets = [target for finding in asked.findings for target in _targets(finding)]
     shown = answer.to_dict()
     for goal, entry in zip(answer.goals, shown["goals"], strict=True):
         alone = replace(answer, goals=(goal,), confidence=goal.confidence)
-        entry |= {"box": _box_of(goal, asked.findings), "refusal": _refusal(alone, min_confidence)}
+        entry |= {"box": _box_of(goal, asked.findings, things), "refusal": _refusal(alone, min_confidence)}
     return shown | {
         "question": question.text,
         "choices": question.options,
@@ -42,11 +44,13 @@ def _refusal(answer: Answer, min_confidence: float) -> str:
     return against_answer(answer, min_confidence, is_late=False)
 
 
-def _box_of(goal: Goal, findings: Sequence[Finding]) -> tuple[float, ...] | None:
+def _box_of(goal: Goal, findings: Sequence[Finding], things: Sequence[Thing]) -> Box | None:
     """Two stops of a tour may be in one frame, so the name decides between them."""
     named_first = sorted(findings, key=lambda finding: finding.label != goal.target)
     sightings = (finding.sighting for finding in named_first if finding.sighting)
-    return next((one.box for one in sightings if one.best.id == goal.image_id), None)
+    boxes = [(one.best, one.box) for one in sightings]
+    boxes += [(view.frame, view.box) for one in things if one.position == goal.position for view in one.seen]
+    return next((box for frame, box in boxes if frame.id == goal.image_id), None)
 
 
 def _targets(finding: Finding, anchor_of: str | None = None) -> list[dict[str, Any]]:

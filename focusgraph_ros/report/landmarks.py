@@ -8,15 +8,11 @@ from typing import Any
 from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.things import Thing, ThingView
 from focusgraph_ros.report.route import ground
-from focusgraph_ros.store import places, things, words
+from focusgraph_ros.store import places, words
 from focusgraph_ros.store.database import Store
 
 
-def things_in(store: Store) -> list[dict[str, Any]]:
-    return [_thing(thing) for thing in sorted(things.things(store), key=lambda thing: thing.name)]
-
-
-def _thing(thing: Thing) -> dict[str, Any]:
+def story_of(thing: Thing) -> dict[str, Any]:
     """`views` are those that show its story, by what each is to it."""
     views = {"best": thing.best, "first": thing.seen[0], "last": thing.seen[-1]}
     if thing.is_new:

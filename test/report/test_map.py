@@ -58,6 +58,7 @@ def test_the_header_gives_the_times_and_the_map_gives_the_start_and_direction(sh
     expect(page.locator("#totals")).to_contain_text("8 frames · 8 new views")
     expect(page.locator(".legend .event")).to_contain_text("new view (PSFR event): ")
     expect(page.locator("#summary")).to_contain_text("as of 2025-06-16 00:00:53, the end of the memory")
+    expect(show(address="#clip=1").locator(".row small").first).to_contain_text("2025-06-15 23:59:40")
     assert "still for 1 min 10 s" in labels(page, "#timeline")
 
     page.fill("#search", "nothing")
@@ -99,5 +100,5 @@ def test_things_are_on_the_map_with_what_changed(show, store):
     }
     expect(page.locator("#rest figcaption").last).to_contain_text("image 11 · After: its place was empty")
     page.fill("#search", "new")
-    expect(page.locator(".row p")).to_have_text(["ladder (new)"])
+    expect(page.locator(".row p")).to_have_text(["ladder (new) at x 9.00 m, y -2.00 m"])
     expect(page.locator("#rest figcaption").first).to_contain_text("image 5 · Before: its place was empty")

@@ -2,7 +2,7 @@ import pytest
 from fakes import FakeModels, paint
 from playwright.sync_api import expect
 from recordings import START_NS, frames_from, memory_of, pose_at
-from report_pages import facts, found, labels, middle, pixels
+from report_pages import add_thing, facts, found, labels, middle, pixels
 
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.errors import ModelError
@@ -65,6 +65,12 @@ def test_a_goal_shows_its_position_and_a_doubtful_one_looks_it(show, store):
     expect(page.locator(".goal .meter.doubtful")).to_be_visible()
     assert "ladder?" in labels(page, "#map")
     assert middle(page, "#map", "doubt") and not middle(page, "#map", "goal")
+
+
+def test_a_goal_at_a_stored_thing_has_its_box(show, store):
+    add_thing(store, "ladder", 7, 1, seen=[7])
+    asked = found(store)
+    expect(show(store, [Explained(asked.question, asked.answer)]).locator(".goal .box")).to_be_visible()
 
 
 def test_a_thing_that_was_not_seen_shows_the_best_candidates_and_no_goal(ask):

@@ -5,6 +5,10 @@ const list = byId("list");
 const lastSelected = {};
 const listed = () => view.found[view.kind];
 
+const dateAt = (position) => timeAt(position, { withDate: true }).match(/^\S+-\d\d/)?.[0];
+const hasSeveralDates = runs.some(({ last }) => dateAt(last) !== dateAt(0));
+const rowTime = (position) => timeAt(position, { withDate: hasSeveralDates });
+
 /** For each kind: a row's picture, its small heading and its text. */
 const ROWS = {
   question: (question) => [
@@ -16,13 +20,13 @@ const ROWS = {
     ),
     question.question,
   ],
-  clip: (clip) => [clip.shown[0], joined(timeAt(clip.first), `clip ${clip.id}`), describe(clip)],
+  clip: (clip) => [clip.shown[0], joined(rowTime(clip.first), `clip ${clip.id}`), describe(clip)],
   thing: (thing) => [
     thing.views.best.image_id,
-    `last seen ${timeAt(positionOf.get(thing.seen.at(-1)))}`,
-    nameWithChanges(thing),
+    `last seen ${rowTime(positionOf.get(thing.seen.at(-1)))}`,
+    `${nameWithChanges(thing)} at ${coordinates(thing)}`,
   ],
-  sign: (sign) => [sign.id, timeAt(positionOf.get(sign.id)), sign.text],
+  sign: (sign) => [sign.id, rowTime(positionOf.get(sign.id)), sign.text],
 };
 
 function row(item, index) {

@@ -14,7 +14,8 @@ function boxed(id, marks) {
     .filter(({ box }) => box && data.pictures[id])
     .map(({ box, name }) => {
       const [left, top, right, bottom] = box;
-      const node = element("span.box", name && element("span", name));
+      const side = top > 0.1 ? ".above" : bottom < 0.9 ? ".below" : ""; // so that the name hides nothing
+      const node = element(`span.box${side}${left > 0.5 ? ".right" : ""}`, name && element("span", name));
       node.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
       return node;
     });
