@@ -82,10 +82,21 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML keeps only the last of two equal keys, so a second `recording:` would undo the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        for place, (key, _) in enumerate(node.value):
+            if key.value in names[:place]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value!r}; give it once.")
+        return super().construct_mapping(node, deep)
+
+
 def read_file(path: Path) -> dict[str, Any]:
     """The settings in a YAML file: plain ones, or those of a ROS parameter file."""
     try:
-        tree = yaml.safe_load(path.read_bytes()) or {}
+        tree = yaml.load(path.read_bytes(), _Loader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"Can't read settings from {path}: {' '.join(str(error).split())}") from None
     if not isinstance(tree, dict):
