@@ -43,7 +43,7 @@ function questionDetails(question) {
         element("div.chips", element("span.hint", "Choices"), question.choices.map(choice)),
       message !== answer && message && element("p", message),
       question.degraded &&
-        element("p.warning", "Degraded: the MLLM failed, so nothing here was checked by it."),
+        element("p.warning", "Degraded: the MLLM failed or was late, so checks are missing."),
       unsearched.length > 0 &&
         element("p.warning", `${counted(unsearched.length, "span")} of time not searched in full.`),
       element("p.hint", joined(askedAt(question), `answered in ${seconds.toFixed(1)} s`)),
