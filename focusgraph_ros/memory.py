@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from focusgraph_ros import ingest as offline
-from focusgraph_ros.core.answers import Answer, Question
+from focusgraph_ros.core.answers import Answer, Goal, Question
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall import orders, watcher
 from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.images import read_picture
 from focusgraph_ros.sources.opening import open_source
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import lessons, reads, things, watches
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise
 
@@ -60,6 +62,8 @@ class Memory:
         offline.ingest(
             opened, self._store, self._settings, self._models if models else None, captions=captions
         )
+        if models:
+            watcher.catch_up(self._store, self._models, self._settings)
 
     def ask(
         self,
@@ -76,6 +80,36 @@ class Memory:
         ticket = Ticket.within(timeout_s or self._settings.recall.timeout_s)
         return self._recall.ask(Question(question, tuple(choices), example, since_ns, until_ns), ticket)
 
+    def things(self, name: str | None = None) -> list[dict[str, Any]]:
+        """The things that are on the map. To look for a new name, ask "List all the ladders"."""
+        return [thing.to_dict() for thing in things.things(self._store, name)]
+
+    def teach(self, image_id: int, text: str) -> None:
+        """Say what a picture shows: "That is not a defibrillator", or "This is the spare battery"."""
+        orders.teach(self._store, image_id, text)
+
+    def unteach(self, image_id: int) -> None:
+        """Take back all that was said of a picture."""
+        orders.unteach(self._store, image_id)
+
+    def lessons(self) -> list[dict[str, Any]]:
+        return list(map(asdict, lessons.lessons(self._store)))
+
+    def watch(self, target: str) -> None:
+        """From now on, each appearance of the thing raises an alert."""
+        orders.watch(self._store, target)
+
+    def unwatch(self, target: str = "") -> None:
+        """Stop one watch, or all. Its alerts go with it."""
+        orders.unwatch(self._store, target)
+
+    def watches(self) -> list[str]:
+        return watches.targets(self._store)
+
+    def alerts(self) -> list[Goal]:
+        """In the order in which they were raised."""
+        return watcher.goals_of(self._store, watches.alerts(self._store), self._settings)
+
     def frame(self, image_id: int) -> bytes:
         """The JPEG of a goal or a piece of evidence."""
         return reads.jpeg(self._store, image_id)
@@ -89,4 +123,4 @@ class Memory:
 
     @cached_property
     def _recall(self) -> Recall:
-        return Recall(self._store, self._models, self._settings)
+        return Recall(self._store, self._models, self._settings, takes_orders=True)

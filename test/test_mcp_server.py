@@ -132,7 +132,7 @@ def test_the_command_serves_read_only_tools_over_stdio(store):
     tools, looked = converse(
         mcp.StdioServerParameters(command=COMMAND, args=["mcp", "--memory", str(store.path)]), talk
     )
-    assert {tool.name for tool in tools} == {"ask", "search", "look", "info"}
+    assert {tool.name for tool in tools} == {"ask", "search", "look", "info", "things", "alerts"}
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
     assert base64.b64decode(looked.content[0].data) == reads.jpeg(store, 5)
 
@@ -143,3 +143,14 @@ def test_a_missing_memory_is_one_line_and_is_not_made(tmp_path):
     )
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert not list(tmp_path.iterdir())
+
+
+def test_only_an_agent_that_may_write_can_teach_and_watch(call, store, models):
+    assert "--write" in call("ask", question="Tell me when you see a cat").content[0].text
+    assert call("watch", target="cat").is_error and call("teach", image_id=6, text="a cat").is_error
+    server = make_server(store, models, Settings(), may_write=True)
+    converse(server, lambda client: client.call_tool("watch", {"target": "cat"}))
+    converse(server, lambda client: client.call_tool("teach", {"image_id": 6, "text": "not a red box"}))
+    assert call("alerts").structured_content == {"targets": ["cat"], "alerts": []}
+    assert call("things").structured_content["lessons"][0]["name"] == "red box"
+    assert call("ask", question="Where is the red box?").structured_content["status"] == "not_seen"

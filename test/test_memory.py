@@ -71,3 +71,19 @@ def test_a_mistake_exits_2_with_one_line(path, arguments, cause):
     result = subprocess.run([*command, "ask", *arguments, "--memory", path], capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr
+
+
+def test_a_program_can_watch_a_recording_and_correct_an_answer(path, tmp_path):
+    with Memory(path) as memory:
+        memory.watch("green door")
+        assert memory.ask("Tell me when you see a yellow door").status is Status.ANSWERED
+        memory.unwatch("yellow door")
+        memory.ingest(write_folder(tmp_path / "later", [paint("grey"), paint("green")]), fps=0.2)
+        [alert] = memory.alerts()
+        assert (memory.watches(), alert.target, alert.source_index) == (["green door"], "green door", 1)
+        memory.teach(alert.image_id, "That is not a green door")
+        assert [lesson["name"] for lesson in memory.lessons()] == ["green door"]
+        assert memory.ask("Where is the green door?").status is Status.NOT_SEEN
+        memory.unteach(alert.image_id)
+        assert memory.ask("Where is the green door?").status is Status.ANSWERED
+        assert memory.things("ladder") == []

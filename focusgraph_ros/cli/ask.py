@@ -117,7 +117,7 @@ def _asking_file(settings: Settings) -> Iterator[Callable[[Question], Answer]]:
     from focusgraph_ros.store.database import Store
 
     with Store(settings.memory) as store, closing(Models(settings.models)) as models:
-        recall = Recall(store, models, settings)
+        recall = Recall(store, models, settings, takes_orders=True)
         yield lambda question: recall.ask(question, Ticket.within(settings.recall.timeout_s))
 
 

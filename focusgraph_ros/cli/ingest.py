@@ -80,6 +80,7 @@ class Job:
     def __call__(self, source_and_memory: tuple[Path, Path]) -> str:
         from focusgraph_ros import ingest as offline
         from focusgraph_ros.evaluation.cluster import worker_models
+        from focusgraph_ros.recall.watcher import catch_up
         from focusgraph_ros.sources.opening import open_source
         from focusgraph_ros.store.database import Store
         from focusgraph_ros.store.summary import summarise
@@ -97,6 +98,8 @@ class Job:
         models = worker_models(self.settings.models) if self.uses_models else None
         with Store(memory, create=True) as store:
             offline.ingest(source, store, self.settings, models, captions=self.captions)
+            if models:
+                catch_up(store, models, self.settings)
             return "{memory}: frames {frames}, clips {clips}, captioned {captioned_clips}".format(
                 **summarise(store)
             )

@@ -18,6 +18,7 @@ from focusgraph_ros.cli import (
     robot,
     selector,
     simulate,
+    things,
     tools,
     upkeep,
 )
@@ -26,7 +27,7 @@ from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {
-    "Record and ask": (ingest, ask, place, correct, contents),
+    "Record and ask": (ingest, ask, things, place, correct, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
     "Evaluate and train": (evaluate, simulate, selector, evolve),

@@ -39,10 +39,11 @@ def mcp(
     memory: MemoryOption = None,
     live: Annotated[bool, typer.Option("--live", help="Use the running nodes, and load no model.")] = False,
     namespace: Annotated[str, typer.Option(help="With --live, the robot's namespace.")] = "",
+    write: Annotated[bool, typer.Option("--write", help="Let the agent teach, and set watches.")] = False,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
-    """Let an LLM agent ask, search and look at a memory, over MCP on stdin and stdout. Read-only."""
+    """Let an LLM agent ask, search and look at a memory, over MCP on stdin and stdout."""
     if find_spec("mcp") is None:
         raise InputError("The MCP SDK is not installed; add it with `pip install 'mcp>=2'`.")
     if live and memory:
@@ -56,8 +57,11 @@ def mcp(
     if live:
         with Store(live_memory(namespace)) as store:
             make_live_server(
-                store, settings, lambda question, ticket: ask_live(question, ticket.remaining_s, namespace)
+                store,
+                settings,
+                lambda question, ticket: ask_live(question, ticket.remaining_s, namespace),
+                write,
             ).run("stdio")
     else:
         with Store(settings.memory) as store, closing(Models(settings.models)) as models:
-            make_server(store, models, settings).run("stdio")
+            make_server(store, models, settings, write).run("stdio")

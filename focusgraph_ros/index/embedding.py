@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import threading
+from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -12,9 +15,11 @@ from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.store import reads, tiles, vectors
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.lost_frames import despite_lost_frames
 
 BATCH = 4
 SKETCH_VIEWS = 12  # a week of clips then takes 0.7 GB
+_EMBEDDING: dict[Path, threading.RLock] = defaultdict(threading.RLock)  # or two threads do the same frames
 
 
 def embedder_of(store: Store, models: Models) -> Embedder:
@@ -47,10 +52,21 @@ def frame_vectors(store: Store, models: Models, frame_ids: Sequence[int], ticket
 
 def embed_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> int:
     """Embed up to `limit` of the newest frames that lack vectors, and say how many that was."""
-    waiting = vectors.unembedded(store, limit)
-    frame_views(store, models, waiting, ticket)
-    sketch_backlog(store, models, ticket)
+    with _EMBEDDING[store.path]:
+        waiting = vectors.unembedded(store, limit)
+        frame_views(store, models, waiting, ticket)
+        sketch_backlog(store, models, ticket)
     return len(waiting)
+
+
+def embed_if_nobody_does(store: Store, models: Models, ticket: Ticket) -> int:
+    """One batch of the backlog, unless another thread is at it."""
+    if not _EMBEDDING[store.path].acquire(blocking=False):
+        return 0
+    try:
+        return despite_lost_frames(store, lambda: embed_backlog(store, models, ticket, BATCH))
+    finally:
+        _EMBEDDING[store.path].release()
 
 
 def sketch_backlog(store: Store, models: Models, ticket: Ticket) -> None:

@@ -29,6 +29,7 @@ from focusgraph_ros.core.answers import (
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.sources.images import MAX_PIXELS, checked_mode, decode
 from focusgraph_ros.srv import AskMemory
@@ -134,7 +135,7 @@ def answer_message(answer: Answer, now: Time, map_frame: str) -> msg.Answer:
         message=sendable(answer.message),
         answer=sendable(answer.answer),
         confidence=float(answer.confidence),
-        goals=[_goal_message(goal, now, map_frame) for goal in answer.goals],
+        goals=[goal_message(goal, now, map_frame) for goal in answer.goals],
         evidence=[msg.Evidence(**_frame_fields(one), score=float(one.score)) for one in answer.evidence],
         plan=json.dumps(answer.plan),
         degraded=bool(answer.degraded),
@@ -167,7 +168,7 @@ def span_message(span: Span) -> msg.Span:
     return msg.Span(session_id=int(span.session_id), start=start, end=end)
 
 
-def _goal_message(goal: Goal, now: Time, map_frame: str) -> msg.Goal:
+def goal_message(goal: Goal, now: Time, map_frame: str) -> msg.Goal:
     message = msg.Goal(
         **_frame_fields(goal),
         target=sendable(goal.target),
@@ -183,9 +184,32 @@ def _goal_message(goal: Goal, now: Time, map_frame: str) -> msg.Goal:
         approach=goal_pose_message(goal.approach, now, map_frame),
     )
     if point := goal.position:
-        message.position.header = Header(frame_id=point.frame, stamp=now)
-        message.position.point = geometry.Point(x=float(point.x), y=float(point.y), z=float(point.z))
+        message.position = _point_message(point, now)
     return message
+
+
+def thing_message(thing: Thing, now: Time) -> msg.Thing:
+    x, y, z = map(float, thing.extent.size_m)
+    return msg.Thing(
+        id=thing.id,
+        name=sendable(thing.name),
+        confidence=float(thing.confidence),
+        image_id=thing.best.frame.id,
+        position=_point_message(thing.position, now),
+        size=geometry.Vector3(x=x, y=y, z=z),
+        first_seen=time_message(thing.first_seen.stamp_ns),
+        last_seen=time_message(thing.last_seen.until_ns),
+        has_last_missed=thing.last_missed is not None,
+        last_missed=time_message(thing.last_missed.until_ns if thing.last_missed else None),
+        is_gone=thing.is_gone,
+    )
+
+
+def _point_message(point: Point, now: Time) -> geometry.PointStamped:
+    return geometry.PointStamped(
+        header=Header(frame_id=point.frame, stamp=now),
+        point=geometry.Point(x=float(point.x), y=float(point.y), z=float(point.z)),
+    )
 
 
 def _goal_from(message: msg.Goal) -> Goal:

@@ -76,10 +76,12 @@ class Inquiry:
     def _checked(self, candidates: Sightings, query: Query, until: float) -> Sightings:
         """A user's note that places the thing is a sighting too, and so is a sign with its proper name."""
         if query.text:
-            return self._signs.sightings(candidates, query, self._clip_ids(query), until)
-        known = noted_sightings(self._store, query.name, query.bounds)
+            read = self._signs.sightings(candidates, query, self._clip_ids(query), until)
+            return replace(read, all=self._search.taught.undenied(query, read.all))
+        known = self._search.taught.undenied(query, noted_sightings(self._store, query.name, query.bounds))
         if _is_proper_name(query.label, self._question.text):
             written = self._signs.stored(replace(query, text=query.name), self._clip_ids(query))
+            written = self._search.taught.undenied(query, written)
             if sure := [one for one in written if one.confidence >= SURE]:
                 return replace(candidates, all=distinct([*known, *sure]))
         known = [replace(one, name=query.name) for one in known]

@@ -9,7 +9,7 @@ from focusgraph_ros.core import errors
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.ticket import Effort, Ticket
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall import paper
+from focusgraph_ros.recall import orders, paper
 from focusgraph_ros.recall.inquiry import Inquiry
 from focusgraph_ros.recall.interference import undisturbed
 from focusgraph_ros.recall.operators import Finding
@@ -36,8 +36,16 @@ class Recall:
     """Any thread may ask. An expected failure comes back as the answer's status."""
 
     def __init__(
-        self, store: Store, models: Models, settings: Settings, inquiry: type[Inquiry] = Inquiry
+        self,
+        store: Store,
+        models: Models,
+        settings: Settings,
+        inquiry: type[Inquiry] = Inquiry,
+        *,
+        takes_orders: bool = False,
     ) -> None:
+        """With `takes_orders`, a request may start or stop a watch."""
+        self._takes_orders = takes_orders
         self._store, self._models, self._settings, self._inquiry = store, models, settings, inquiry
         self._index = ClipIndex(store, models)
         self._looks = Looks(store, models)
@@ -64,6 +72,8 @@ class Recall:
         findings: list[Finding] = []
         try:
             question.check()
+            if self._takes_orders and (done := orders.obey(self._store, question.text)):
+                return done, []
             if self._settings.recording.blur_faces and self._models.is_tethered:
                 question = without_faces(question, self._settings.recording.face_detector)
             answer, findings = undisturbed(self._store, lambda: self._answer(question, effort))

@@ -20,6 +20,7 @@ from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.probes import Probe, Query, landmark_in, probe_for
 from focusgraph_ros.search.shortlist import shortlist
 from focusgraph_ros.search.sightings import SURE, UNCHECKED, Coverage, Sighting, Sightings, runs
+from focusgraph_ros.search.taught import Taught
 from focusgraph_ros.search.trace import Glance, Trace, end_to_end_s, glance, trace_of
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import clip_table, graphs, tiles, vectors
@@ -42,12 +43,17 @@ class Search:
         self._store, self._models, self._settings = store, models, settings
         self._index, self._ticket, self._embedder = index, ticket, embedder_of(store, models)
         self._embedding_left_s = EMBEDDING_SHARE * ticket.remaining_s
+        self.taught = Taught(store, models, ticket)
 
-    def candidates(self, query: Query) -> Sightings:
-        probe = probe_for(query, self._embedder, self._ticket)
+    def candidates(self, query: Query, probe: Probe | None = None, among_clips: int = 0) -> Sightings:
+        """A watch brings its `probe`, and has a few frames weighed as if they were `among_clips`."""
+        found = self._matching(query, probe or probe_for(query, self._embedder, self._ticket), among_clips)
+        return self.taught.applied(query, found, lambda other: self._matching(query, other))
+
+    def _matching(self, query: Query, probe: Probe, among_clips: int = 0) -> Sightings:
         clips = shortlist(self._store, self._index, query, probe, self._settings.recall.clips, self._ticket)
         frames = query.scope.frames_of(self._store, clips.chosen)
-        shared = {"lookalikes": lookalikes(clips.in_scope)}
+        shared = {"lookalikes": lookalikes(among_clips or clips.in_scope)}
         glances = self._glances(probe, frames)
         if len(glances) < len(frames):
             self._embed_newest(query, probe, frames, glances, shared)

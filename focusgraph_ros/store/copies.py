@@ -10,7 +10,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.store import files, logs
+from focusgraph_ros.store import files, logs, things
 from focusgraph_ros.store.database import Store
 
 _TABLES = {
@@ -50,6 +50,7 @@ def export(store: Store, folder: Path) -> int:
     with store.read() as db:
         try:
             _write_all(db, folder)
+            _write_lines(folder / "things.jsonl", (thing.to_dict() for thing in things.things(store)))
         except OSError as error:
             raise InputError(f"Can't finish {folder}: {error.strerror}; export to another disk.") from None
         return store.rows("SELECT count(*) FROM frames")[0][0]

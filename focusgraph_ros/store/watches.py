@@ -57,6 +57,10 @@ def watches(store: Store) -> list[Watch]:
     return [Watch(*row) for row in store.rows(sql)]
 
 
+def targets(store: Store) -> list[str]:
+    return [watch.target for watch in watches(store)]
+
+
 def waiting(store: Store, limit: int) -> list[int]:
     """The oldest frames that are embedded, and that the watches have not looked at."""
     sql = """SELECT frame_id FROM unwatched_frames AS waiting
@@ -70,7 +74,7 @@ def looked_at(store: Store, frame_ids: Sequence[int]) -> None:
         db.execute(f"DELETE FROM unwatched_frames WHERE frame_id {LISTED}", [id_list(frame_ids)])
 
 
-def add_alert(store: Store, watch: Watch, alert: Alert, score: float) -> bool:
+def add_alert(store: Store, watch: Watch, alert: Alert, in_sight: Sequence[int], score: float) -> bool:
     """False if the watch was stopped, or the frame forgotten, meanwhile."""
     with store.write() as db:
         added = db.execute(
@@ -80,7 +84,7 @@ def add_alert(store: Store, watch: Watch, alert: Alert, score: float) -> bool:
             WHERE watches.id = ? AND frames.id = ?""",
             [alert.confidence, *alert.box, watch.id, alert.frame_id],
         ).rowcount
-        db.execute(_IN_SIGHT, [score, watch.id, id_list([alert.frame_id])])
+        db.execute(_IN_SIGHT, [score, watch.id, id_list(in_sight)])
     return bool(added)
 
 

@@ -4,11 +4,13 @@ import sys
 
 import cv2
 import pytest
-from fakes import FakeModels
-from recordings import scene, write_folder
+from fakes import FakeModels, paint
+from recordings import drive, memory_of, scene, write_folder
 
 from focusgraph_ros.cli.main import main
-from focusgraph_ros.store import reads
+from focusgraph_ros.core.boxes import WHOLE
+from focusgraph_ros.core.things import Extent, ThingView
+from focusgraph_ros.store import reads, things
 from focusgraph_ros.store.database import Store
 
 
@@ -137,3 +139,25 @@ sys.exit("torch" in sys.modules)"""
     assert (
         b"6 stored" in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     )
+
+
+def test_watches_and_lessons_are_set_listed_and_undone(focusgraph, tmp_path, monkeypatch):
+    monkeypatch.setattr("focusgraph_ros.evaluation.cluster.worker_models", FakeModels)
+    assert focusgraph("watch red --memory m.db") == "I am watching for: red.\n"
+    write_folder(tmp_path / "later", [paint("grey"), paint("red")])
+    focusgraph("ingest later --memory m.db --fps 0.2 --no-captions")
+    assert "red  no pose  (image 2)" in focusgraph("watch --memory m.db")
+    assert json.loads(focusgraph("watch --stop --memory m.db --json")) == {"targets": [], "alerts": []}
+    assert focusgraph("teach 2 mop --memory m.db") == "image 2 shows: mop\n"
+    assert json.loads(focusgraph("teach --memory m.db --json"))["name"] == "mop"
+    assert "no frame 9" in focusgraph("teach 9 mop --memory m.db", exits=2)
+    assert focusgraph("teach 2 --undo --memory m.db") == ""
+
+
+def test_things_are_listed_and_exported(focusgraph, tmp_path):
+    store = memory_of(tmp_path / "m.db", drive(2))
+    view = ThingView(reads.newest_frame(store), WHOLE, Extent((1.0, 2.0, 0.5), (0.3, 0.3, 1.0)), 0.9)
+    things.save(store, "ladder", [view])
+    assert "ladder  x 1.00  y 2.00  z 0.50 in map" in focusgraph("things --memory m.db")
+    focusgraph("export --memory m.db --out out")
+    assert (tmp_path / "out/things.jsonl").read_text() == focusgraph("things ladder --memory m.db --json")

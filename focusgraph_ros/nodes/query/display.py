@@ -1,4 +1,4 @@
-"""What RViz and Foxglove show: the path, the last answer's sightings and goals, and its evidence."""
+"""What RViz and Foxglove show: the path, the things, and the last answer's goals and evidence."""
 
 from __future__ import annotations
 
@@ -21,13 +21,15 @@ from focusgraph_ros.core.answers import Answer, Goal, Status
 from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import image_message, pose_message
 from focusgraph_ros.nodes.lifecycle import LATCHED
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import epochs, reads, things
 from focusgraph_ros.store.database import Store
 
 PATH_FRAMES = 5000
+THINNEST_M = 0.05  # RViz refuses a box with a side of 0
 TILE_WIDTH, COLUMNS = 320, 4
 BLUE, AMBER, GREEN, GREY = (0.2, 0.5, 1.0), (1.0, 0.7, 0.0), (0.1, 0.8, 0.3), (0.6, 0.6, 0.6)
 
@@ -65,6 +67,11 @@ class Display:
             *_trails("path", Marker.LINE_STRIP, 0.03, BLUE, reads.frames_by_id(store, recent)),
             *_trails("sightings", Marker.SPHERE_LIST, 0.15, AMBER, sightings),
             *(marker for goal in answer.goals for marker in _goal(goal)),
+            *(
+                marker
+                for thing in (_on_this_map(store, newest) if recent else [])
+                for marker in _thing(thing)
+            ),
         ]
         for number, marker in enumerate(markers):
             marker.id = number
@@ -111,6 +118,23 @@ def _goal(goal: Goal) -> Iterator[Marker]:
         thing = _marker("objects", Marker.SPHERE, point.frame, (0.2,) * 3, colour)
         thing.pose.position = Point(x=float(point.x), y=float(point.y), z=float(point.z))
         yield thing
+
+
+def _on_this_map(store: Store, newest: StoredFrame | None) -> list[Thing]:
+    """Other maps, and other runs of odometry, use the same frame names for other places."""
+    ground = newest and things.ground_of(newest, epochs.epochs(store))
+    return [thing for thing in things.things(store) if thing.ground == ground]
+
+
+def _thing(thing: Thing) -> Iterator[Marker]:
+    name, colour = ("gone", GREY) if thing.is_gone else ("things", AMBER)
+    at, size_m = thing.position, tuple(max(float(side), THINNEST_M) for side in thing.extent.size_m)
+    box = _marker(name, Marker.CUBE, at.frame, size_m, colour)
+    box.pose.position, box.color.a = Point(x=at.x, y=at.y, z=at.z), 0.4
+    text = f"{thing.name} {thing.id}{' (gone)' * thing.is_gone}"
+    label = _marker(name, Marker.TEXT_VIEW_FACING, at.frame, (0.15,) * 3, colour, text=text)
+    label.pose.position = Point(x=at.x, y=at.y, z=at.z + size_m[2] / 2 + 0.1)
+    yield from (box, label)
 
 
 def _marker(

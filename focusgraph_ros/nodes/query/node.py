@@ -6,7 +6,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -24,6 +24,7 @@ from focusgraph_ros.nodes.conversions import (
     answer_message,
     compressed_message,
     question_from,
+    thing_message,
     time_message,
     time_ns,
 )
@@ -31,10 +32,12 @@ from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
 from focusgraph_ros.nodes.query.display import Display
 from focusgraph_ros.nodes.query.driving import ENABLED, Driver
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
+from focusgraph_ros.nodes.query.watching import KEPT_ALERTS, Watching
+from focusgraph_ros.recall import orders
 from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, NamePlace
-from focusgraph_ros.store import forgetting, places, reads
+from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, ListThings, NamePlace, SetWatch, Teach
+from focusgraph_ros.store import forgetting, lessons, places, reads, things, watches
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.scrubbing import scrub
 
@@ -54,10 +57,14 @@ class QueryNode(ManagedNode):
         self._recorder = RecorderMonitor(self, self.settings.camera.map_id)
         self._display = Display(self)
         self._driver = Driver(self, self._recorder, lambda: self._store)
+        self._watching = Watching(self, self.models, self._recorder)
         self._offer(GetPicture, names.GET_PICTURE, self._get_picture)
         self._offer(NamePlace, names.NAME_PLACE, self._name_place)
         self._offer(AddNote, names.ADD_NOTE, self._add_note)
         self._offer(Forget, names.FORGET, self._forget)
+        self._offer(ListThings, names.LIST_THINGS, self._list_things)
+        self._offer(Teach, names.TEACH, self._teach)
+        self._offer(SetWatch, names.SET_WATCH, self._set_watch)
         self.create_service(
             AskMemory, names.ASK_SERVICE, self._serve, qos_profile=BURSTS, callback_group=self.overlapping
         )
@@ -75,7 +82,8 @@ class QueryNode(ManagedNode):
 
     def activate(self, on_deactivate: ExitStack) -> None:
         self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
-        self._recall = Recall(self._store, self.models, self.settings)
+        self._recall = Recall(self._store, self.models, self.settings, takes_orders=True)
+        self._watching.start(self._store, on_deactivate)
         on_deactivate.callback(self._cancel_all)
         self.in_background(self._recall.prepare, loading := Ticket())
         on_deactivate.callback(loading.cancelled.set)
@@ -87,6 +95,7 @@ class QueryNode(ManagedNode):
 
     def health(self) -> Iterator[Health]:
         yield Health("questions", OK, "Taking questions.", {"under_way": len(self._tickets)})
+        yield self._watching.health()
 
     async def _serve(self, request: AskMemory.Request, response: AskMemory.Response) -> AskMemory.Response:
         with self._ticket(object(), request.timeout_s) as ticket:
@@ -192,6 +201,21 @@ class QueryNode(ManagedNode):
 
     def _add_note(self, request: AddNote.Request, response: AddNote.Response) -> None:
         response.image_id = places.add_note(self._store, request.text)
+
+    def _list_things(self, request: ListThings.Request, response: ListThings.Response) -> None:
+        now = self.get_clock().now().to_msg()
+        response.things = [
+            thing_message(one, now) for one in things.things(self._store, request.name or None)
+        ]
+
+    def _teach(self, request: Teach.Request, response: Teach.Response) -> None:
+        orders.edit_lessons(self._store, request.image_id, request.text, request.undo)
+        response.lessons = [msg.Lesson(**asdict(one)) for one in lessons.lessons(self._store)]
+
+    def _set_watch(self, request: SetWatch.Request, response: SetWatch.Response) -> None:
+        orders.edit_watches(self._store, request.target, request.stop)
+        response.targets = watches.targets(self._store)
+        response.alerts = self._watching.messages(self._store, watches.alerts(self._store, KEPT_ALERTS))
 
     def _forget(self, request: Forget.Request, response: Forget.Response) -> None:
         try:
