@@ -33,7 +33,8 @@ HAS_NUMPY_1 = $(filter 1.%,$(shell $(BIN)/python -c 'import numpy; print(numpy._
 setup: .venv/.$(ROS) .venv/.models
 
 demo: setup
-	$(RUN) $(BIN)/focusgraph demo
+	rm -rf build/demo
+	$(RUN) $(BIN)/focusgraph demo --out build/demo
 
 # A tool that the system already has gets no program in .venv, hence `python -m`.
 test: lint
@@ -49,7 +50,8 @@ bench: setup
 	$(RUN) $(BIN)/python -m benchmarks
 
 soak: setup
-	$(RUN) FOCUSGRAPH_KILLS=100 $(BIN)/python -m pytest -m soak
+	$(RUN) FOCUSGRAPH_INGEST_KILLS=1000 FOCUSGRAPH_KILLS=100 FOCUSGRAPH_SOAK_ROUNDS=400 \
+		$(BIN)/python -m pytest -m soak
 
 reference: setup
 	$(RUN) $(BIN)/python test/reference.py

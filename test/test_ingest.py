@@ -1,12 +1,13 @@
+import math
 import multiprocessing
 import os
 import random
 import signal
-import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from fakes import FakeModels
 from recordings import (
@@ -128,16 +129,23 @@ def test_reindexing_with_captions_gives_failed_clips_another_try(tmp_path, model
     assert summarise(store)["captioned_clips"] == 1
 
 
-def run_ingest(path, kill_after_s=None):
-    """Its exit code. Forking from a server that has done the imports makes every kill hit real work."""
+def run_ingest(path, kill_after_s=math.inf):
+    """Its exit code and CPU time. The kill is timed in CPU time too, so a busy machine doesn't move it.
+
+    Forking from a server that has done the imports makes every kill hit real work.
+    """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["warm_ingest"])
     process = context.Process(target=ingest_eventful, args=(path,))
     process.start()
-    process.join(kill_after_s)
+    used_s = 0
+    with suppress(psutil.NoSuchProcess):
+        watched = psutil.Process(process.pid)
+        while process.is_alive() and (used_s := sum(watched.cpu_times())) < kill_after_s:
+            process.join(random.uniform(0, 0.03))
     process.kill()
     process.join()
-    return process.exitcode
+    return process.exitcode, used_s
 
 
 def comparable(path):
@@ -154,16 +162,14 @@ def comparable(path):
 @pytest.mark.soak
 def test_ingests_killed_at_any_moment_and_run_again_give_the_memory_of_one_left_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)  # for the server
-    assert run_ingest(tmp_path / "warming.db") == 0
-    began = time.monotonic()
-    assert run_ingest(tmp_path / "whole.db") == 0
-    duration_s = time.monotonic() - began
+    exit_code, whole_s = run_ingest(tmp_path / "whole.db")
+    assert exit_code == 0
     expected, chance = comparable(tmp_path / "whole.db"), random.Random(0)
     assert "'captioned'" in expected["clips"][0]
     kills = memories = 0
     while kills < KILLS:
         path = tmp_path / f"{uuid.uuid4()}.db"
-        while exit_code := run_ingest(path, chance.uniform(0, duration_s / 2) if kills < KILLS else None):
+        while exit_code := run_ingest(path, chance.uniform(0, whole_s / 2) if kills < KILLS else math.inf)[0]:
             assert exit_code == -signal.SIGKILL
             kills += 1
         assert comparable(path) == expected
