@@ -74,6 +74,9 @@
     # One new view in this time is also embedded as four tiles, which show small things better. 0: none.
     # recording.tile_period_s: 4.0
 
+    # With depth, the running nodes use idle time to check and place the things that captions name.
+    # recording.map_things: true
+
     # A patch that keeps less than this share of its tracks is lost (τ_r).
     # psfr.retention_threshold: 0.5
 
@@ -160,6 +163,9 @@
 
     # How far from a thing the pose that faces it should be.
     # recall.stand_off_m: 1.0
+
+    # From the picture's left to its right. With it, a camera with no depth places things. 0: unknown.
+    # recall.field_of_view_deg: 0.0
 
     # Poses that move faster than this are a jump in localisation.
     # recall.max_speed_mps: 2.5

@@ -1,10 +1,12 @@
-"""`focusgraph simulate`."""
+"""`focusgraph simulate` and `focusgraph eval-things`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from focusgraph_ros.cli.options import ConfigOption, SetOption, settings_from
+from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
@@ -26,3 +28,29 @@ def simulate(
         raise InputError(f"--fps can't be {fps}; give a rate from 2 to 60.")
     for bag in episode.simulate(seed, expanded(out), tours=tours, sessions=sessions, fps=fps):
         print(bag)
+
+
+@app.command("eval-things")
+def evaluate_things(
+    seed: Annotated[
+        list[int] | None, typer.Option(help="A simulated house, visited twice. Repeatable.")
+    ] = None,
+    memory_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the houses' memories, to use them again.")
+    ] = None,
+    memory: Annotated[Path | None, typer.Option(metavar="FILE", help="A memory of a real scene.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The names and positions of that scene's things.")
+    ] = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Score counts, positions and changes against the truth."""
+    from focusgraph_ros.evaluation import things
+
+    if bool(memory) != bool(labels) or not (seed or memory):
+        raise InputError("Give --seed, or --memory with --labels.")
+    scenes = [(expanded(memory), things.read_labels(expanded(labels)))] if memory and labels else []
+    settings = settings_from(None, config, assignments)
+    tally = things.evaluate(settings, seed or [], memory_dir and expanded(memory_dir), scenes)
+    print(printable("\n".join(tally.lines())))

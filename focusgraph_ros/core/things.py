@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -118,6 +118,15 @@ class Thing:
     def position(self) -> Point:
         pose = self.last_seen.pose
         return Point(pose.frame if pose else "", *self.extent.middle)
+
+    def as_of(self, until_ns: int) -> Thing | None:
+        """As it was known then, but with the confidence that later checks gave it."""
+        views = [view for view in self.views if view.frame.stamp_ns <= until_ns]
+        if not (seen := [view for view in views if view.is_seen]):
+            return None
+        if self.best not in seen:
+            views[views.index(seen[-1])] = replace(seen[-1], confidence=self.confidence)
+        return self if len(views) == len(self.views) else Thing(self.id, self.name, tuple(views))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -51,12 +51,15 @@ class Backlog:
         models: Models,
         settings: Settings,
         on_caption: Callable[[int, SceneGraph], None] | None = None,
+        when_idle: Callable[[], int] = lambda: 0,
     ) -> None:
+        """`when_idle` gets a step only when nothing else waits."""
         self._store, self._models, self._on_caption = store, models, on_caption
         self._sentence_model = settings.models.sentence_embedder
         self._wanted = settings.recording
         self._urgent = [_Chore(self._embed_frames), _Chore(self._embed_captions)]
         self._slow = [_Chore(self._caption), _Chore(self._read), _Chore(self._tile)]
+        self._idle = _Chore(when_idle)
         self._has_revived = False
         self._last_change = changes.NEVER_READ  # up to which every caption is embedded
 
@@ -67,7 +70,7 @@ class Backlog:
 
     def step(self) -> bool:
         """Do one piece of work; False if none can be done now. A chore that fails pauses, the rest go on."""
-        for chore in (*self._urgent, *self._slow):
+        for chore in (*self._urgent, *self._slow, self._idle):
             if time.monotonic() < chore.resumes_at:
                 continue
             try:

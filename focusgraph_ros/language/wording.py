@@ -40,16 +40,16 @@ def where(goal: Goal, notes: Sequence[tuple[int, str]], request: str) -> str:
     thing = named(goal.target, request)
     if not goal.image_id:
         verb = "are" if _is_plural(thing) else "is"
-        return f"{thing[0].upper()}{thing[1:]} {verb}{_place('at', goal.pose)}."
+        return f"{thing[0].upper()}{thing[1:]} {verb}{place('at', goal.pose)}."
     if not goal.target:
-        return f"I was there{_ago(goal.age_s)}{_place('at', goal.pose)}."
-    place = _place("at", goal.position) or _place("from", goal.pose)
+        return f"I was there{ago(goal.age_s)}{place('at', goal.pose)}."
+    spot = place("at", goal.position) or place("from", goal.pose)
     noted = "".join(f' A note there says "{text}".' for frame_id, text in notes if frame_id == goal.image_id)
-    return f"I saw {thing}{_ago(goal.age_s)}{place}.{noted}"
+    return f"I saw {thing}{ago(goal.age_s)}{spot}.{noted}"
 
 
 def when(moment: datetime, age_s: float | None) -> str:
-    return f"At {moment:%H:%M:%S on %Y-%m-%d}{_ago(age_s) and ','}{_ago(age_s)}."
+    return f"At {moment:%H:%M:%S on %Y-%m-%d}{ago(age_s) and ','}{ago(age_s)}."
 
 
 def not_seen(missing: Sequence[tuple[str, Target]], request: str, were_seen: bool, is_timed: bool) -> str:
@@ -83,9 +83,9 @@ def _sought(label: str, target: Target, request: str) -> str:
     return words + "".join(f" {a.relation} {named(a.label, request)}" for a in target.anchors)
 
 
-def _ago(age_s: float | None) -> str:
+def ago(age_s: float | None) -> str:
     return "" if age_s is None else f" {humanize.naturaldelta(age_s)} ago"
 
 
-def _place(preposition: str, point: Point | Pose | None) -> str:
+def place(preposition: str, point: Point | Pose | None) -> str:
     return f" {preposition} ({point.x:.1f}, {point.y:.1f}) in {point.frame}" if point else ""

@@ -18,6 +18,7 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import sendable, span_message
 from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
+from focusgraph_ros.recall.things.idle import Mapper
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import Survey
@@ -38,7 +39,10 @@ class CaptionNode(ManagedNode):
 
     def activate(self, on_deactivate: ExitStack) -> None:
         store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
-        self._backlog = Backlog(store, self._models, self.settings, partial(self._publish, store))
+        mapper = Mapper(store, self._models, self.settings)
+        self._backlog = Backlog(
+            store, self._models, self.settings, partial(self._publish, store), mapper.step
+        )
         stopping = threading.Event()
         on_deactivate.callback(stopping.set)
         threading.Thread(target=self._work, args=(self._backlog, stopping), daemon=True).start()

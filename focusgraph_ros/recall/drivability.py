@@ -9,7 +9,7 @@ from enum import Enum
 from focusgraph_ros.core.answers import Answer, Goal, Here, Status, on_the_ground
 from focusgraph_ros.core.jumps import TOLERANCE_M
 from focusgraph_ros.core.records import PoseEpoch
-from focusgraph_ros.store import epochs, places, reads
+from focusgraph_ros.store import epochs, places, reads, things
 from focusgraph_ros.store.database import Store
 
 MOVED_M = 0.5  # a correction that moves a goal farther than this ends the drive to it
@@ -37,6 +37,7 @@ class Refusal(Enum):
     SPIN = "Localisation's heading jumped after this was seen, so the pose may be wrong."
     UNSAVED_JUMP = "Localisation has jumped, and the memory has not stored that yet."
     UNCHECKED = "The pose has no epoch, so it is not known to hold."
+    MISSED = "It was gone when its place was last seen."
     GONE = "It was erased from the memory."
     MOVED = "Its pose has changed by {:.1f} m; ask again."
 
@@ -114,10 +115,21 @@ def _change(store: Store, goal: Goal, here: Here) -> str:
         return Refusal.GONE.said()
     if not (pose and goal.pose):
         return Refusal.NO_POSE.said()
+    if _was_missed_since(store, goal):
+        return Refusal.MISSED.said()
     moved_m = math.hypot(pose.x - goal.pose.x, pose.y - goal.pose.y)
     if moved_m > MOVED_M or pose.frame != goal.pose.frame:
         return Refusal.MOVED.said(moved_m)
     return against_epoch(epochs.epoch(store, epoch_id), here)
+
+
+def _was_missed_since(store: Store, goal: Goal) -> bool:
+    """Since the answer. A request for where a thing once was has its goal though the thing is gone."""
+    shown = [thing for thing in things.shown_in(store, goal.image_id) if goal.target.endswith(thing.name)]
+    if not (shown and (at := goal.position)) or goal.age_s is None:
+        return False
+    thing = min(shown, key=lambda one: math.dist(one.extent.middle, (at.x, at.y, at.z)))
+    return thing.is_gone and thing.views[-1].frame.stamp_ns > thing.last_seen.until_ns + goal.age_s * 1e9
 
 
 def _of(goal: Goal, reason: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from dataclasses import replace
+from functools import partial
 
 from focusgraph_ros.core.answers import Answer, Question
 from focusgraph_ros.core.ticket import Effort
@@ -15,6 +16,10 @@ from focusgraph_ros.recall.notes import noted_sightings
 from focusgraph_ros.recall.operators import Finding, choose
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.responder import Responder
+from focusgraph_ros.recall.things.answers import Asked
+from focusgraph_ros.recall.things.atlas import Atlas
+from focusgraph_ros.recall.things.choice import chosen
+from focusgraph_ros.recall.things.routing import ANSWERERS, answer_from_the_map
 from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.checks import Checker
@@ -42,6 +47,7 @@ class Inquiry:
         self._search = Search(self._store, self._models, settings, index, effort.ticket)
         self._checker, self._signs = Checker(looks, settings, effort), Signs(looks, effort)
         self._responder = Responder(looks, settings, index, question, self._present, effort)
+        self._settings, self._atlas = settings, Atlas(looks, settings, index, self._present, effort)
         self._things_left = 1
 
     def answer(self, selector: Selector) -> tuple[Answer, list[Finding]]:
@@ -49,8 +55,16 @@ class Inquiry:
             plan, scope = self.plan()
         with self._effort.stage("select"):
             scope = self._narrowed(scope, selector)
+        if plan.intent not in ANSWERERS:
+            return self._by_sightings(plan, scope)
+        given = (plan, scope, self._question, self._present, self._settings.recall, self._effort, self._atlas)
+        return answer_from_the_map(Asked(*given, lambda other: self._by_sightings(other, scope)[0])), []
+
+    def _by_sightings(self, plan: Plan, scope: Scope) -> tuple[Answer, list[Finding]]:
+        find = partial(self.find, intent=plan.intent)
+        with self._effort.stage("select"):
             self._things_left = sum(1 + len(target.landmarks) for target in plan.things_to_find)
-            findings = [self.find(target, scope, plan.intent) for target in plan.things_to_find]
+            findings = [chosen(t, plan, scope, self._atlas, self._present, find) for t in plan.things_to_find]
         return self._responder.respond(plan, findings, scope), findings
 
     def find(self, thing: Thing, scope: Scope, intent: str = "goal") -> Finding:

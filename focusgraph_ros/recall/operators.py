@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings, held_before
 from focusgraph_ros.store.places import Place
@@ -22,6 +23,7 @@ class Finding:
     rule: str = ""  # by which it was chosen
     doubt: str = ""  # why the confidence is lower than the sighting's own
     instead: Sighting | None = None  # with none: a thing of which only a part of the words is true
+    thing: Thing | None = None  # where the map chose it
 
     @property
     def is_found(self) -> bool:

@@ -17,6 +17,7 @@ from focusgraph_ros.recall.operators import Finding
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.queries import around
 from focusgraph_ros.recall.summaries import summarise
+from focusgraph_ros.recall.things.goals import answer_of_gone, goal_for, said_gone
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.scope import Scope
@@ -88,6 +89,9 @@ class _Reply(Responder):
     def _goal(self) -> Answer:
         if missing := self._missing():
             return missing
+        is_of_now = self.plan.intent == "goal" and not self.plan.is_of_past
+        if is_of_now and (gone := answer_of_gone(self.findings, self.question.text, self.present)):
+            return gone
         found = [self._goal_for(finding) for finding in self.findings]
         return Answer(
             Status.ANSWERED,
@@ -99,6 +103,8 @@ class _Reply(Responder):
 
     def _where(self, goal: Goal, finding: Finding) -> str:
         """Where words were not read in full, the reply has those that were."""
+        if finding.thing and finding.thing.is_gone:
+            return said_gone(finding.thing, wording.named(goal.target, self.question.text), self.present)
         if (seen := finding.sighting) and seen.words and seen.confidence < SURE:
             goal = replace(goal, target=f'the words "{seen.words}"')
         return wording.where(goal, places.notes(self.store), self.question.text)
@@ -253,6 +259,9 @@ class _Reply(Responder):
     def _goal_for(self, finding: Finding) -> Goal:
         if finding.place:
             return goals.goal_of(finding.place, self.present)
+        if finding.thing:
+            goal = goal_for(finding.thing, self.present, self.settings.recall, finding.label)
+            return replace(goal, confidence=finding.confidence)
         sighting, searched, settings = finding.sighting, finding.searched, self.settings.recall
         assert sighting
         goal = goals.goal_at(

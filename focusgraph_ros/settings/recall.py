@@ -20,6 +20,8 @@ class RecallSettings(Group):
     """A question's deadline, where it brings none."""
     stand_off_m: float = Field(1.0, gt=0, le=20)
     """How far from a thing the pose that faces it should be."""
+    field_of_view_deg: float = Field(0.0, ge=0, lt=170)
+    """From the picture's left to its right. With it, a camera with no depth places things. 0: unknown."""
     max_speed_mps: float = Field(2.5, gt=0, le=100)
     """Poses that move faster than this are a jump in localisation."""
 

@@ -22,6 +22,8 @@ class RecordingSettings(Group):
     """Read the writing in new views, so that a question can ask for a sign by its words."""
     tile_period_s: float = Field(4.0, ge=0)
     """One new view in this time is also embedded as four tiles, which show small things better. 0: none."""
+    map_things: bool = True
+    """With depth, the running nodes use idle time to check and place the things that captions name."""
 
 
 class RetentionSettings(Group):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -15,6 +16,8 @@ from focusgraph_ros.core.things import Extent, Thing, ThingView
 from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
+# What captions name, and a map of things has no use for.
+NO_THINGS = {"wall", "floor", "ceiling", "ground", "carpet", "room", "corner", "background", "light", "sky"}
 # Of `frames`: a thing's best picture, its first and last sighting, or a view of its empty place.
 IS_KEPT_FOR_A_THING = """EXISTS (SELECT 1 FROM thing_views v WHERE frame_id = frames.id AND (
     NOT is_seen OR frame_id IN (
@@ -22,15 +25,40 @@ IS_KEPT_FOR_A_THING = """EXISTS (SELECT 1 FROM thing_views v WHERE frame_id = fr
             ORDER BY confidence DESC, frame_id DESC),
         (SELECT min(frame_id) FROM thing_views WHERE thing_id = v.thing_id AND is_seen),
         (SELECT max(frame_id) FROM thing_views WHERE thing_id = v.thing_id AND is_seen))))"""
+_IS_DENIED = """EXISTS (SELECT 1 FROM thing_views v JOIN lessons l USING (frame_id)
+    WHERE v.thing_id = things.id AND v.is_seen AND l.name = things.name
+    AND NOT (l.is_shown OR l.is_undone))"""
 
 
-def things(store: Store, name: str | None = None) -> list[Thing]:
+def things(store: Store, name: str | None = None, *, with_denied: bool = False) -> list[Thing]:
     """By id, with those that are gone."""
-    return _things(store, "1", []) if name is None else _things(store, "name = ?", [as_name(name)])
+    where = "1" if with_denied else f"NOT {_IS_DENIED}"
+    return (
+        _things(store, where, [])
+        if name is None
+        else _things(store, f"{where} AND name = ?", [as_name(name)])
+    )
 
 
 def thing(store: Store, thing_id: int) -> Thing | None:
-    return next(iter(_things(store, "id = ?", [thing_id])), None)
+    return next(iter(_things(store, f"id = ? AND NOT {_IS_DENIED}", [thing_id])), None)
+
+
+def denied(store: Store, name: str) -> set[int]:
+    """The ids of those that a user has said are something else. Their rows stay, for an undoing."""
+    sql = f"SELECT id FROM things WHERE name = ? AND {_IS_DENIED}"
+    return {id_ for (id_,) in store.rows(sql, [as_name(name)])}
+
+
+def has_depth(store: Store) -> bool:
+    return bool(store.rows("SELECT 1 FROM depths LIMIT 1"))
+
+
+def with_depth(store: Store, frame_ids: Iterable[int]) -> set[int]:
+    return {
+        id_
+        for (id_,) in store.rows(f"SELECT frame_id FROM depths WHERE frame_id {LISTED}", [id_list(frame_ids)])
+    }
 
 
 def shown_in(store: Store, frame_id: int) -> list[Thing]:
@@ -98,6 +126,37 @@ def follow_frames(db: Database, moves: Mapping[int, Transform]) -> None:
 def surveyed(store: Store, name: str, clip_ids: Iterable[int]) -> set[int]:
     sql = f"SELECT clip_id FROM surveyed WHERE clip_id {LISTED} AND name = ?"
     return {id_ for (id_,) in store.rows(sql, [id_list(clip_ids), as_name(name)])}
+
+
+def named_in(store: Store, clip_ids: Iterable[int]) -> list[tuple[str, int]]:
+    """Each object of the graphs of those clips that have depth, with its clip."""
+    sql = f"""SELECT name, clip_id FROM objects WHERE clip_id {LISTED} AND kind = 'object' AND EXISTS (
+        SELECT 1 FROM frames JOIN depths ON frame_id = id WHERE frames.clip_id = objects.clip_id)"""
+    return store.rows(sql, [id_list(clip_ids)])
+
+
+def passed_in(store: Store, clip_ids: Iterable[int], reach_m: float) -> list[tuple[str, int]]:
+    """The name of each thing near which one of those clips was taken, with the clip, once it is captioned."""
+    sql = f"""SELECT clip_id, avg(frames.x), avg(frames.y) FROM clips JOIN frames ON clip_id = clips.id
+        JOIN depths ON frame_id = frames.id WHERE clips.id {LISTED} AND +state = 'captioned'
+        GROUP BY clip_id"""
+    if not (clips := store.rows(sql, [id_list(clip_ids)])):
+        return []
+    found = store.rows(
+        "SELECT name, avg(x), avg(y) FROM things JOIN thing_views ON thing_id = id GROUP BY id"
+    )
+    return [
+        (name, clip_id) for name, *place in found for clip_id, *at in clips if math.dist(place, at) <= reach_m
+    ]
+
+
+def unsurveyed(store: Store, pairs: Iterable[tuple[str, int]]) -> dict[str, set[int]]:
+    """Of pairs of a name and a clip, the clips that wait, by name."""
+    named: dict[str, set[int]] = {}
+    for name, clip_id in pairs:
+        named.setdefault(as_name(name), set()).add(clip_id)
+    left = {name: ids - surveyed(store, name, ids) for name, ids in named.items() if name not in NO_THINGS}
+    return {name: ids for name, ids in left.items() if ids}
 
 
 def note_surveyed(store: Store, name: str, clip_ids: Iterable[int]) -> None:

@@ -35,7 +35,6 @@ BASE_FROM_CAMERA = Transform.of((CAMERA_AHEAD_M, 0, 0.75), Rotation.from_euler("
 NEAR_M, FAR_M = 0.05, 20.0
 SIDES = 20  # of a round thing
 WALL_HEIGHT_M, WALL_THICKNESS_M = 3.0, 0.03
-GROUP_SPACING_M = 0.36
 OUT_OF_SIGHT = (0, 0, -100)
 
 
@@ -125,9 +124,7 @@ class Camera:
         self._call("changeVisualShape", body, -1, textureUniqueId=texture, rgbaColor=(*colour, 1))
 
     def _place(self, placement: Placement, parts: list[Part]) -> None:
-        for n in range(placement.count):
-            aside = Transform(y=(n - (placement.count - 1) / 2) * GROUP_SPACING_M)
-            pose = Transform.planar(placement.x, placement.y, placement.yaw) @ aside
+        for pose in placement.poses:
             for part in parts:
                 self._bodies[self._add(part, pose, placement.colour)] = placement, pose
 

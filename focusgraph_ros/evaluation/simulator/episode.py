@@ -15,11 +15,7 @@ from focusgraph_ros.evaluation.simulator.world import World
 
 def simulate(seed: int, out: Path, *, tours: int = 2, sessions: int = 1, fps: float = 2.0) -> list[Path]:
     """Write `bag` (then `bag_2`, ...) and `questions.jsonl` into `out`, and return the bags."""
-    if not find_spec("pybullet"):
-        raise InputError(
-            "The simulator needs PyBullet: pip install pybullet. "
-            "On ARM and on Python 3.12 or later, that compiles it, so install g++ first."
-        )
+    require_pybullet()
     worlds = [World(seed, tours=tours, fps=fps, session=n) for n in range(1, sessions + 1)]
     names = ["bag", *(f"bag_{world.session}" for world in worlds[1:]), "questions.jsonl"]
     try:
@@ -38,3 +34,11 @@ def simulate(seed: int, out: Path, *, tours: int = 2, sessions: int = 1, fps: fl
     except OSError as error:
         raise InputError(f"Can't write to {out}: {error.strerror}. Give --out another folder.") from None
     return [out / name for name in names[:-1]]
+
+
+def require_pybullet() -> None:
+    if not find_spec("pybullet"):
+        raise InputError(
+            "The simulator needs PyBullet: pip install pybullet. "
+            "On ARM and on Python 3.12 or later, that compiles it, so install g++ first."
+        )

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, ROOMS, THINGS, Room
 
@@ -27,6 +28,7 @@ DOOR_M = (0.3, 1.3)  # a door's edges, from the origin
 LOOKOUT: Point = (1.7, -1.7)
 SPOTS: list[Point] = [(1.65, -3.3), (2.85, -3.05), (3.35, -1.75)]
 FURNITURE: Point = (2.75, -0.35)
+GROUP_SPACING_M = 0.36
 MOVED, STILL = 5, 2  # things in a house, besides one that vanishes, one that appears and a group
 
 
@@ -42,6 +44,12 @@ class Placement:
     tours: range  # in which it stands there
     colour: str | None = None
     count: int = 1
+
+    @property
+    def poses(self) -> list[Transform]:
+        """Of each of its things."""
+        sides_m = [(n - (self.count - 1) / 2) * GROUP_SPACING_M for n in range(self.count)]
+        return [Transform.planar(self.x, self.y, self.yaw) @ Transform(y=side_m) for side_m in sides_m]
 
 
 @dataclass(frozen=True)
@@ -130,13 +138,17 @@ class World:
                 chosen = rng.sample(spots, MOVED)
             previous = [n for n, _ in chosen]
             script += [(name, spot, range(tour, tour + 1)) for name, spot in zip(rest, chosen, strict=False)]
-        placements = []
-        for name, (n, spot), tours in script:
-            x, y = (value + rng.uniform(-0.1, 0.1) for value in spot)
-            yaw = math.atan2(LOOKOUT[1] - y, LOOKOUT[0] - x) + n * math.pi / 2 + rng.uniform(-0.3, 0.3)
-            where = (self.rooms[n], *turned((x, y), n), yaw)
-            placements.append(Placement(name, *where, tours, colours.get(name), counts.get(name, 1)))
-        return placements
+        return [
+            replace(
+                self._on_spot(rng, name, *spot, tours), colour=colours.get(name), count=counts.get(name, 1)
+            )
+            for name, spot, tours in script
+        ]
+
+    def _on_spot(self, rng: random.Random, name: str, room: int, spot: Point, tours: range) -> Placement:
+        x, y = (value + rng.uniform(-0.1, 0.1) for value in spot)
+        yaw = math.atan2(LOOKOUT[1] - y, LOOKOUT[0] - x) + room * math.pi / 2 + rng.uniform(-0.3, 0.3)
+        return Placement(name, self.rooms[room], *turned((x, y), room), yaw, tours)
 
 
 def turned(point: Point, quarters: int) -> Point:

@@ -1,0 +1,177 @@
+"""Scoring counts, positions and changes against the truth, by asking as a user would."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from scipy.optimize import linear_sum_assignment
+
+from focusgraph_ros.core.answers import Answer, Goal, Question, Status
+from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.evaluation.simulator.visits import FIRST, SECOND, ChangingHouse, visits
+from focusgraph_ros.ingest import ingest
+from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.settings import Settings
+from focusgraph_ros.store.database import Store
+
+Ask = Callable[[str], Answer]
+Place = Sequence[float]
+Told = tuple[str, str, list[Place]]  # a change: its kind, the thing's name, and its one or two places
+
+WITHIN_M = 0.4
+LEFT_M = 0.7  # a goal's position this near to a spot that a thing has left is a drive to it
+_AT = r"\((-?[\d.]+), (-?[\d.]+)\)"
+_CHANGES = {
+    "moved": rf"The ([a-z ]+) has moved from {_AT} to {_AT}",
+    "gone": rf"I saw the ([a-z ]+?)(?: (?:an?|\d+) \w+ ago)? at {_AT} in \w+, but it was gone",
+    "new": rf"The ([a-z ]+) at {_AT} in \w+ is new",
+}
+
+
+class Labelled(BaseModel):
+    name: str
+    position: tuple[float, float] | tuple[float, float, float]
+
+
+class Labels(BaseModel):
+    objects: list[Labelled]
+
+
+@dataclass
+class Tally:
+    right: Counter[str] = field(default_factory=Counter)
+    of: Counter[str] = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+
+    def add(self, figure: str, is_right: bool, fault: str = "") -> None:
+        self.right[figure] += is_right
+        self.of[figure] += 1
+        self.faults += [fault] if fault and not is_right else []
+
+    def lines(self) -> list[str]:
+        return [*self.faults, *(f"{figure}: {self.right[figure]} of {of}" for figure, of in self.of.items())]
+
+
+def evaluate(
+    settings: Settings,
+    seeds: Sequence[int],
+    folder: Path | None,
+    scenes: Sequence[tuple[Path, dict[str, list[Place]]]],
+) -> Tally:
+    """Of simulated houses, whose memories are kept in `folder`, and of memories with their labels."""
+    tally = Tally()
+    with closing(Models(settings.models)) as models, TemporaryDirectory() as scratch:
+
+        def asking(store: Store) -> Ask:
+            recall = Recall(store, models, settings)
+            return lambda text: recall.ask(Question(text), Ticket.within(settings.recall.timeout_s))
+
+        for house in map(ChangingHouse, seeds):
+            with Store(Path(folder or scratch, f"house{house.seed}.db"), create=True) as store:
+                for visit in visits(house):
+                    ingest(visit, store, settings, models, captions=False)
+                score_house(asking(store), house, tally)
+        for path, truth in scenes:
+            with Store(path) as store:
+                score_counts(asking(store), truth, tally, path.name)
+    return tally
+
+
+def read_labels(path: Path) -> dict[str, list[Place]]:
+    try:
+        labels = Labels.model_validate_json(path.read_text("utf-8-sig", "replace"))
+    except ValidationError:
+        example = '{"objects": [{"name": "chair", "position": [1.0, 2.0, 0.4]}]}'
+        raise InputError(f"{path} does not hold labels; write them as {example}.") from None
+    return {one.name: [o.position for o in labels.objects if o.name == one.name] for one in labels.objects}
+
+
+def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: str) -> None:
+    """`truth` has the places of each name's things. "At least" is never exactly right."""
+    for name, places in sorted(truth.items()):
+        answer = ask(f"How many {name}s are there?")
+        found = [_place(goal) for goal in answer.goals if goal.position]
+        is_none = answer.status is Status.NOT_SEEN or answer.answer.startswith("None")
+        is_right = answer.answer == f"I count {len(places)}." if places else is_none
+        matched = _matched(found, places)
+        fault = (
+            f"{where}: {len(places)} × {name}, {matched} placed; it said {answer.answer or answer.message!r}"
+        )
+        tally.add("Counts exactly right", is_right)
+        tally.add(
+            f"Counts right, with every thing within {WITHIN_M} m", is_right and matched == len(places), fault
+        )
+        for figure, count in (("Things found", len(places)), ("Things told that are real", len(found))):
+            for number in range(count):
+                tally.add(figure, number < matched)
+
+
+def score_house(ask: Ask, house: ChangingHouse, tally: Tally) -> None:
+    """Counts come first, since a memory with no captions compares only the names it was asked for."""
+    where, names = f"House {house.seed}", {one.name for one in house.things}
+    there = {
+        name: [(p.x, p.y) for one in house.things if one.name == name and 1 in one.tours for p in one.poses]
+        for name in names
+    }
+    score_counts(ask, there, tally, where)
+    true, told = list(_changes_of(house)), list(_changes_told(ask("What has changed?").answer))
+    for kind in _CHANGES:
+        for figure, these, those in (("found", true, told), ("told that are real", told, true)):
+            for one in (one for one in these if one[0] == kind):
+                is_met = any(_is_same(one, other) for other in those)
+                tally.add(f"{kind.title()} things {figure}", is_met, f"{where}: not {figure}: {one}")
+    for _, name, [left, *_] in (one for one in true if one[0] != "new"):
+        goals = [goal for goal in ask(f"Go to the {name}.").goals if goal.drivable]
+        is_stale = any(not goal.position or math.dist(_place(goal)[:2], left) < LEFT_M for goal in goals)
+        tally.add("Requests with no drive to a spot that was left", not is_stale, f"{where}: drove to {left}")
+        if there[name]:
+            is_found = bool(_matched([_place(goal) for goal in goals if goal.position], there[name]))
+            tally.add("Requests sent to one that is there", is_found, f"{where}: no drive to a {name}")
+
+
+def _changes_of(house: ChangingHouse) -> Iterator[Told]:
+    for name in sorted({one.name for one in house.things}):
+        old, new = (
+            [
+                (round(one.x, 2), round(one.y, 2))
+                for one in house.things
+                if (one.name, one.tours) == (name, visit)
+            ]
+            for visit in (FIRST, SECOND)
+        )
+        if old or new:
+            yield "moved" if old and new else "gone" if old else "new", name, [*old, *new]
+
+
+def _changes_told(text: str) -> Iterator[Told]:
+    for kind, pattern in _CHANGES.items():
+        for name, *numbers in re.findall(pattern, text):
+            yield kind, name, np.array(numbers, float).reshape(-1, 2).tolist()
+
+
+def _is_same(first: Told, second: Told) -> bool:
+    """A thing's row has its bare name, such as "duck" for "rubber duck"."""
+    is_named = first[1].split()[-1] == second[1].split()[-1]
+    return first[0] == second[0] and is_named and max(map(math.dist, first[2], second[2])) <= WITHIN_M
+
+
+def _matched(found: Sequence[Place], true: Sequence[Place]) -> int:
+    """The most pairs that can be made within reach."""
+    is_near = np.array([[math.dist(one[: len(other)], other) <= WITHIN_M for other in true] for one in found])
+    return int(is_near[linear_sum_assignment(is_near, maximize=True)].sum()) if found and true else 0
+
+
+def _place(goal: Goal) -> Place:
+    assert goal.position
+    return goal.position.x, goal.position.y, goal.position.z
