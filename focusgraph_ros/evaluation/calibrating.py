@@ -33,6 +33,7 @@ from focusgraph_ros.store.database import Store
 
 PROPOSED, ENLARGED, JUDGED = 16, 6, 2  # of each question's candidates, the best so many reach each stage
 FEWEST = 10  # right candidates, and wrong ones, from which a stage is fitted
+WITNESSES = ("graph", *STAGES)  # clues that can never count against a candidate
 SHRINKAGE = 0.5  # towards the weights that it starts from, so that a clue which never varies keeps its own
 
 
@@ -98,18 +99,23 @@ def fitted(examples: Sequence[Example], start: Weights) -> Weights:
         clues = np.array([[1.0, *(one.clues.get(name, 0.0) for name in names)] for one in reached])
         before = np.array([start[stage].get(name, 0.0) for name in (BIAS, *names)])
         weights[stage] = dict(
-            zip((BIAS, *names), _regressed(clues, truth, before).round(3).tolist(), strict=True)
+            zip(
+                (BIAS, *names),
+                _regressed(clues, truth, before, (BIAS, *names)).round(3).tolist(),
+                strict=True,
+            )
         )
     return weights
 
 
-def _regressed(clues: Floats, truth: Floats, before: Floats) -> Floats:
+def _regressed(clues: Floats, truth: Floats, before: Floats, names: Sequence[str]) -> Floats:
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds, moved = clues @ weights, np.r_[0, (weights - before)[1:]]
         value = np.logaddexp(0, odds).sum() - truth @ odds + SHRINKAGE * moved @ moved
         return value, clues.T @ (expit(odds) - truth) + 2 * SHRINKAGE * moved
 
-    return minimize(loss, before, jac=True).x
+    bounds = [(0 if name in WITNESSES else None, None) for name in names]
+    return minimize(loss, before, jac=True, bounds=bounds).x
 
 
 def _best(candidates: Sequence[Sighting], clue: str) -> list[Sighting]:

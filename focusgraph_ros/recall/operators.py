@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.search.probes import Query
-from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings, held_before
+from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings, real_before
 from focusgraph_ros.store.places import Place
 
 
@@ -58,12 +58,8 @@ def choose(query: Query, found: Sightings, anchors: tuple[Finding, ...]) -> Find
     return replace(finding, confidence=min([finding.confidence, *(one.confidence for one in anchors)]))
 
 
-def _is_strict(query: Query) -> bool:
-    return query.is_ordinal or query.distance_m is not None
-
-
 def _chosen(query: Query, held: list[Sighting]) -> Sighting:
-    if _is_strict(query):
+    if query.is_strict:
         return held[abs(query.occurrence) - 1]
     return next((one for one in held if one.confidence >= SURE), max(held, key=lambda one: one.confidence))
 
@@ -72,10 +68,11 @@ def _confidence(
     query: Query, chosen: Sighting, ranked: list[Sighting], found: Sightings
 ) -> tuple[float, str]:
     """ "The first" is right only if none of the candidates before it is real, and none was left out."""
+    chances = [one.confidence for one in ranked]
     if query.is_counted:
         count = sum(one.holds for one in ranked)
-        return max(float(held_before([*ranked, chosen], count)[-1, count]), SEEN), ""
-    if not _is_strict(query):
+        return max(float(real_before([*chances, 0], count)[-1, count]), SEEN), ""
+    if not query.is_strict:
         return chosen.confidence, ""
     if query.distance_m and query.distance_m(chosen.best) == math.inf:
         return SEEN, "Its distance from here is unknown, so it may not be the nearest."
@@ -83,7 +80,7 @@ def _confidence(
         return SEEN, f"A part of the memory was not searched, so this may not be {_rule(query)}."
     before = abs(query.occurrence) - 1
     row = next(row for row, one in enumerate(ranked) if one is chosen)
-    confidence = chosen.confidence * float(held_before(ranked, before)[row, before])
+    confidence = chosen.confidence * float(real_before(chances, before)[row, before])
     is_lowered = confidence < SURE <= chosen.confidence
     return confidence, f"A doubtful sighting may be {_rule(query)} in its place." if is_lowered else ""
 
@@ -92,7 +89,7 @@ def _rule(query: Query) -> str:
     from num2words import num2words
 
     end = "nearest" if query.distance_m else "first" if query.occurrence > 0 else "last"
-    if not _is_strict(query):
+    if not query.is_strict:
         return f"the {end} that is sure, or else the most likely"
     if abs(query.occurrence) == 1:
         return f"the {end}"

@@ -27,7 +27,7 @@ from focusgraph_ros.store.watches import Alert, Watch
 
 FRAMES_A_STEP = 8
 LEAD_IN = 2  # earlier frames, which count as neighbours in a new frame's score
-AS_AMONG_CLIPS = 150  # a watch meets lookalikes as a question about a memory of this size does
+AS_AMONG_SCENES = 20  # a watch meets lookalikes as a question about a memory this varied does
 WORTH_ENLARGING, WORTH_JUDGING = 0.2, 0.4  # higher than a question's, since a watch meets every frame
 OUT_OF_SIGHT_S = 10.0  # after so long, a thing appears anew
 RECHECK_S, RECHECK_GAIN = 4.0, 1.0  # what failed a check is checked again so much later, or so much better
@@ -72,7 +72,7 @@ class Watcher:
         embedder = self._looks.embedder
         if (key := (watch.id, embedder.name)) not in self._probes:
             self._probes[key] = probe_for(query, embedder, self._ticket)
-        found = self._search.candidates(query, self._probes[key], AS_AMONG_CLIPS)
+        found = self._search.candidates(query, self._probes[key], AS_AMONG_SCENES)
         for one in query.in_order(found.all, lambda one: one.best):
             if one.confidence < WORTH_ENLARGING:
                 continue

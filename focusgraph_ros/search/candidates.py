@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.records import SceneGraph, StoredFrame
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Floats
+from focusgraph_ros.core.vectors import Floats, spread
 from focusgraph_ros.forte.acquisition import score_adaptively
 from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Models
@@ -30,8 +30,9 @@ EMBEDDING_SHARE = 0.4  # of a question's time, for frames that are not embedded 
 ROUND_FRAMES, ROUND_BUDGET = 128, 32  # of the newest such frames, FORTE embeds this many at a time
 FRAMES_AT_ONCE = 64  # whose views are in memory
 FEWEST, FAINTEST = 16, 0.005  # beyond the best few, a candidate needs this probability
-FEW_CLIPS, MANY_CLIPS = 16, 600  # the sizes of memory between which the shipped calibration was fitted
-LATE_GROWTH = 0.25  # assumed, not measured
+SAME_SCENE = 0.8  # the cosine of two whole pictures
+MOST_COMPARED = 1024
+UNSEARCHED_GROWTH = 0.5  # assumed: new scenes grow as the square root of the time recorded
 
 
 class Search:
@@ -45,26 +46,25 @@ class Search:
         self._embedding_left_s = EMBEDDING_SHARE * ticket.remaining_s
         self.taught = Taught(store, models, ticket)
 
-    def candidates(self, query: Query, probe: Probe | None = None, among_clips: int = 0) -> Sightings:
-        """A watch brings its `probe`, and has a few frames weighed as if they were `among_clips`."""
-        found = self._matching(query, probe or probe_for(query, self._embedder, self._ticket), among_clips)
+    def candidates(self, query: Query, probe: Probe | None = None, among_scenes: int = 0) -> Sightings:
+        """A watch brings its `probe`, and has a few frames weighed as if they were `among_scenes`."""
+        found = self._matching(query, probe or probe_for(query, self._embedder, self._ticket), among_scenes)
         return self.taught.applied(query, found, lambda other: self._matching(query, other))
 
-    def _matching(self, query: Query, probe: Probe, among_clips: int = 0) -> Sightings:
+    def _matching(self, query: Query, probe: Probe, among_scenes: int = 0) -> Sightings:
         clips = shortlist(self._store, self._index, query, probe, self._settings.recall.clips, self._ticket)
         frames = query.scope.frames_of(self._store, clips.chosen)
-        shared = {"lookalikes": lookalikes(among_clips or clips.in_scope)}
         glances = self._glances(probe, frames)
         if len(glances) < len(frames):
-            self._embed_newest(query, probe, frames, glances, shared)
+            self._embed_newest(query, probe, frames, glances)
         waiting = [frame for frame in frames if frame.id not in glances and query.bounds.admits(frame)]
         coverage = Coverage(
             clips.unembedded | {frame.clip_id for frame in waiting}, (*clips.left_out, *waiting)
         )
         trace = trace_of(probe, frames, glances, clip_table.thinned(self._store, clips.chosen))
-        clues = {name: np.full(len(trace.frames), value) for name, value in shared.items()}
-        clues |= {"match": trace.scores, "graph": self._witnessed(query, trace)}
-        clues["landmark"] = np.array([one.landmark for one in trace.glances])
+        clues = {"match": trace.scores, "graph": self._witnessed(query, trace)}
+        scenes = among_scenes or different_scenes(trace.glances, clips.searched_share)
+        clues["lookalikes"] = np.full(len(trace.frames), math.log(scenes))
         chances = self._embedder.calibration.probability(clues)
         return Sightings(_within_bounds(query, trace, clues, chances), trace, chances, coverage)
 
@@ -84,7 +84,6 @@ class Search:
         probe: Probe,
         frames: Sequence[StoredFrame],
         glances: dict[int, Glance],
-        clues: dict[str, float],
     ) -> None:
         """Adds to `glances` until the time is spent, or the last sighting is wanted and one is found.
 
@@ -107,7 +106,9 @@ class Search:
                 times_s[start:], embed, ROUND_BUDGET, self._settings.forte, scores[start:]
             )
             self._embedding_left_s -= time.monotonic() - began
-            best = self._embedder.calibration.probability(clues | {"match": np.nanmax(scores[start:])})
+            scenes = different_scenes(glances.values(), 1.0)
+            clues = {"match": np.nanmax(scores[start:]), "lookalikes": math.log(scenes)}
+            best = self._embedder.calibration.probability(clues)
             if wants_last and query.bounds is query.scope and best >= SURE:
                 return
 
@@ -120,10 +121,13 @@ class Search:
         return np.array([marks.get(frame.clip_id, 0) for frame in trace.frames], float)
 
 
-def lookalikes(clip_count: int) -> float:
-    """A longer memory offers more of them; but a robot that has run for hours mostly sees the same again."""
-    growth, measured = math.log(max(clip_count / FEW_CLIPS, 1)), math.log(MANY_CLIPS / FEW_CLIPS)
-    return min(growth, measured) + LATE_GROWTH * max(growth - measured, 0)
+def different_scenes(glances: Collection[Glance], searched_share: float) -> float:
+    """Each is one more chance of a false match. The same corridor, passed a hundred times, counts once."""
+    if not glances:
+        return 1.0
+    scenes = np.array([one.scene for one in spread(list(glances), MOST_COMPARED)])
+    different = (1 / (scenes @ scenes.T > SAME_SCENE).sum(axis=1).clip(1)).sum()
+    return float(different / (searched_share * len(scenes) / len(glances)) ** UNSEARCHED_GROWTH)
 
 
 def _witness(graph: SceneGraph, names: Sequence[str], landmark: str) -> int:

@@ -18,7 +18,7 @@ from focusgraph_ros.forte.coverage import even_gap_s
 from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.looks import MLLM_SHARE, SIDE, Looks
 from focusgraph_ros.search.probes import Probe, Query
-from focusgraph_ros.search.sightings import UNCHECKED, Sighting, Sightings, distinct, held_before
+from focusgraph_ros.search.sightings import SEEN, SURE, UNCHECKED, Sighting, Sightings, distinct, real_before
 from focusgraph_ros.settings import Settings
 
 ENLARGED_AT_ONCE = 4
@@ -44,7 +44,7 @@ class Checker:
                 time.monotonic(),
                 query.in_order(distinct(by_frame.values()), lambda one: one.best),
             )
-            worth, ranked = _worth(ranked, query), [by_frame[one.best.id] for one in ranked]
+            worth, ranked = self._worth(ranked, query), [by_frame[one.best.id] for one in ranked]
             is_enlarged = np.array(["enlarged" in one.clues for one in ranked], bool)
             is_open = np.array([not one.is_checked for one in ranked], bool)
             enlarging = worth / WORTH_ENLARGING * (is_open & ~is_enlarged) * (to_enlarge > 0)
@@ -104,6 +104,23 @@ class Checker:
 
         return self._effort.attempt(judge_together, MLLM_SHARE) or []
 
+    def _worth(self, ranked: Sequence[Sighting], query: Query) -> Floats:
+        """The probability that each is real, and that no candidate before it will be chosen in its place."""
+        chances = np.array([self._chance(one) for one in ranked])
+        if query.is_counted:
+            return chances
+        # A doubtful candidate seldom passes its checks, so many of them don't hide a likely one.
+        bar = SEEN if query.is_strict else SURE
+        passing = [
+            float(chance >= bar) if one.is_checked else chance**2
+            for one, chance in zip(ranked, chances, strict=True)
+        ]
+        return chances * real_before(passing, min(abs(query.occurrence), len(ranked) + 1) - 1).sum(axis=1)
+
+    def _chance(self, one: Sighting) -> float:
+        """Without the cap on what is unchecked."""
+        return one.confidence if one.is_checked else float(self._calibration.probability(one.clues))
+
     def _spread(self, ranked: Sequence[Sighting], worth: Floats, most: int) -> list[Sighting]:
         """FORTE's next batch: the worthiest, favouring times that no check has covered yet."""
         among = [n for n, one in enumerate(ranked) if worth[n] or "enlarged" in one.clues]
@@ -114,11 +131,3 @@ class Checker:
         tau_s = even_gap_s(times_s[-1] - times_s[0], len(among))
         chosen = choose_batch(times_s, predicted, size, tau_s, self._settings.forte.check_spread)
         return [ranked[among[index]] for index in chosen]
-
-
-def _worth(ranked: Sequence[Sighting], query: Query) -> Floats:
-    """The probability that each is real, and that too few before it are to make it of no account."""
-    chances = np.array([one.confidence for one in ranked])
-    if query.is_counted:
-        return chances
-    return chances * held_before(ranked, min(abs(query.occurrence), len(ranked) + 1) - 1).sum(axis=1)

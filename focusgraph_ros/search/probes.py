@@ -57,6 +57,11 @@ class Query:
     def label(self) -> str:
         return self.label_of(" or ".join(self.names))
 
+    @property
+    def is_strict(self) -> bool:
+        """Whether only one particular sighting will do."""
+        return self.is_ordinal or self.distance_m is not None
+
     def label_of(self, name: str) -> str:
         written = f'{"" if name else "sign "}that says "{self.text}"' if self.text else ""
         return " ".join(filter(None, [name, written, self.setting]))
@@ -77,7 +82,6 @@ class Probe:
     offsets: Vectors
     text: str  # to look for in captions
     rivals: dict[str, Vectors] = field(default_factory=dict)
-    landmark: Vectors | None = None  # for "cup on the desk": the desk
 
     @property
     def for_clips(self) -> Vectors:
@@ -133,10 +137,7 @@ def probe_for(query: Query, embedder: Embedder, ticket: Ticket) -> Probe:
     names = phrase_vectors(embedder, [name or query.label for name in query.names], ticket)
     vectors = (names + phrase_vectors(embedder, labels, ticket)) / 2
     offsets = -ALTERNATIVE_STEP * np.arange(len(vectors), dtype=np.float32)
-    probe = Probe(vectors, offsets, " ".join(labels), _rivals_of(names, embedder, ticket))
-    if landmark := landmark_in(query.setting):
-        return replace(probe, landmark=phrase_vectors(embedder, [landmark], ticket)[0])
-    return probe
+    return Probe(vectors, offsets, " ".join(labels), _rivals_of(names, embedder, ticket))
 
 
 def name_probe(embedder: Embedder, name: str, ticket: Ticket) -> Probe:

@@ -24,6 +24,10 @@ class Shortlist:
     unembedded: frozenset[int] = frozenset()  # clips with no sketch, for which there was no room
     left_out: tuple[StoredFrame, ...] = ()  # a frame of the most wanted of those, and of the likely clips
 
+    @property
+    def searched_share(self) -> float:
+        return max(len(self.chosen), 1) / max(self.in_scope, 1)
+
 
 def shortlist(
     store: Store, index: ClipIndex, query: Query, probe: Probe, limit: int, ticket: Ticket

@@ -113,11 +113,11 @@ def _joined(first: Sighting, second: Sighting) -> Sighting:
     )
 
 
-def held_before(ranked: Sequence[Sighting], most: int) -> Floats:
-    """Sightings × (most + 1): the probability that 0, 1 … `most` of those before each one are real."""
-    counts = np.zeros((len(ranked) + 1, most + 1))
+def real_before(chances: Sequence[float], most: int) -> Floats:
+    """Chances × (most + 1): the probability that 0, 1 … `most` of those before each one are real."""
+    counts = np.zeros((len(chances) + 1, most + 1))
     counts[0, 0] = 1
-    for row, one in enumerate(ranked):
-        counts[row + 1] = counts[row] * (1 - one.confidence)
-        counts[row + 1, 1:] += counts[row, :-1] * one.confidence
+    for row, chance in enumerate(chances):
+        counts[row + 1] = counts[row] * (1 - chance)
+        counts[row + 1, 1:] += counts[row, :-1] * chance
     return counts[:-1]

@@ -28,7 +28,7 @@ class Glance:
     box: Box
     alternative: int  # which of the probe's fits best
     window_scores: Vectors
-    landmark: float
+    scene: Vectors  # the view of the whole picture
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ def glance(probe: Probe, windows: Vectors, views: Vectors, tiles: Vectors | None
         if best < count
         else tile_boxes(windows)[best - count]
     )
-    landmark = 0.0 if probe.landmark is None else float((every @ probe.landmark - handicap).max())
     score = float(np.mean([part.max() for part in parts]))
-    return Glance(score, box, int(matches[best].argmax()), matches[:count].max(axis=1), landmark)
+    return Glance(score, box, int(matches[best].argmax()), matches[:count].max(axis=1), views[0].copy())
 
 
 def trace_of(

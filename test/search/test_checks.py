@@ -1,3 +1,4 @@
+import math
 from threading import Barrier
 
 import pytest
@@ -6,8 +7,9 @@ from model_server import ModelServer, TetheredFakes, says
 from tours import Robot, stretches_of, tour
 
 from focusgraph_ros import Status
+from focusgraph_ros.core.answers import Question
+from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.record import retention
-from focusgraph_ros.search.candidates import FEW_CLIPS, lookalikes
 from focusgraph_ros.search.sightings import SURE
 
 pytestmark = pytest.mark.models
@@ -110,6 +112,11 @@ def test_the_nth_of_a_memory_that_was_searched_in_part_is_not_sure(tmp_path):
     assert stretches_of(answer) == [6] or answer.confidence < SURE
 
 
-def test_a_longer_memory_has_more_lookalikes():
-    counts = [lookalikes(size * FEW_CLIPS) for size in (0, 1, 10, 100, 10_000)]
-    assert counts[0] == counts[1] == 0 and counts[1] < counts[2] < counts[3] < counts[4]
+def test_lookalikes_grow_with_new_scenes_and_not_with_the_same_ones_again(tmp_path_factory):
+    def scenes(*stretches):
+        robot = Robot(tmp_path_factory.mktemp("tour"), tour(*stretches))
+        [finding] = robot.recall.explain(Question("Where is the red box?"), Ticket())[1]
+        return math.exp(finding.sighting.clues["lookalikes"])
+
+    counts = [scenes("red", "grey"), scenes(*["red", "grey"] * 3), scenes("red", "grey", "blue", "green")]
+    assert counts == pytest.approx([2, 2, 4])
