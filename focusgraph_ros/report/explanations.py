@@ -86,6 +86,7 @@ def _candidate(one: Sighting, finding: Finding) -> dict[str, Any]:
     return {
         "image_id": one.best.id,
         "box": one.box,
+        "ends": [one.frames[0].id, one.frames[-1].id],
         "name": one.name or finding.label,
         "confidence": one.confidence,
         "outcome": _outcome(one, finding),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from fakes import FakeModels, paint
 from playwright.sync_api import expect
@@ -42,6 +44,7 @@ def test_each_stop_of_a_tour_has_its_own_candidates_checks_and_rule(ask):
     checks = facts(red.locator(".chosen"))
     assert checks["MLLM check"] == "yes (0.95 for yes)" and float(checks["Probability"]) > 0.8
     assert checks["Picture match"].startswith("score") and checks["Enlarged"].startswith("score")
+    assert re.fullmatch(r".*:40 to .*:43", checks["Its frames"])
     assert facts(red.locator(".seen"))["MLLM check"] == "not asked"
     assert pixels(page, ".curve >> nth=0", "goal")[:, 0].max() < 0.25
     assert 0.35 < min(xs := pixels(page, ".curve >> nth=1", "goal")[:, 0]) < max(xs) < 0.55
@@ -53,7 +56,7 @@ def test_a_goal_shows_its_position_and_a_doubtful_one_looks_it(show, store):
     assert facts(page.locator(".goal")) == {
         "Confidence": "0.97",
         "Position": "x 7.00 m, y 1.00 m",
-        "Seen from": "x 6.00 m, y 0.00 m, yaw 0.00 rad, in map",
+        "Seen from": "x 6.00 m, y 0.00 m, yaw\u00a00.00\u00a0rad, in map",
     }
     assert facts(page.locator("#rest > dl"))["targets"] == "name: ladder"
     assert middle(page, "#timeline", "goal")[0] == pytest.approx(6.5 / 12, abs=0.01)

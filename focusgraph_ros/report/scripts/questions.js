@@ -67,7 +67,8 @@ function askedAt({ askedAtMs }) {
 
 function goalDetails(goal, number, isOneOfSeveral) {
   const { target, image_id, box, pose, position, approach } = goal;
-  const posed = (one) => one && `${coordinates(one)}, yaw ${one.yaw.toFixed(2)} rad, in ${one.frame}`;
+  const posed = (one) =>
+    one && `${coordinates(one)}, yaw\u00a0${one.yaw.toFixed(2)}\u00a0rad, in ${one.frame}`;
   const text = element(
     "div",
     element("p", element("b", `Goal ${number}: `), target || "where the robot was"),

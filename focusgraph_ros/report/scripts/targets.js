@@ -43,7 +43,9 @@ function candidateDetails(candidate) {
   const score = (value) => value !== undefined && `score ${value.toFixed(1)}`;
   const yes = 1 / (1 + Math.exp(-mllm)); // from log odds
   const unasked = match !== undefined && "not asked";
+  const [first, last] = positionsOf(candidate.ends);
   const checks = facts({
+    "Its frames": last > first && `${timeAt(first)} to ${timeAt(last, { ms: endMs(last) })}`,
     Probability: meter(candidate.confidence),
     "Picture match": score(match),
     Enlarged: score(enlarged),
