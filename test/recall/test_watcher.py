@@ -61,8 +61,8 @@ def test_a_restart_at_any_frame_neither_loses_nor_repeats_an_alert(store, monkey
 def test_what_the_mllm_does_not_confirm_raises_none_and_is_not_checked_at_every_frame(store, monkeypatch):
     monkeypatch.setattr(watcher, "FRAMES_A_STEP", 1)
     models = FakeModels(choice=lambda *_: [0.01, 0.99])
-    drive(store, "red", "red", "red", models=models)
-    assert alerts(store) == [] and checks(models) == 3
+    drive(store, *["red"] * 5, models=models)
+    assert alerts(store) == [] and checks(models) == 2
 
 
 def test_frames_wait_while_the_mllm_fails(store):
