@@ -110,12 +110,11 @@ class Taught:
         return [replace(one, name=query.name) for one in every if query.bounds.admits(one.best)]
 
     def _on_map(self, lesson: Lesson) -> list[ThingView]:
-        """All views of the thing. A name is given to it only if the picture has no other of its kind."""
+        """All views of the thing. A "box" is the lesson's "red box" only if the picture has no other."""
         shown = things.shown_in(self.store, lesson.image_id)
-        meant = [thing for thing in shown if implies(lesson.name, thing.name)]
-        if lesson.is_shown:
-            return meant[0].seen if len(meant) == 1 else []
-        return [view for thing in shown if implies(thing.name, lesson.name) for view in thing.seen]
+        wider = [thing for thing in shown if implies(lesson.name, thing.name)]
+        denied = [thing for thing in shown if implies(thing.name, lesson.name) and not lesson.is_shown]
+        return [view for thing in denied or (wider if len(wider) == 1 else []) for view in thing.seen]
 
     def _views(self, frame_ids: Sequence[int]) -> Vectors:
         return frame_views(self.store, self.models, frame_ids, self.ticket)

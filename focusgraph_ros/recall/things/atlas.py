@@ -88,7 +88,7 @@ class Atlas:
         """A thing's row has its bare name. Its colour is checked, and its place is measured."""
         said, noun = qualifiers.split(target.name)
         census = self.named(noun, scope)
-        found = [thing for thing in census.things if self.is_within(thing, target)]
+        found = [t for t in census.things if self.is_within(t, target) and not self._is_denied(t, target)]
         if found and target.placement and target.placement[0] != "in":
             relation, name = target.placement
             landmarks = self.matching(Target(name=name), self.ever)
@@ -101,7 +101,8 @@ class Atlas:
         ids = self.index.clips(scope)["id"].tolist()[-GRAPHS_READ:] if clip_ids is None else list(clip_ids)
         waiting = things.unsurveyed(self.store, things.named_in(self.store, ids))
         captioned = sorted(waiting, key=lambda name: -len(waiting[name]))
-        found, is_complete = [], len(captioned) <= MOST_NEW_NAMES
+        found: list[Thing] = []
+        is_complete = len(captioned) <= MOST_NEW_NAMES
         until = time.monotonic() + SURVEY_SHARE * self._effort.ticket.remaining_s
         for name in dict.fromkeys([*things.names(self.store), *captioned[:MOST_NEW_NAMES]]):
             if time.monotonic() > until:
@@ -164,6 +165,12 @@ class Atlas:
 
     def _until(self) -> float:
         return time.monotonic() + SURVEY_SHARE * self._effort.ticket.remaining_s
+
+    def _is_denied(self, thing: Thing, target: Target) -> bool:
+        """By a lesson that has other words than its row: "not a red box", or "not a couch"."""
+        sighting = replace(sighting_of(thing), frames=[view.frame for view in thing.seen], name=target.name)
+        query = Query(target.name, target.setting, self.ever, self.ever, -1)
+        return not self._search.taught.undenied(query, [sighting])
 
     def _is_other(self, thing: Thing, name: str) -> bool:
         sighting = replace(sighting_of(thing), name=name)

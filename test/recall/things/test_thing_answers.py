@@ -192,6 +192,13 @@ def test_a_thing_that_a_user_denied_is_not_counted(yard):
     assert len(things.things(yard.store)) == 2
 
 
+def test_a_denial_in_other_words_than_the_row_has_leaves_it_out_too(yard):
+    [first, _] = yard.visit(RED, Block("red", 5)).ask("count", "red").goals
+    lessons.add(yard.store, [lessons.Lesson(first.image_id, "reds", is_shown=False)])
+    assert len(things.things(yard.store)) == 2
+    assert [round(goal.position.x) for goal in yard.ask("list", "red").goals] == [6 - round(first.position.x)]
+
+
 def test_in_idle_time_the_names_in_the_graphs_are_placed(yard):
     with yard.visit(RED, BLUE).store.write() as db:
         db.execute("UPDATE clips SET state = 'captioned', description = 'Boxes.'")
