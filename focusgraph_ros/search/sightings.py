@@ -94,7 +94,8 @@ def runs(times_s: Floats, scores: Floats) -> Iterator[tuple[int, slice]]:
 
 def distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
     """One for each time that the thing was in sight. A doubtful one beside one that holds is part of it."""
-    by_time = sorted(sightings, key=lambda one: (one.best.session_id, one.frames[0].stamp_ns))
+    # By session, then time. A session's id would depend on the order in which memories were merged.
+    by_time = sorted(sightings, key=lambda one: one.frames[0].order[1:])
     held: list[Sighting] = []
     for one in (one for one in by_time if one.holds):
         held.append(_joined(held.pop(), one) if held and held[-1].touches(one) else one)
@@ -104,7 +105,9 @@ def distinct(sightings: Iterable[Sighting]) -> list[Sighting]:
 def _joined(first: Sighting, second: Sighting) -> Sighting:
     frames, scores = first.frames + second.frames, np.concatenate([first.scores, second.scores])
     order = sorted(range(len(frames)), key=lambda index: frames[index].order)
-    ends_s = (*first.span_s, *second.span_s)
+    # A trace has its cameras end to end, so a span across two would cover all that lies between them.
+    stream = frames[order[-1]].stream
+    ends_s = [end for one in (first, second) if one.frames[-1].stream == stream for end in one.span_s]
     return replace(
         max(first, second, key=lambda one: (one.is_checked, one.confidence, one.scores.max())),
         frames=[frames[index] for index in order],

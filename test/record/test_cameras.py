@@ -3,9 +3,11 @@
 import math
 
 import pytest
+from fakes import paint
 from messages import START_S, compressed, info, write_bag
 from recordings import SECOND_NS, START_NS, contents, memory_of, record, scene
 from rigs import front_and_rear
+from tours import Robot
 from typer.testing import CliRunner
 
 from focusgraph_ros.cli.main import app
@@ -126,3 +128,14 @@ def test_two_cameras_do_not_make_a_clip_age_twice_as_fast(tmp_path):
     store = memory_of(tmp_path / "memory.db", seen(*both(range(20))), {"recording.clip_frames": 5})
     assert reads.last_older_than(store, 11 * SECOND_NS, None) == 2
     assert reads.last_older_than(store, 15 * SECOND_NS, None) == 0
+
+
+@pytest.mark.models
+def test_a_thing_that_passes_from_one_camera_to_the_other_was_seen_once(tmp_path):
+    in_sight = {"front": [*range(4, 10), *range(34, 40)], "rear": range(11, 17)}
+    frames = [
+        Frame(index, START_NS + step * SECOND_NS // 2, paint(colour), camera=camera)
+        for index, (step, camera) in enumerate(both(range(44), in_sight))
+        for colour in ["red" if step in in_sight[camera] else "grey"]
+    ]
+    assert Robot(tmp_path, frames).ask("How many times did you see the red box?").answer == "2 times."
