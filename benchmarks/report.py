@@ -1,18 +1,19 @@
 """The report of a day's memory: 170,000 frames in 10,625 captioned clips.
 
 The stored pictures are 128×96, which is larger than the page keeps them; a camera's take longer to decode.
-The page is timed in headless Chromium with no GPU, from each action until the frame after it.
+The page runs in headless Chromium with no GPU. Its times are the CPU time of all the browser's processes,
+from each action until the frame after it.
 """
 
 from __future__ import annotations
 
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 
 from benchmarks.harness import Row, cpu_seconds, footage
 from focusgraph_ros.psfr.cues import appearance
@@ -42,6 +43,7 @@ def in_browser(path: Path) -> list[Row]:
 
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(300_000)
         actions = {
             "Opening it": lambda: page.goto(path.as_uri()),
             "Searching": lambda: page.fill("#search", "ladder"),
@@ -49,11 +51,15 @@ def in_browser(path: Path) -> list[Row]:
         }
         rows = []
         for what, action in actions.items():
-            start = time.perf_counter()
+            start = children_cpu_s()
             action()
             page.evaluate(PAINTED)
-            rows.append(Row(what, time.perf_counter() - start, "s"))
+            rows.append(Row(what, children_cpu_s() - start, "s"))
         return rows
+
+
+def children_cpu_s() -> float:
+    return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
 
 
 def make_day(path: Path) -> None:
