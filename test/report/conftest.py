@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from recordings import drive, memory_of
 from report_pages import SHORT_CLIPS, caption
 
@@ -24,11 +25,10 @@ Object.assign(CanvasRenderingContext2D.prototype, {
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no chromium on PATH")
-    playwright.expect.set_options(timeout=20_000)
-    with playwright.sync_playwright() as driver:
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as driver:
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
         yield driver.chromium.launch(executable_path=chromium, args=flags)
 
