@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ class RequestTagger:
         labels = self._head("labels", states)
         groups = [self._head(f"groups.{index}", states) for index in range(len(GROUPS))]
         for urging in URGING:
-            runs = _runs(_likeliest(labels - urging * np.eye(len(LABELS))[0]))
+            runs = _runs(_likeliest(labels - urging * np.eye(len(LABELS))[0]), counts.argmax() == ONE)
             spans = {
                 Phrase(bounds[run.start][0], bounds[run.stop - 1][1], role, _tags(groups, run)): run
                 for run, role in runs
@@ -74,9 +75,10 @@ class RequestTagger:
 
 def words_of(tokens: Encoding) -> tuple[Bounds, list[int]]:
     """Each word's characters, and its first token."""
-    words = sorted(set(tokens.word_ids) - {None})
-    first_tokens = [tokens.word_to_tokens(word)[0] for word in words]
-    return [(0, 0), *map(tokens.word_to_chars, words)], [0, *first_tokens]
+    words = groupby(range(len(tokens.ids)), tokens.word_ids.__getitem__)
+    runs, offsets = [list(run) for word, run in words if word is not None], tokens.offsets
+    bounds = [(offsets[run[0]][0], offsets[run[-1]][1]) for run in runs]
+    return [(0, 0), *bounds], [0, *(run[0] for run in runs)]
 
 
 def _tags(groups: Sequence[Vectors], words: range) -> frozenset[str]:
@@ -101,11 +103,14 @@ def _likeliest(labels: np.ndarray) -> list[str]:
     return [LABELS[index] for index in reversed(path)]
 
 
-def _runs(labels: Sequence[str]) -> list[tuple[range, str]]:
-    """Each span's words and role."""
+def _runs(labels: Sequence[str], is_of_one: bool) -> list[tuple[range, str]]:
+    """Each span's words and role. In a request for one thing, two names that touch are one."""
     runs: list[tuple[range, str]] = []
     for at, label in enumerate(labels):
         place, _, role = label.partition(" ")
+        is_joined = is_of_one and role == "thing" and labels[at - 1].endswith(role)
         if role:
-            runs.append((range(at if place == "begins" else runs.pop()[0].start, at + 1), role))
+            runs.append(
+                (range(at if place == "begins" and not is_joined else runs.pop()[0].start, at + 1), role)
+            )
     return runs

@@ -20,6 +20,15 @@ Intent = Literal[
     "nearby",
     "summary",
     "unsupported",
+    "count",
+    "list",
+    "distance",
+    "still",
+    "moved",
+    "changes",
+    "rooms",
+    "travelled",
+    "stayed",
 ]
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 ROLES = ("thing", "setting", "need", "wanted")
