@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -14,7 +15,8 @@ from focusgraph_ros.models.hub import Models
 
 MOST_THINGS = 3
 FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
-PROVIDING = ("get ", "make ", "buy ", "have ", "drink ", "eat ", "print ", "play ")
+PROVIDER_FLOOR = 0.53  # under this, "paper towels" led to a printer
+PROVIDING = re.compile(r"(?:get(?! rid)|make|buy|have|drink|eat|print|play) ")
 
 
 def things_for(
@@ -25,10 +27,10 @@ def things_for(
     For a thing that is named, only what provides it: a latte leads to a coffee machine, but a wheelchair
     to no chair.
     """
-    pairs = [(name, use) for name, use in _uses() if not names_a_thing or use.startswith(PROVIDING)]
+    pairs = [(name, use) for name, use in _uses() if not names_a_thing or PROVIDING.match(use)]
     names, uses = zip(*pairs, strict=True)
     likeness = models.sentences(uses, ticket) @ unit(models.sentences(wordings, ticket).sum(axis=0))
-    least = max(likeness.max() - MARGIN, FLOOR)
+    least = max(likeness.max() - MARGIN, PROVIDER_FLOOR if names_a_thing else FLOOR)
     serving = dict.fromkeys(names[index] for index in (-likeness).argsort() if likeness[index] >= least)
     return list(serving)[:MOST_THINGS]
 
