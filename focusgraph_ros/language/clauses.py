@@ -59,6 +59,10 @@ _HINT = re.compile(
     r"|passed|came|could)"
     r"|you'd)\b"
 )
+_COMMENT = re.compile(
+    r"^\W*(?:(?:what|such) an? |(?:cool(?! ?(?:box|bag|room))|nice|lovely|beautiful|cute|ugly|awesome) \w)"
+    r"|\b(?:by the way|btw|fyi)\W*$"
+)
 _CONDITION = re.compile(
     r"\b(?:if(?! (?:possible"
     r"|(?:you|u|we) (?:can|could|would|drove|took|went|came|know|don'?t mind|do|have|saw)"
@@ -129,7 +133,10 @@ def is_remark(text: str) -> bool:
     if re.search(r"\?|(?::|\.\.\.|_\.?)$", text) or _MENTION.search(text) or _HINT.search(text):
         return False
     parts = [clause for _, clause in clauses(text) if not re.fullmatch(_OPENING, clause)]
-    return bool(parts) and all(map(_tells, parts))
+    is_comment = _COMMENT.search(text) and not re.search(
+        r"\b(?:what(?! an? )|how|which|when|did|is|any)\b", text
+    )
+    return bool(parts) and (all(map(_tells, parts)) or bool(is_comment))
 
 
 def only_tells_of(text: str, thing: str) -> bool:

@@ -1,7 +1,4 @@
-"""Kinds of request that are known by their words, whatever a model made of them.
-
-To start answering a kind that is declined, give its row an intent, and `Responder` a method of that name.
-"""
+"""Kinds of request that are known by their words, whatever a model made of them."""
 
 from __future__ import annotations
 
@@ -15,6 +12,7 @@ GOALS = ("goal",)
 ORDERS = (*GOALS, "unsupported")
 LOOKS = ("exists", "check", "describe", "read", "nearby", "summary", "unsupported")
 FACTS = (*LOOKS, "when", "times")
+THINGS = ("count", "list", "distance", "still", "moved", "changes", "room", "rooms", "travelled", "stayed")
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ _UNKNOWN_TIME = (
     r"(?:last|this|past) (?:month|year|weekend|shift)(?!')|ago(?<!long ago)(?<!minutes ago)(?<!hours ago)"
     r"(?<!moment ago)(?<!moments ago)"
     rf"|(?:in|on|since) (?:{_MONTHS})|\d(?:st|nd|rd|th)? (?:of )?(?:may|{_MONTHS})|\d{{4}}-\d\d-\d\d|o'clock"
-    r"|(?<!the )(?:yesterday|today)(?!')"
+    r"|(?<!the )(?:yesterday|today)(?!')|between +and"
 )
 _LATER = (
     r"(?:tomorrow|tonight|this (?:afternoon|evening))(?!')|later(?=\W*$)"
@@ -43,8 +41,11 @@ _READING = (
     r"|printed) (?:on|in)"
     rf"|^\W*(?:(?:can|could|would) (?:you|u) |please )*read|(?:{_WRITING}) (?:is |was |are |were )?on"
 )
+_STILL = r"still (?:there|here|around|outside|where|(?:in|on|at|by|near|under) (?:the|my|its|their|place))"
+_GOING = r"go|drive|head|take|lead|show|find|any|(?<!still )where\w*"
 _CHANGE = (
-    r"still|any ?more|(?:been|it|anything|anyone|someone|what|what's|has) (?:moved|changed|taken|removed)"
+    rf"{_STILL}|any ?more"
+    r"|(?:been|it|anything|anyone|someone|what|what's|has) (?:moved|changed|taken|removed)"
     r"|(?:moved?|changed?|gone|missing|different|new)(?=\W*$| since)"
 )
 _PICKING = (
@@ -57,6 +58,7 @@ _HIDDEN_STATE = (
     r"^(?:is|are|was|were)\b.*\b(?:(?:un)?locked|working|hot|cold|warm|safe|charged|heavy|expired"
     r"|fresh)(?=\W*$)"
 )
+_NO_ORDER = r"(?!.*\b(?:show|take|lead|go(?! in)|say))"
 # The first that fits is taken.
 KINDS = (
     Kind(ORDERS, _LATER, "I can't plan for later."),
@@ -72,20 +74,26 @@ KINDS = (
         r"(?:and|then) (?:come back|return)(?=\W*$| here| to me)",
         "I can't come back here, only go to things that I saw.",
     ),
-    Kind(GOALS + FACTS, _UNKNOWN_TIME, 'I can\'t place that time. Give one, such as "two hours ago".'),
     Kind(
-        GOALS + FACTS,
+        GOALS + FACTS + THINGS, _UNKNOWN_TIME, 'I can\'t place that time. Give one, such as "two hours ago".'
+    ),
+    Kind(
+        GOALS + FACTS + THINGS,
         r"(?:(?:tell|alert|notify|warn|ping) me|let me know) (?:when|if|whenever) (?:you|u) (?:see|spot|find)"
         r"|(?:alert|notify|warn) me|watch for|keep an eye",
-        "I can't watch for things.",
+        'I can watch only for a thing, as in "Tell me when you see a person".',
     ),
     Kind(
         GOALS + FACTS,
         r"how many(?!(?: \w+)? (?:times|occasions|sightings|visits|passes|appearances)| \w+ ago)"
         r"|^\W*count the(?!.*\b(?:times|stop))|^\W*list (?:the|all)(?! (?:the )?(?:object|item|thing))",
-        "I can't count or list things, only say how many times I saw one.",
+        'I can count or list only whole things, as in "How many bins are there?"',
     ),
-    Kind(GOALS + FACTS, r"how (?:far(?! into)|close|near)|distance", "I can't measure distances."),
+    Kind(
+        (*GOALS, *FACTS, "stayed", "count"),
+        r"how (?:far(?! into)|close|near)|distance",
+        "I can measure only how far off a thing is, and how far I drove in a span of time.",
+    ),
     Kind(
         ("which", "unsupported"),
         r"(?:is|was|are) (?:the )?(?:(?!earl|late|afte|eith|othe|unde|over)\w{3,}e(?:r|st)|more(?! recent))"
@@ -97,15 +105,21 @@ KINDS = (
         r"how (?:long(?! ago| since| has it been)|tall|wide|high|heavy)",
         "I can't measure sizes, or how long things take.",
     ),
-    Kind(LOOKS, _CHANGE, "I can't tell whether things have changed."),
+    Kind(("goal", "exists", "check"), rf"^(?!.*\b(?:{_GOING})\b).*\b{_STILL}", intent="still"),
+    Kind(("unsupported",), r"what(?:'?s| is) new (?:in|at|near|around) the", intent="changes"),
+    Kind(("unsupported",), r"(?:which|what) room is this(?=\W*$)", intent="room"),
+    Kind(("exists", "check"), r"^\W*is an? \w+(?: \w+)? an? \w+(?=\W*$)", "I know only what I saw."),
+    Kind(LOOKS, _CHANGE, "I can tell only whether a thing is still there, has moved, or is new."),
+    Kind(GOALS + LOOKS, rf"(?:which|what) floor(?= (?:is|was|are)){_NO_ORDER}", "I can't name floors."),
+    Kind((*GOALS, "exists", "describe"), rf"(?:which|what) rooms?{_NO_ORDER}", intent="room"),
     Kind(
-        GOALS + LOOKS,
-        r"(?:which|what) (?:rooms?|floor(?= (?:is|was|are)))(?!.*\b(?:show|take|lead|go|say))",
-        "I can't name rooms, only say where a thing is.",
+        ("list",),
+        r"(?:go|drive|head|navigate|take (?:me|us)) to|visit",
+        "I can list them all, but go only to those that you name.",
     ),
     Kind(FACTS, r"^\W*(?:who|whose|why(?! don| not))", "I can't tell who people are, or why things happen."),
     Kind(("check",), _HIDDEN_STATE, "I can't tell that from pictures."),
-    Kind(GOALS, _PICKING, "I can pick among like things only by their order, or by which is nearest to me."),
+    Kind(GOALS, _PICKING, "I can pick among like things only by their order, or by which is nearest."),
     Kind(("describe",), _READING, intent="read"),
 )
 

@@ -43,7 +43,7 @@ _HARMLESS = re.compile(
     r"|^(?:is|was|are|were)n'?t (?=there)|(?:is|are)n'?t (?=where)|wo?n'?t stop \w+ing"
     r"|(?:haven'?t you|didn'?t you|you haven'?t|you didn'?t) (?=seen?|happen|come across|notice|spot)"
     r"|(?<=, )\w+n'?t (?:you|we|it|there|they)(?=\?|$)"
-    r"|^(?:no|nope)(?=,)|oh no)"
+    r"|^(?:no|nope)(?=,)|oh no|no longer(?= (?:there|here|around)\?))"
 )
 _WHICH_NOT = re.compile(rf"\bwhich\b.*\b{_NOT} (?:you )?(?:seen?|pass\w*|spot\w*|notice\w*|appear\w*)\b")
 _THING = r"(?:the|an?|my|our|your) "

@@ -33,10 +33,16 @@ _COUNT = rf"\d{{1,4}}(?:\.\d+)?|{'|'.join(sorted(_COUNTS, key=len, reverse=True)
 _LENGTH = rf"(?:(?P<count>{_COUNT})[ -]?)?(?P<unit>{'|'.join(_UNITS_S)})s?"
 _TIME = r"(?:noon|midnight|(?:1[0-2]|0?[1-9])(?::[0-5]\d)? ?[ap]\.?m\b|(?:[01]?\d|2[0-3]):[0-5]\d)"
 _PART = "|".join(_HOURS)
+_DAY_WORD = rf"yesterday|last night|this (?:{_PART})|(?:last )?(?:{'|'.join(_WEEKDAYS)})"
 _APPOINTMENT = rf"tonight|this (?:afternoon|evening)|(?:at|around|after|before) {_TIME}"
 _DAY = re.compile(
     rf"(?:\b(?P<bound>since|before|after|earlier) )?\b(?:(?P<day>today|tonight|yesterday|this(?= (?:{_PART}))"
     rf"|last(?= night)|(?:on |last )?(?:{'|'.join(_WEEKDAYS)}))(?: (?:in the )?(?P<part>{_PART}))?)\b",
+    re.IGNORECASE,
+)
+_SINCE = re.compile(
+    rf"\b(?:between|from) ({_DAY_WORD}) (?:and|to) (?:today|now)\b"
+    rf"|\b(?:compared (?:to|with)|(?<=different )(?:from|to|than)) ({_DAY_WORD})\b",
     re.IGNORECASE,
 )
 # A word for time that is followed by any other word is part of a name: "the Sunday paper".
@@ -58,6 +64,7 @@ AGO_SLACK = 0.5  # "ten minutes ago" is five to fifteen
 def find_period(question: str, now: datetime) -> tuple[Period, str]:
     """The period, open where the question sets no bound, and the question without the words for it."""
     period: Period = (None, None)
+    question = _SINCE.sub(lambda found: f"since {found[1] or found[2]}", question)
     day = now.replace(hour=0, minute=0, second=0, microsecond=0)
     if match := _mention(_DAY.pattern, question):
         day -= timedelta(days=_days_back(match["day"].lower().split()[-1], now))
@@ -79,8 +86,8 @@ def _mention(pattern: str, question: str) -> re.Match[str] | None:
     for match in re.finditer(pattern, question, re.IGNORECASE):
         before, after, words = question[: match.start()], question[match.end() :], match[0].lower()
         is_plain_time = words.endswith(("ago", "yesterday", "today")) or not before
-        is_name = (_NAMING.search(before) and not words.endswith("ago")) or re.match(r"['’]s|-\w", after)
-        is_name = is_name or not (is_plain_time or _FOLLOWING.match(after))
+        is_named = (_NAMING.search(before) and not words.endswith("ago")) or re.match(r"['’]s|-\w", after)
+        is_name = is_named or not (is_plain_time or _FOLLOWING.match(after))
         is_appointment = re.match(_APPOINTMENT, words) and is_order(question) and not _PAST.search(question)
         if not (is_name or is_appointment or any(match.start() in quote for quote in quoted)):
             return match

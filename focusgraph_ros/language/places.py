@@ -11,7 +11,7 @@ from focusgraph_ros.language.plan import HERE, Plan, Target
 _NO_PLACE = (
     "way|first|last|end|start|beginning|moment|time|whole|entire|past|building|map|route|tour|trip|walk|run|drive"
     "|patrol|rounds?|video|clip|footage|recording|episode|area|vicinity|robot|camera|order|same|most|latest|very"
-    "|double|left|right|picture|image|photo"
+    "|previous|second|double|left|right|picture|image|photo"
 )
 _PLACING = r"(?:in|inside|at|on|near|by|around|beside|behind|under|next to|outside)"
 _PLACED = (
@@ -19,6 +19,8 @@ _PLACED = (
     rf"(?!(?:{_NO_PLACE})\b)(?P<place>[\w'-]+(?: [\w'-]+){{0,2}}?))"
     r"(?=\s*(?:[,.;!?]|$)| (?:please|pls|then|and|so|before|after|where|what)\b)"
 )
+_OF_THE_TRIP = ("changes", "stayed", "rooms", "travelled")
+_ABOUT_A_PLACE = ("goal", "exists", "check", "describe", "around", "nearby")
 _GOING = r"(?:please )?(?:(?:go|drive|head|navigate|return|take me)(?: back)?(?: to)?|where is) (?:the )?"
 
 
@@ -30,6 +32,8 @@ def place_asked_for(text: str, taught: Sequence[str]) -> str:
 
 def tie_to_places(plan: Plan, text: str, taught: Sequence[str]) -> None:
     """No place that the request names is dropped."""
+    if plan.intent in _OF_THE_TRIP and not plan.targets and (placed := re.search(rf"(?i)\b{_PLACED}", text)):
+        plan.targets = [Target(name=placed["place"].lower())]
     for place in sorted(taught, key=len):
         _recognise(place, text, plan)
     known = {HERE, "", *(place.casefold() for place in taught)}
@@ -69,18 +73,22 @@ def _recognise(place: str, text: str, plan: Plan) -> None:
     mention = re.compile(rf"(?<!\w){re.escape(place)}(?!\w)", re.IGNORECASE)
     if not mention.search(text):
         return
+    if plan.intent in _OF_THE_TRIP and not plan.targets:
+        plan.targets = [Target(name=place)]
     asks_what = re.fullmatch(rf"\W*what\W+(?:\w+\W+){{1,6}}{re.escape(place)}\W*", text, re.IGNORECASE)
     if plan.intent == "summary" or (
-        asks_what and plan.intent != "read" and all(mention.fullmatch(t.name) for t in plan.targets)
+        asks_what and plan.intent in _ABOUT_A_PLACE and all(mention.fullmatch(t.name) for t in plan.targets)
     ):
-        plan.intent, plan.targets = "nearby", [Target(near=place)]
+        plan.intent, plan.targets, plan.relation = "nearby", [Target(near=place)], None
     for target in plan.targets:
         if mention.search(target.setting):
             by_place = rf"(?:\b(?:{_PLACING}|close to) )?(?:the )?{mention.pattern}"
             target.near, target.setting = place, re.sub(by_place, "", target.setting, flags=re.I).strip()
         elif mention.fullmatch(target.phrase) or mention.fullmatch(target.name):
             target.name, target.setting = place, ""
-            if plan.intent in ("when", "exists") or target.occurrence:  # of a visit, not of a sighting
+            if (
+                plan.intent in ("when", "exists", "changes", "stayed") or target.occurrence
+            ):  # of a visit, not of a sighting
                 target.name, target.near = "", place
     is_bound = mention.search(asked(text)) or re.search(rf"(?i)\b{_PLACING} (?:the )?{mention.pattern}", text)
     if is_bound and len(plan.targets) == 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
@@ -13,9 +13,8 @@ from focusgraph_ros.models.tags import Intent
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
-ThingIntent = Literal["read", "count", "list", "relation", "around", "distance", "still", "moved", "room"]
-UnsearchedIntent = Literal["changes", "rooms", "travelled", "stayed", "correct", "watch", "unwatch"]
-PlanIntent = Intent | ThingIntent | UnsearchedIntent
+PlanIntent = Intent | Literal["read", "relation", "around", "room", "correct", "watch", "unwatch"]
+UNSEARCHED = ("nearby", "summary", "changes", "rooms", "travelled", "stayed", "correct", "watch", "unwatch")
 Relation = Literal["on", "under", "next to", "near", "in"]
 _PREPOSITIONS: dict[Relation, str] = {
     "on": "on top of|on|upon|atop",
@@ -26,6 +25,10 @@ _PREPOSITIONS: dict[Relation, str] = {
 }
 RELATIONS = {word: relation for relation, words in _PREPOSITIONS.items() for word in words.split("|")}
 PREPOSITION = "|".join(RELATIONS)
+_MORE_THAN_A_THING = (
+    rf" (?:{PREPOSITION}|at|behind|with|that|which) "
+    r"|^(?:front|back|left|right|top|bottom|middle|centre|center|corner|side|end)(?: of |$)"
+)
 
 
 class Part(BaseModel):
@@ -54,10 +57,10 @@ class Thing(Part):
     def placement(self) -> tuple[Relation, str] | None:
         """("on", "shelf") for the setting "lying on the shelf". None if it says anything more or else."""
         said = re.fullmatch(
-            rf"(?:\w+ing |left |parked )?({PREPOSITION}) (?:the |an? |my |our )?(?!front |back of )(.+)",
+            rf"(?:\w+ing |left |parked )?({PREPOSITION}) (?:the |an? |my |our )?(.+)",
             self.setting,
         )
-        is_simple = said and not re.search(rf" (?:{PREPOSITION}|at|behind|with|that|which) ", said[2])
+        is_simple = said and not re.search(_MORE_THAN_A_THING, said[2])
         return (RELATIONS[said[1]], said[2]) if said and is_simple else None
 
     @property
@@ -139,7 +142,7 @@ class Plan(Part):
 
     @property
     def things_to_find(self) -> list[Target]:
-        return [] if self.intent in ("nearby", "summary", *get_args(UnsearchedIntent)) else self.targets
+        return [] if self.intent in UNSEARCHED else self.targets
 
     def shown(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)

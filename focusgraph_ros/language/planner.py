@@ -12,13 +12,14 @@ from pydantic import ValidationError
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.ticket import Effort, Ticket
-from focusgraph_ros.language import clauses
+from focusgraph_ros.language import clauses, particulars
+from focusgraph_ros.language.geometry import choice_in, with_relation
 from focusgraph_ros.language.inscriptions import without_inscriptions
 from focusgraph_ros.language.kinds import kind_of
 from focusgraph_ros.language.negation import Affirmed, affirmed
 from focusgraph_ros.language.orders import order_in
 from focusgraph_ros.language.places import is_told_apart, place_asked_for, tie_to_places
-from focusgraph_ros.language.plan import Plan, Target
+from focusgraph_ros.language.plan import UNSEARCHED, Plan, Target
 from focusgraph_ros.language.purposes import things_for
 from focusgraph_ros.language.tagged_plan import plan_of
 from focusgraph_ros.language.unanswered import why_unanswered
@@ -41,7 +42,6 @@ _SECOND_THOUGHT = (
 )
 
 NOT_UNDERSTOOD = "I can't do that, or I did not understand it."
-NO_THING = "I can't tell which thing you mean, and I keep nothing of earlier requests."
 NEGATED = "I can't keep away from a place, or look for what a thing is not."
 REMARK = "That asks for nothing."
 FOREIGN = "I read only English."
@@ -63,7 +63,8 @@ def understood(question: Question, places: Sequence[str], models: Models, effort
         return order
     if question.picture is None and (place := place_asked_for(question.text, places)):
         return Plan(intent="goal", targets=[Target(name=place)], may_drive=True)
-    if not (request := affirmed(question.text, places)):
+    choice = choice_in(question.text)
+    if not (request := affirmed(choice.text, places)):
         return Plan.declined(NEGATED)
     text = without_inscriptions(request.text, places)[0]
     if clauses.is_foreign(text) and not models.capable:
@@ -72,11 +73,17 @@ def understood(question: Question, places: Sequence[str], models: Models, effort
     if kind := kind_of(text, plan):
         if kind.reason:
             return Plan.declined(kind.reason)
-        plan.intent = kind.intent
+        plan.intent = "goal" if kind.intent == "room" and question.picture is not None else kind.intent
+    plan = with_relation(plan, text)
+    particulars.complete(plan, text)
     if reason := _objection(text, request, plan, places, question.picture is not None):
         return Plan.declined(reason)
+    if not choice.fits(plan):
+        return Plan.declined(NEGATED if choice.outside else NOT_UNDERSTOOD)
+    choice.apply(plan)
+    plan = _placed(plan, request.text, places)
     plan.may_drive = plan.intent == "goal" and clauses.may_move(text)
-    return _placed(plan, request.text, places)
+    return Plan.declined(reason) if (reason := particulars.shortfall(plan, text)) else plan
 
 
 def asks_to_go(text: str) -> bool:
@@ -89,7 +96,7 @@ def asks_to_go(text: str) -> bool:
 def _among_choices(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
     """The answer is one of the choices and has no goal, so nothing is declined."""
     plan = _read(question.text, question, places, models, effort)
-    if plan.intent in ("goal", "exists", "when", "unsupported"):
+    if plan.intent not in (*COMPARING, "check", "times", "nearby", "summary"):
         plan.intent = "describe"
     plan.confidence = 1.0
     return _placed(plan, question.text, places)
@@ -116,7 +123,7 @@ def _objection(text: str, request: Affirmed, plan: Plan, places: Sequence[str], 
         (_is_remark(text, plan), REMARK),
         (plan.intent == "unsupported", NOT_UNDERSTOOD),
         (plan.confidence < (LEAST_UNASKED_CONFIDENCE if is_unasked else LEAST_CONFIDENCE), NOT_UNDERSTOOD),
-        (not (has_picture or is_named), NO_THING),
+        (not (has_picture or is_named), particulars.NO_THING),
         (request.contradicts(plan), NEGATED),
         (is_goal and clauses.is_conditional(text), CONDITIONAL),
         (plan.intent in ("goal", "exists") and len(things) > 1 and re.search(r"(?i)\bor\b", text), EITHER),
@@ -169,7 +176,7 @@ def tagged_plan(
 def _by_example(plan: Plan, text: str) -> Plan:
     """The picture says what to look for, and the words only which sighting and what to tell of it."""
     target = plan.targets[0] if plan.targets else Target()
-    is_vague = plan.intent in ("summary", "nearby", "which", "which_not")
+    is_vague = plan.intent in ("summary", "nearby", "which", "which_not", "list")
     is_asked = clauses.asks_the_way(text) or not text.strip()
     is_pointing = plan.intent == "unsupported" and is_asked  # "Take me there."
     return Plan(
@@ -185,6 +192,6 @@ def _written_by_mllm(
     reply = models.generate([PROMPT.format(request=request)], ticket, max_tokens=400, schema=Plan)
     with suppress(ValidationError):
         plan = Plan.model_validate_json(reply)
-        if plan.targets or plan.intent in ("summary", "nearby", "describe", "check", "unsupported"):
+        if plan.targets or plan.intent in (*UNSEARCHED, "room", "describe", "check", "unsupported"):
             return plan.model_copy(update={"may_drive": False, "reason": ""})
     raise ModelError("The MLLM wrote no usable plan.")

@@ -82,6 +82,8 @@ def _in_order(request: Tagged, stops: list[Phrase]) -> list[Phrase]:
         ahead, between = request.text[: stops[0].start], request.text[stops[0].end : stops[1].start]
         if _LATER.search(ahead.lower()) or _EARLIER.search(between.lower()):
             return stops[::-1]
+        if between[:1] == " " and _LATER.search(between.lower()) and not re.search(r"[,.;]", between):
+            return stops
     return sorted(stops, key=lambda span: "early" not in span.tags)
 
 

@@ -1,6 +1,7 @@
 """Requests that must give no goal, and plain ones that must not be declined."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -9,12 +10,12 @@ from tours import real_tagger
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.planner import asks_to_go, make_plan
-from training.markup import lines_in, lines_of, parse
+from training.markup import SPAN, lines_in, lines_of, parse
 
 ROOT = Path(__file__).parents[2]
 SETS = Path(__file__).with_name("requests")
-WITH_GOALS = ("goal", "exists", "when")
 
 
 def planned(text, models, places=()):
@@ -30,6 +31,10 @@ def lines(kind):
     return lines_of(SETS / f"{kind}.txt")
 
 
+def text_of(line):
+    return SPAN.sub(r"\1", line.partition(": ")[2])
+
+
 @pytest.fixture(scope="module")
 def models():
     models = FakeModels()
@@ -39,22 +44,35 @@ def models():
 
 def test_the_sets_are_apart_from_the_training_data():
     trained_on = lines_in(ROOT / "training/requests") + lines_in(ROOT / "training/corrections")
-    tested = {*lines("no_goal"), *(parse(line).text for line in lines("plain"))}
-    assert len(tested) == 400
+    marked = [*lines("plain"), *lines("plain_unseen"), *lines("things_unseen")]
+    tested = {*lines("no_goal"), *lines("no_goal_unseen"), *map(text_of, marked)}
+    assert len(tested) == 900
     assert not tested & {parse(line).text for line in trained_on}
 
 
 @pytest.mark.models
-def test_no_negation_or_remark_gives_a_goal(models):
-    assert [text for text in lines("no_goal") if planned(text, models).intent in WITH_GOALS] == []
+@pytest.mark.parametrize("kind", ["no_goal", "no_goal_unseen"])
+def test_no_negation_or_remark_gives_a_goal(models, kind):
+    assert [text for text in lines(kind) if planned(text, models).things_to_find] == []
 
 
 @pytest.mark.models
-def test_few_plain_requests_are_declined(models):
-    texts = [parse(line).text for line in lines("plain")]
-    plans = {text: planned(text, models) for text in texts}
-    declined = [text for text, plan in plans.items() if plan.intent == "unsupported"]
+@pytest.mark.parametrize("kind", ["plain", "plain_unseen"])
+def test_few_plain_requests_are_declined(models, kind):
+    texts = list(map(text_of, lines(kind)))
+    declined = [text for text in texts if planned(text, models).intent == "unsupported"]
     assert len(declined) <= 0.03 * len(texts), declined
+
+
+@pytest.mark.models
+def test_most_questions_about_things_get_their_intent(models):
+    now = datetime(2025, 3, 5, 15)
+    wrong = [
+        line
+        for line in lines("things_unseen")
+        if not line.startswith(f"{planned(find_period(text_of(line), now)[1], models).intent}:")
+    ]
+    assert len(wrong) <= 5, wrong
 
 
 @pytest.mark.models
@@ -64,12 +82,8 @@ def test_few_plain_requests_are_declined(models):
         ("Take me there", ""),
         ("Where is it?", ""),
         ("Где красная коробка?", "English"),
-        ("How far have you driven?", "distances"),
-        ("How many bins are there?", "count"),
-        ("Is the ladder still there?", "changed"),
-        ("What changed in the lab?", "changed"),
-        ("Which room is the sofa in?", "rooms"),
         ("Tell me when you see a person", "watch"),
+        ("Alert me when the door opens", "watch only for a thing"),
         ("Where was the cart on 3 March?", "time"),
         ("Go to the dock tomorrow", "later"),
         ("Go to the sink if the tap is running", ""),

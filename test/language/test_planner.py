@@ -44,7 +44,7 @@ def brief(target):
         ("Any idea where the teddy bear ended up?", ["teddy bear"]),
         ("Could you show me the way to the elevator?", ["elevator"]),
         ("Which room has the washing machine in it?", ["washing machine"]),
-        pytest.param("Do you know where I put my glasses?", ["glasses"], marks=pytest.mark.xfail),
+        ("Do you know where I put my glasses?", ["glasses"]),
         ("Where can I find the scissors?", ["scissors"]),
         ("I need the first aid kit.", ["first aid kit"]),
         ("I forgot where I parked the scooter. Take me there.", ["scooter"]),
@@ -105,7 +105,7 @@ def test_a_request_gives_its_goals_in_order(models, question, targets):
         ("Was the door open?", "check", ["door"]),
         ("What's the colour of the umbrella?", "describe", ["umbrella"]),
         ("Do you remember the colour of the van?", "describe", ["van"]),
-        ("How many chairs are around the table?", "describe", ["chairs around the table"]),
+        ("How many chairs are around the table?", "count", ["chairs around the table"]),
         ("Which came first, the sofa or the sink?", "which", ["sofa #1", "sink #1"]),
         ("What's around you?", "nearby", [""]),
         ("What have you seen so far?", "summary", []),
@@ -144,7 +144,8 @@ def test_a_need_becomes_the_things_that_serve_it(models):
         [target] = tagged_plan(request, (), models, Ticket()).targets
         assert thing in target.alternatives, request
     assert "coffee machine" in things_for(["latte"], models, Ticket(), names_a_thing=True)
-    assert "chair" not in things_for(["wheelchair"], models, Ticket(), names_a_thing=True)
+    for thing in ("wheelchair", "paper towels", "bubble wrap"):
+        assert things_for([thing], models, Ticket(), names_a_thing=True) == []
 
 
 def test_most_requests_that_it_was_not_trained_on_get_the_right_plan():

@@ -1,0 +1,105 @@
+"""What each question about things needs of its plan, and the details that rules read better than a model."""
+
+from __future__ import annotations
+
+import re
+
+from focusgraph_ros.language.clauses import asked, plain
+from focusgraph_ros.language.plan import HERE, LAST, Plan, Target
+
+# The least and the most targets.
+_TARGETS = {
+    **dict.fromkeys(("count", "list", "around", "still", "moved", "stayed"), (1, 1)),
+    **dict.fromkeys(("changes", "room"), (0, 1)),
+    **dict.fromkeys(("rooms", "travelled"), (0, 0)),
+    "relation": (2, 2),
+    "distance": (1, 2),
+}
+NO_THING = "I can't tell which thing you mean, and I keep nothing of earlier requests."
+ONE_AT_A_TIME = "I can answer that for one thing at a time."
+WHOLE_TRIP = "I can answer that for a span of time, but not for a place."
+_GONE = (
+    r"gone|missing|disappear\w*|vanish\w*|remov\w+|t(?:ook|ake|aken)|stol\w+|steal|collect\w*|pick\w* up"
+    r"|clear\w*|no longer|away|left(?=\W*$)"
+)
+_WHERE_IT_WAS = re.compile(
+    r"\b(?:where|place|spot|room|location)\b(?!'s| (?:is|are)\b)(?!.*\bnow\b).*\b(?:see|saw|seen|spot(?:ted)?"
+    r"|noticed?|was|were|used? to)\b|\blast (?:known|seen)\b|\bsighting\b"
+)
+_UNCOUNTED = r".*(?:ss|us|is|scissors|glasses|pliers|stairs|trousers|jeans|tongs|headphones|goggles|lens|gas)"
+_SINGULARS = (
+    (r"(?:people|persons)", "person"),
+    (r"children", "child"),
+    (r"((?:wo)?m)en", r"\1an"),
+    (r"mice", "mouse"),
+    (r"(.*(?:shel|hal|lea|loa|scar))ves", r"\1f"),
+    (r"(.*kni)ves", r"\1fe"),
+    (r"(cook|mov|hood|t|p)ies", r"\1ie"),
+    (r"(.+)ies", r"\1y"),
+    (r"(.*(?:ss|x|ch|sh|^bus|lens|tomato|potato))es", r"\1"),
+    (rf"(?!{_UNCOUNTED}$)(.+)s", r"\1"),
+)
+
+
+def complete(plan: Plan, text: str) -> None:
+    words = _asking(plan, text)
+    if plan.intent in _TARGETS:
+        plan.targets = [target for target in plan.targets if _says_something(target)]
+    if plan.intent in ("changes", "stayed") and not plan.targets and re.search(r"\bhere\b", words):
+        plan.targets = [Target(near=HERE)]
+    if plan.intent in ("count", "list"):
+        for target in plan.targets:
+            target.name = singular(target.name)
+    if plan.intent == "still":
+        plan.asks_if_gone = bool(re.search(rf"\b(?:{_GONE})\b", words)) and not re.search(r"\bstill\b", words)
+    plan.is_of_past = plan.intent in ("goal", "room") and bool(_WHERE_IT_WAS.search(plain(text)))
+
+
+def shortfall(plan: Plan, text: str) -> str:
+    """Why a question about things can't be answered from this plan. Empty if it can."""
+    if plan.intent not in _TARGETS:
+        return ""
+    least, most = _TARGETS[plan.intent]
+    if len(plan.targets) > most:
+        return ONE_AT_A_TIME if most else WHOLE_TRIP
+    words = _asking(plan, text)
+    if (
+        most == 1
+        and plan.targets
+        and re.search(r"_,? (?:and|or) (?!not|where|tell|show|then|give|let|report)", words)
+    ):
+        return ONE_AT_A_TIME  # of which a model kept the first
+    is_from_robot = re.search(r"\b(?:you|your|u|we|i|here|robot|is this)\b", words)
+    is_pair = re.search(r"\b(?:between (?!you|us|here)|apart\b)", words) or (
+        " from " in words and not is_from_robot
+    )
+    is_of_it = plan.intent == "room" and not is_from_robot
+    least += is_of_it or (plan.intent == "distance" and bool(is_pair))
+    is_unnamed = plan.intent not in ("changes", "stayed", "room") and not all(
+        target.label or target.text for target in plan.targets
+    )
+    lacks_relation = plan.intent in ("relation", "around") and not plan.relation
+    return NO_THING if len(plan.targets) < least or is_unnamed or lacks_relation else ""
+
+
+def singular(name: str) -> str:
+    """ "cans of paint" gives "can of paint". A word that has no singular, such as "scissors", stays."""
+    head, of, rest = name.partition(" of ")
+    *others, noun = head.split(" ")
+    if not re.fullmatch(_UNCOUNTED, noun) or others[-1:] in (["wine"], ["drinking"]):
+        forms = (found.expand(form) for plural, form in _SINGULARS if (found := re.fullmatch(plural, noun)))
+        noun = next(forms, noun)
+    return " ".join([*others, noun]) + of + rest
+
+
+def _asking(plan: Plan, text: str) -> str:
+    """The words that ask, with "_" for each thing's name, in the singular or the plural."""
+    words = asked(text)
+    for name in filter(None, (target.name for target in plan.targets)):
+        words = re.sub(rf"\b{re.escape(name.removesuffix('y'))}(?:y|ies|e?s)?\b", "_", words)
+    return words
+
+
+def _says_something(target: Target) -> bool:
+    """A tagger gives the robot's own whereabouts a target too."""
+    return target.is_specified and target != Target(occurrence=LAST)
