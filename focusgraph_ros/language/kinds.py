@@ -106,7 +106,7 @@ KINDS = (
         "I can't measure sizes, or how long things take.",
     ),
     Kind(("goal", "exists", "check"), rf"^(?!.*\b(?:{_GOING})\b).*\b{_STILL}", intent="still"),
-    Kind(("unsupported",), r"what(?:'?s| is) new (?:in|at|near|around) the", intent="changes"),
+    Kind(("unsupported", "changes"), r"what(?:'?s| is) new (?:in|at|near|around) the", intent="changes"),
     Kind(("unsupported",), r"(?:which|what) room is this(?=\W*$)", intent="room"),
     Kind(("exists", "check"), r"^\W*is an? \w+(?: \w+)? an? \w+(?=\W*$)", "I know only what I saw."),
     Kind(LOOKS, _CHANGE, "I can tell only whether a thing is still there, has moved, or is new."),

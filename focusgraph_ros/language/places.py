@@ -19,6 +19,10 @@ _PLACED = (
     rf"(?!(?:{_NO_PLACE})\b)(?P<place>[\w'-]+(?: [\w'-]+){{0,2}}?))"
     r"(?=\s*(?:[,.;!?]|$)| (?:please|pls|then|and|so|before|after|where|what)\b)"
 )
+_ADVERB = (
+    r"(?:indoors|outdoors|upstairs|downstairs)\b"
+    r"|(?<!still )(?:outside|inside)(?=\s*(?:[,.;!?]|$)| (?:to|and)\b)"
+)
 _OF_THE_TRIP = ("changes", "stayed", "rooms", "travelled")
 _ABOUT_A_PLACE = ("goal", "exists", "check", "describe", "around", "nearby")
 _GOING = r"(?:please )?(?:(?:go|drive|head|navigate|return|take me)(?: back)?(?: to)?|where is) (?:the )?"
@@ -40,6 +44,7 @@ def tie_to_places(plan: Plan, text: str, taught: Sequence[str]) -> None:
     for target in plan.targets:
         if target.near.casefold() in known:
             _keep_setting(target, text, plan)
+            _keep_adverb(target, text, plan)
         elif target.label:
             target.setting, target.near = f"{target.setting} near the {target.near}".strip(), ""
         else:
@@ -66,6 +71,16 @@ def _keep_setting(target: Target, text: str, plan: Plan) -> None:
     things = [thing for part in plan.targets for thing in (part, *part.anchors)]
     if placed and not any(thing.name and thing.name in placed["place"].lower() for thing in things):
         target.setting = placed["setting"].lower()
+
+
+def _keep_adverb(target: Target, text: str, plan: Plan) -> None:
+    """As in "the printer upstairs". If there is one thing, it may stand anywhere: "Go upstairs to it"."""
+    if not (words := target.name or target.purpose):
+        return
+    before = "" if len(plan.targets) == 1 and not target.anchors else rf"{re.escape(target.phrase or words)} "
+    found = re.search(rf"{before}\b({_ADVERB})", asked(text))
+    if found and found[1] not in f"{target.purpose} {target.phrase}":
+        target.setting = f"{target.setting} {found[1]}".strip()
 
 
 def _recognise(place: str, text: str, plan: Plan) -> None:

@@ -73,7 +73,10 @@ def understood(question: Question, places: Sequence[str], models: Models, effort
     if kind := kind_of(text, plan):
         if kind.reason:
             return Plan.declined(kind.reason)
+        if plan.intent in ("unsupported", kind.intent):  # the words decide, however unsure the model was
+            plan.confidence = 1.0
         plan.intent = "goal" if kind.intent == "room" and question.picture is not None else kind.intent
+    _join_carriers(plan, text)
     plan = with_relation(plan, text)
     particulars.complete(plan, text)
     if reason := _objection(text, request, plan, places, question.picture is not None):
@@ -112,6 +115,18 @@ def _read(text: str, question: Question, places: Sequence[str], models: Models, 
             lambda ticket: _written_by_mllm(text, choices, places, models, ticket), PLAN_SHARE
         )
     return plan or tagged_plan(text, choices, models, effort.ticket, places)
+
+
+def _join_carriers(plan: Plan, text: str) -> None:
+    """In "the sign or poster that says Exit" the words decide, and either thing will do."""
+    if plan.intent not in ("goal", "exists", "which") or len(plan.targets) != 2:
+        return
+    first, second = plan.targets
+    either = rf"\b{re.escape(first.name)} or (?:the |an? )?{re.escape(second.name)}\b"
+    if first.name and second.text and not first.text and re.search(rf"(?i)^(?!.*\bwhich\b).*{either}", text):
+        plan.targets = [second.model_copy(update={"name": "", "alternatives": [first.name, second.name]})]
+        if plan.intent == "which":  # a tagger takes "or" for a choice
+            plan.intent = "goal" if clauses.asks_the_way(text) else "exists"
 
 
 def _objection(text: str, request: Affirmed, plan: Plan, places: Sequence[str], has_picture: bool) -> str:

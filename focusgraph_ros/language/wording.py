@@ -14,7 +14,7 @@ from focusgraph_ros.language.plan import HERE, Target
 NOTHING_RECORDED = "I recorded nothing then or there."
 WHAT_TO_ASK = (
     "Ask me to go to a thing, where or when I saw it, whether I saw it, what it looked like, "
-    "or what I saw in some time."
+    "how many there are, how far it is, what changed, or what I saw in some time."
 )
 _PRONOUN = re.compile(r"(?:some|any)(?=(?:one|body|thing|where)\b)")
 

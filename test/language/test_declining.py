@@ -176,6 +176,20 @@ def test_a_place_that_a_model_drops_or_does_not_know_is_kept_as_a_setting():
 
 
 @pytest.mark.models
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("Did you see a bench outdoors?", ["bench outdoors"]),
+        ("Go upstairs to the printer", ["printer upstairs"]),
+        ("Go to the bin outside, then the sink.", ["bin outside", "sink"]),
+        ("The printer upstairs is broken, so take me to the copier.", ["copier"]),
+    ],
+)
+def test_a_word_for_a_place_is_kept_as_a_setting(models, text, labels):
+    assert [target.label for target in planned(text, models).targets] == labels
+
+
+@pytest.mark.models
 def test_a_taught_name_does_not_swallow_the_rest(models):
     [box] = planned("Find the box on the shelf near the dock", models, ["dock"]).targets
     assert (box.label, box.near) == ("box on the shelf", "dock")

@@ -123,6 +123,7 @@ def test_a_question_gives_its_intent(models, question, intent, targets):
         ("Take me to the sofa, then Room 214.", "goal", [("sofa", ""), ("room", "214")]),
         ("Go to the sofa, then the EXIT sign.", "goal", [("sofa", ""), ("sign", "EXIT")]),
         ("Where is the chair in room 214?", "goal", [("chair in room 214", "")]),
+        ("Find the poster or sign that says Welcome", "goal", [("", "Welcome")]),
         ("What does the sign on the door say?", "read", [("sign on the door", "")]),
     ],
 )
@@ -143,7 +144,8 @@ def test_a_need_becomes_the_things_that_serve_it(models):
     for request, thing in served.items():
         [target] = tagged_plan(request, (), models, Ticket()).targets
         assert thing in target.alternatives, request
-    assert "coffee machine" in things_for(["latte"], models, Ticket(), names_a_thing=True)
+    for drink in ("latte", "cappuccino"):
+        assert things_for([drink], models, Ticket(), names_a_thing=True) == ["coffee machine"]
     for thing in ("wheelchair", "paper towels", "bubble wrap"):
         assert things_for([thing], models, Ticket(), names_a_thing=True) == []
 
