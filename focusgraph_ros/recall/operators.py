@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.search.probes import Query
-from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings, real_before
+from focusgraph_ros.search.sightings import MOVED, SEEN, SURE, Sighting, Sightings, real_before
 from focusgraph_ros.store.places import Place
 
 
@@ -61,7 +63,9 @@ def choose(query: Query, found: Sightings, anchors: tuple[Finding, ...]) -> Find
 def _chosen(query: Query, held: list[Sighting]) -> Sighting:
     if query.is_strict:
         return held[abs(query.occurrence) - 1]
-    return next((one for one in held if one.confidence >= SURE), max(held, key=lambda one: one.confidence))
+    # An older sighting shows where the thing is, unless a newer one is real and the thing has moved.
+    chances = np.array([one.confidence for one in held])
+    return held[int((chances * np.cumprod([1, *(1 - MOVED * chances[:-1])])).argmax())]
 
 
 def _confidence(
@@ -90,7 +94,7 @@ def _rule(query: Query) -> str:
 
     end = "nearest" if query.distance_m else "first" if query.occurrence > 0 else "last"
     if not query.is_strict:
-        return f"the {end} that is sure, or else the most likely"
+        return f"the {end}, unless another is much more likely"
     if abs(query.occurrence) == 1:
         return f"the {end}"
     ordinal = num2words(abs(query.occurrence), to="ordinal")

@@ -165,6 +165,6 @@ def _peaks(
             {name: float(values[peak]) for name, values in clues.items()},
             span_s=(trace.times_s[run.start], trace.times_s[run.stop - 1]),
         )
-        for rank, (peak, run) in enumerate(runs(trace.times_s, scores))
+        for rank, (peak, run) in enumerate(runs(trace.times_s, scores, chances))
         if rank < FEWEST or chances[peak] >= FAINTEST
     ]

@@ -18,7 +18,7 @@ from focusgraph_ros.forte.coverage import even_gap_s
 from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.looks import MLLM_SHARE, SIDE, Looks
 from focusgraph_ros.search.probes import Probe, Query
-from focusgraph_ros.search.sightings import SEEN, SURE, UNCHECKED, Sighting, Sightings, distinct, real_before
+from focusgraph_ros.search.sightings import MOVED, SEEN, UNCHECKED, Sighting, Sightings, distinct, real_before
 from focusgraph_ros.settings import Settings
 
 ENLARGED_AT_ONCE = 4
@@ -110,7 +110,7 @@ class Checker:
         if query.is_counted:
             return chances
         # A doubtful candidate seldom passes its checks, so many of them don't hide a likely one.
-        bar = SEEN if query.is_strict else SURE
+        bar = SEEN if query.is_strict else 1 / (1 + MOVED)
         passing = [
             float(chance >= bar) if one.is_checked else chance**2
             for one, chance in zip(ranked, chances, strict=True)

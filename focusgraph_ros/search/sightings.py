@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.records import StoredFrame
@@ -14,9 +15,10 @@ from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.search.trace import Trace
 
 SEEN, SURE = 0.5, 0.8  # the probability at which a thing is said to be seen, and at which it may be driven to
+MOVED = 0.15  # the assumed probability that a thing has moved between two sightings
 UNCHECKED = 0.75  # the most that a sighting gets if the MLLM has not judged it
 GAP_S = 2.5  # out of sight for longer than this, a thing is sighted anew
-RUN_DROP = 6.0  # a run holds the frames that score within this of its peak
+RUN_DROP, RUN_SHARE = 6.0, 0.6  # a run's frames score within this of its peak, and are this share as likely
 
 
 @dataclass(frozen=True)
@@ -74,22 +76,28 @@ class Sightings:
     coverage: Coverage
 
 
-def runs(times_s: Floats, scores: Floats) -> Iterator[tuple[int, slice]]:
-    """Each peak with the frames around it that no higher peak has taken, the highest first."""
+def runs(times_s: Floats, scores: Floats, chances: Floats) -> Iterator[tuple[int, slice]]:
+    """Each peak, the highest first, with the frames around it that are likely to show the same.
+
+    A peak takes its lower slopes too, so that they are not checked as candidates of their own.
+    """
     is_free = np.isfinite(scores)
 
-    def edge(peak: int, step: int) -> int:
-        end, index = peak, peak + step
-        while 0 <= index < len(scores) and is_free[index] and abs(times_s[index] - times_s[end]) <= GAP_S:
-            end = index if scores[index] >= scores[peak] - RUN_DROP else end
-            index += step
-        return end
+    def around(peak: int, belongs: NDArray[np.bool_]) -> slice:
+        ends = []
+        for step in (-1, 1):
+            end, index = peak, peak + step
+            while 0 <= index < len(scores) and is_free[index] and abs(times_s[index] - times_s[end]) <= GAP_S:
+                end = index if belongs[index] else end
+                index += step
+            ends.append(end)
+        return slice(ends[0], ends[1] + 1)
 
     for peak in np.argsort(-scores, kind="stable").tolist():
         if is_free[peak]:
-            run = slice(edge(peak, -1), edge(peak, 1) + 1)
-            is_free[run] = False
-            yield peak, run
+            is_slope = scores >= scores[peak] - RUN_DROP
+            yield peak, around(peak, is_slope & (chances >= RUN_SHARE * chances[peak]))
+            is_free[around(peak, is_slope)] = False
 
 
 def distinct(sightings: Iterable[Sighting]) -> list[Sighting]:

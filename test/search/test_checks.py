@@ -1,16 +1,18 @@
 import math
 from threading import Barrier
 
+import numpy as np
 import pytest
 from fakes import FakeModels, colours_in, paint, words_in
 from model_server import ModelServer, TetheredFakes, says
+from scipy.special import expit
 from tours import Robot, stretches_of, tour
 
 from focusgraph_ros import Status
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.record import retention
-from focusgraph_ros.search.sightings import SURE
+from focusgraph_ros.search.sightings import SURE, runs
 
 pytestmark = pytest.mark.models
 
@@ -120,3 +122,9 @@ def test_lookalikes_grow_with_new_scenes_and_not_with_the_same_ones_again(tmp_pa
 
     counts = [scenes("red", "grey"), scenes(*["red", "grey"] * 3), scenes("red", "grey", "blue", "green")]
     assert counts == pytest.approx([2, 2, 4])
+
+
+def test_a_doubtful_stretch_does_not_join_two_sightings():
+    scores = np.array([9.0] * 2 + [-1.0] * 8 + [2.0] + [-1.0] * 8 + [9.0] * 2)
+    found = [run for _, run in runs(np.arange(len(scores)) / 2, scores, expit(scores - 1))]
+    assert found == [slice(0, 2), slice(19, 21), slice(10, 11)]
