@@ -16,7 +16,7 @@ from focusgraph_ros.core.records import StoredFrame
 FLOOR_M = 0.05  # what lies within this of the base's height is the floor
 RADIUS_M = 0.3  # of a column of points that may be the thing
 GRID = 56  # depth is sampled on this many points a side
-SHOWING_SHARE = 0.4  # of the best window's score: a window with less does not show the thing
+SHOWING_DROP = 5.0  # a window that scores this much less than the best does not show the thing
 FIT_SLACK = 0.05  # among columns that fit this well, the nearest is the thing and the rest stand behind it
 
 
@@ -35,12 +35,12 @@ def locate(
     covers = (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
     floor_z = frame.pose.frame_from_base.z if frame.pose else np.inf
     is_solid, in_best = (range_m > 0) & (np.abs(points[:, 2] - floor_z) > FLOOR_M), covers[scores.argmax()]
-    if not len(seeds := np.flatnonzero(is_solid & in_best)) or scores.max() <= 0:
+    if not len(seeds := np.flatnonzero(is_solid & in_best)):
         return None
 
     columns = (cdist(points[seeds, :2], points[:, :2]) < RADIUS_M) & is_solid
     filled = np.sqrt(columns @ (covers / covers.sum(axis=1, keepdims=True)).T)
-    fit = 1 - cdist(filled, [np.maximum(scores - SHOWING_SHARE * scores.max(), 0)], "cosine")[:, 0]
+    fit = 1 - cdist(filled, [np.maximum(scores - scores.max() + SHOWING_DROP, 0)], "cosine")[:, 0]
     nearest = np.where(fit >= fit.max() - FIT_SLACK, range_m[seeds], np.inf).argmin()
     return points[columns[nearest] & in_best].mean(axis=0)
 

@@ -20,6 +20,7 @@ from focusgraph_ros.recall.summaries import summarise
 from focusgraph_ros.recall.things.goals import answer_of_gone, goal_for, said_gone
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
+from focusgraph_ros.search.qualifiers import split
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.search.sightings import SURE
 from focusgraph_ros.search.signs import Signs
@@ -253,7 +254,7 @@ class _Reply(Responder):
         ]
         is_timed = self.scope.since_ns > reads.EARLIEST_NS or self.scope.until_ns < self.present.now_ns
         text = wording.not_seen(sought, self.question.text, any(f.sightings for f in missing), is_timed)
-        instead = [wording.but(other.name, other.flaw) for f in missing if (other := f.instead)]
+        instead = [wording.but(split(other.name)[1], other.flaw) for f in missing if (other := f.instead)]
         return Answer(Status.NOT_SEEN, " ".join([text, *instead]), confidence=confidence)
 
     def _goal_for(self, finding: Finding) -> Goal:

@@ -25,6 +25,7 @@ ENLARGED_AT_ONCE = 4
 ENLARGED_A_CHECK = 4  # the budget of enlargements, for each of the MLLM's checks
 # The least probability of changing the answer for which each check is made. The MLLM's costs ten times more.
 WORTH_ENLARGING, WORTH_JUDGING = 0.015, 0.12
+FLAWED_ODDS = 1 / 3  # what each thing of another colour or setting leaves of a doubtful one's odds
 COUNTED_BUDGET = 4  # times the usual, where every sighting is wanted
 
 
@@ -63,7 +64,7 @@ class Checker:
                 to_judge, can_judge = to_judge - size, bool(done)
             by_frame |= {one.best.id: one for one in done}
             longest_s = min(longest_s or math.inf, time.monotonic() - began)  # the first may load a model
-        return replace(found, all=distinct(by_frame.values()))
+        return replace(found, all=distinct(_doubted(list(by_frame.values()))))
 
     def enlarged(self, candidate: Sighting, probe: Probe) -> Sighting:
         """Enlarged, a small thing scores higher and a chance likeness lower."""
@@ -131,3 +132,14 @@ class Checker:
         tau_s = even_gap_s(times_s[-1] - times_s[0], len(among))
         chosen = choose_batch(times_s, predicted, size, tau_s, self._settings.forte.check_spread)
         return [ranked[among[index]] for index in chosen]
+
+
+def _doubted(sightings: list[Sighting]) -> list[Sighting]:
+    """Where such things fail the request's other words, one that passes may be another view of them."""
+    kept = FLAWED_ODDS ** sum(bool(one.flaw) for one in sightings)
+    if kept == 1:
+        return sightings
+    return [
+        replace(one, confidence=kept * one.confidence / (kept * one.confidence + 1 - one.confidence))
+        for one in sightings
+    ]

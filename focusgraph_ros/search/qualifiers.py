@@ -16,7 +16,7 @@ from focusgraph_ros.core.boxes import WHOLE
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.search.looks import SIDE, Looks
 from focusgraph_ros.search.probes import landmark_in, name_probe, phrase_vectors
-from focusgraph_ros.search.sightings import Sighting
+from focusgraph_ros.search.sightings import UNCHECKED, Sighting
 
 # Each word, with those that people and cameras don't reliably tell from it.
 COLOURS = {
@@ -28,9 +28,9 @@ COLOURS = {
     "purple": "pink violet lilac magenta",
     "pink": "red purple magenta",
     "brown": "beige tan bronze copper",
-    "beige": "brown white cream tan",
+    "beige": "brown white grey cream tan",
     "white": "beige cream silver",
-    "grey": "gray silver black white",
+    "grey": "gray silver black white beige",
     "black": "grey",
 }
 MATERIALS = {
@@ -44,7 +44,9 @@ MATERIALS = {
 }
 OPPOSITES = {"on": "under", "under": "on", "above": "below", "below": "above", "inside": "outside"}
 EMBEDDER_WEIGHT = 0.5  # of its logits, beside the MLLM's log odds
-LEAD = 1.5  # in log odds, by which another word must win
+LEAD = 0.5  # in log odds, by which another word must win
+CLEAR_LEAD = 1.5  # and by which the word asked for must win, once the MLLM has named another
+FAINT = 0.2  # the probability under which a landmark is not there
 
 _KINDS = ((COLOURS, "What color is the {}?"), (MATERIALS, "What is the {} made of?"))
 _KNOWN = {word for table, _ in _KINDS for item in table.items() for word in " ".join(item).split()}
@@ -52,7 +54,7 @@ _SHADES = {"dark", "light", "bright", "pale", "and"}
 
 
 class Flaw(NamedTuple):
-    text: str  # such as "it is red"
+    text: str  # such as "it is red"; empty where the word is only in doubt
     chance: float  # that the request's word is true after all
 
 
@@ -67,6 +69,7 @@ def split(name: str) -> tuple[list[str], str]:
 def flaw(sighting: Sighting, setting: str, looks: Looks, ticket: Ticket) -> Flaw | None:
     """The first of the words about a sighting that its best view contradicts."""
     said, noun = split(sighting.name)
+    doubt = None
     for table, question in _KINDS:
         if alike := [family for word in said if (family := _alike(word, table))]:
             reply = looks.reply(sighting.best, question.format(noun), ticket)
@@ -75,7 +78,8 @@ def flaw(sighting: Sighting, setting: str, looks: Looks, ticket: Ticket) -> Flaw
                 asked = next(word for word in said if _alike(word, table))
                 if (lead := _lead(seen[0], asked, noun, sighting, looks, ticket)) >= LEAD:
                     return Flaw(f"it is {seen[0]}", float(expit(-lead)))
-    return _setting_flaw(sighting, noun, setting, looks, ticket)
+                doubt = Flaw("", UNCHECKED) if lead > -CLEAR_LEAD else doubt
+    return _setting_flaw(sighting, noun, setting, looks, ticket) or doubt
 
 
 def _alike(word: str, table: dict[str, str]) -> set[str]:
@@ -104,7 +108,7 @@ def _setting_flaw(sighting: Sighting, noun: str, setting: str, looks: Looks, tic
     score = float(name_probe(looks.embedder, landmark, ticket).scores(views).max())
     odds = looks.shows(frame, None, landmark, ticket)
     chance = looks.embedder.calibration.probability({"match": score, "enlarged": score, "mllm": odds})
-    if chance < expit(-LEAD):
+    if chance < FAINT:
         return Flaw(text, float(chance))
     relation, _, rest = setting.partition(" ")
     if opposite := OPPOSITES.get(relation):

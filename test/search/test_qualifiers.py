@@ -1,5 +1,5 @@
 import pytest
-from fakes import words_in
+from fakes import paint, words_in
 from tours import Robot, stretches_of, tour
 
 from focusgraph_ros import Status
@@ -33,7 +33,7 @@ def test_a_thing_of_another_material_is_not_seen_and_the_reply_says_what_was(rob
     robot.models.choice = lambda prompt, _: (0.1, 0.9) if "box wooden?" in prompt[-1] else (0.98, 0.02)
     answer = robot.ask("Go to the red wooden box")
     assert (answer.status, answer.goals) == (Status.NOT_SEEN, ())
-    assert answer.answer.endswith("but it is metal.")
+    assert answer.answer.endswith("I saw a box, but it is metal.")
     assert stretches_of(robot.ask("Go to the red steel box")) == [1]
 
 
@@ -48,3 +48,14 @@ def test_a_landmark_must_be_in_the_picture(robot):
     robot.models.choice = lambda prompt, _: (0.02, 0.98) if "a green" in prompt[-1] else (0.98, 0.02)
     answer = robot.ask("Go to the red box on the green table")
     assert answer.status is Status.NOT_SEEN and answer.answer.endswith("but it is not on the green table.")
+
+
+@pytest.mark.models
+def test_a_relation_must_beat_its_opposite(tmp_path):
+    frames = tour("red", "grey")
+    for frame in frames[:8]:
+        frame.picture[:, 32:] = paint("green")[:, 32:]
+    robot = Robot(tmp_path, frames)
+    robot.models.choice = lambda prompt, _: (0.5, 0.5) if "Is the box under" in prompt[-1] else (0.9, 0.1)
+    assert stretches_of(robot.ask("Go to the red box on the green table")) == [0]
+    assert robot.ask("Go to the red box under the green table").status is Status.NOT_SEEN
