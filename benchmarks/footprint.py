@@ -20,7 +20,8 @@ import cv2
 
 from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, footage
 
-FRAMES, FPS = 96, 2
+FRAMES, FPS = 64, 2
+SETTINGS = ("models.profile=cpu", "models.threads=1", "recall.timeout_s=3600")  # the machine may be busy
 COMMAND = "from focusgraph_ros.cli.main import main; main()"
 # It has to run in either checkout, so it takes all from the module that both have.
 MODEL_JOBS = """
@@ -69,7 +70,7 @@ def measure() -> list[Row]:
             cv2.imwrite(str(frames / f"{index:03}.jpg"), picture)
 
         def command(*words: object) -> list[Cost]:
-            settings = ["--set", "models.profile=cpu", "--set", "models.threads=1"]
+            settings = [word for setting in SETTINGS for word in ("--set", setting)]
             return [
                 _run(checkout, COMMAND, *words, "--memory", Path(folder, f"{number}.db"), *settings)
                 for number, checkout in enumerate(checkouts())
@@ -105,4 +106,6 @@ def _run(checkout: Path, code: str, *arguments: object) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"A job failed in {checkout}: {output.decode()}")
-    return Cost(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
+    cost = Cost(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
+    print(checkout, cost, file=sys.stderr)  # the whole takes minutes, and a later job may fail
+    return cost
