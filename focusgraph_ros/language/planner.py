@@ -142,6 +142,7 @@ def _objection(text: str, request: Affirmed, plan: Plan, places: Sequence[str], 
         (request.contradicts(plan), NEGATED),
         (is_goal and clauses.is_conditional(text), CONDITIONAL),
         (plan.intent in ("goal", "exists") and len(things) > 1 and re.search(r"(?i)\bor\b", text), EITHER),
+        (plan.intent == "which" and clauses.asks_the_way(text) and "which" not in text.lower(), EITHER),
         (is_goal and _is_corrected(text, things), CORRECTED),
         (any(is_told_apart(target, places) for target in things), ONE_PLACE),
     )

@@ -98,6 +98,7 @@ def test_most_questions_about_things_get_their_intent(models):
         ("Go to the sink and then come back", "come back"),
         ("Bring me the scissors", "carry"),
         ("Which is closer, the sofa or the sink?", "compare"),
+        ("Go to the sofa or the chair", "either"),
         ("first or", ""),
     ],
 )
