@@ -27,7 +27,7 @@ from focusgraph_ros.store.watches import Alert, Watch
 
 FRAMES_A_STEP = 8
 LEAD_IN = 2  # earlier frames, which count as neighbours in a new frame's score
-AS_AMONG_SCENES = 20  # a watch meets lookalikes as a question about a memory this varied does
+AS_AMONG_SCENES = 12  # a watch meets lookalikes as a question about a memory this varied does
 WORTH_ENLARGING, WORTH_JUDGING = 0.2, 0.4  # higher than a question's, since a watch meets every frame
 OUT_OF_SIGHT_S = 10.0  # after so long, a thing appears anew
 RECHECK_S, RECHECK_GAIN = 15.0, 1.0  # what failed a check is checked again so much later, or so much better

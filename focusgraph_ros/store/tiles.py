@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from focusgraph_ros.core.vectors import Vectors, quantised, unit
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.vectors import codes
+from focusgraph_ros.store.watches import look_again
 
 
 def untiled(store: Store) -> int | None:
@@ -32,6 +33,7 @@ def add_tiles(store: Store, model: str, clip_id: int, views: Mapping[int, Vector
         )
         db.execute("DELETE FROM untiled_clips WHERE clip_id = ?", [clip_id])
         if views:
+            look_again(db, views)
             db.execute("DELETE FROM clip_sketches WHERE clip_id = ?", [clip_id])
 
 
