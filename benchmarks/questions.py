@@ -1,10 +1,12 @@
-"""Questions to a memory of the footage, with the models loaded. Each figure is the median over nine things.
+"""Questions to a memory of the footage, with the models loaded. Each figure is the median over three things.
 
-The first time a thing is asked for, its phrase is embedded too. Idle and busy compare later times.
+The first row is in CPU time, and includes checking the candidates. The others are by the clock. A question
+that is asked again uses the models' cached results.
 """
 
 from __future__ import annotations
 
+import itertools
 import statistics
 import tempfile
 import threading
@@ -15,7 +17,7 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks.harness import Row, footage
+from benchmarks.harness import Row, cpu_seconds, footage
 from focusgraph_ros import ingest as offline
 from focusgraph_ros.core.answers import Question, Status
 from focusgraph_ros.core.ticket import Ticket
@@ -28,8 +30,8 @@ from focusgraph_ros.sources.opening import open_source
 from focusgraph_ros.store import graphs, reads
 from focusgraph_ros.store.database import Store
 
-FRAMES = 192
-THINGS = ("sofa", "sink", "poster", "window", "backpack", "kettle", "desk", "mirror", "stairs")
+FRAMES = 96
+THINGS = ("sofa", "sink", "poster")
 
 
 def measure() -> list[Row]:
@@ -52,8 +54,11 @@ def measure() -> list[Row]:
 
         models.load()
         find("cup")
-        first_s, idle_s = (statistics.median(_seconds(find, thing) for thing in THINGS) for _ in range(2))
-        uniform_s = statistics.median(_seconds(show_uniform_frames, shift) for shift in range(3))
+        new, shifts = iter(THINGS), itertools.count()
+        first_s, uniform_s = cpu_seconds(
+            lambda: find(next(new)), lambda: show_uniform_frames(next(shifts)), repeats=len(THINGS)
+        )
+        idle_s = statistics.median(_seconds(find, thing) for thing in THINGS)
         with _captioning(store, models, settings):
             busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in THINGS)
     return [
