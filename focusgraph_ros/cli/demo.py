@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import tempfile
 import threading
@@ -21,7 +22,6 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 SEED = 0
-KINDS = ("object", "multi", "choice", "absent")  # the first question of each is asked
 RATE = 4.0
 STALL_S = 60.0
 TIMEOUT_S = 600.0  # the first question may wait for a download
@@ -30,26 +30,51 @@ TIMEOUT_S = 600.0  # the first question may wait for a download
 @app.command()
 def demo(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the bag, memory and evidence in this new folder.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the bag, memory, evidence and report in this new folder."),
     ] = None,
     config: ConfigOption = None,
     assignments: SetOption = None,
 ) -> None:
-    """Render a robot's tour of a house, play it through the live nodes, and ask them about it."""
+    """Render a robot's two tours of a house, play them through the live nodes, and ask about them."""
     from focusgraph_ros.evaluation.simulator.episode import simulate
     from focusgraph_ros.nodes.commands.supervisor import running_apart
+    from focusgraph_ros.report.page import write_report
 
     environment.require_ros()
     with tempfile.TemporaryDirectory() as scratch:
         folder = expanded(out or scratch)
         topics = {"camera.image_topic": names.PLAYED_IMAGE, "camera.depth_topic": names.PLAYED_DEPTH}
         settings = settings_from(folder / "memory.db", config, assignments, flags=topics)
-        log.info("Rendering a tour of a house.")
-        (bag,) = simulate(SEED, folder, tours=1)
+        log.info("Rendering two tours of a house, in which things move, come and go.")
+        (bag,) = simulate(SEED, folder, tours=2)
+        asked = _questions(folder)
         with running_apart(settings) as (namespace, given_up):
             _play(bag, settings, namespace, given_up)
             _await_embeddings(settings)
-            _ask(folder, namespace)
+            _ask(asked, folder, namespace)
+        if out:
+            lines = (json.dumps({"id": kind, "question": text}) + "\n" for kind, text in asked.items())
+            (folder / "asked.jsonl").write_text("".join(lines))
+            write_report(settings, folder / "report.html", folder / "asked.jsonl")
+            print(f"\nOpen {(folder / 'report.html').absolute()} to see the map and check each answer.")
+
+
+def _questions(folder: Path) -> dict[str, str]:
+    """By their kinds."""
+    from focusgraph_ros.evaluation.simulator.world import World
+    from focusgraph_ros.sources.files.questions import read_questions
+
+    first_of = {one["kind"]: one["question"] for one in reversed(read_questions(folder / "questions.jsonl"))}
+    things = World(SEED).things
+    [gone] = {thing.name for thing in things} - {thing.name for thing in things if 1 in thing.tours}
+    return {
+        "object": first_of["object"],
+        "count": "How many snowmen are there?",  # one, which both tours pass
+        "change": f"Is the {gone} still there?",
+        "gone": f"Take me to the {gone}.",
+        "absent": first_of["absent"],
+    }
 
 
 def _play(bag: Path, settings: Settings, namespace: str, stopping: threading.Event) -> None:
@@ -84,23 +109,20 @@ def _await_embeddings(settings: Settings) -> None:
                     progress_at = time.monotonic()
 
 
-def _ask(folder: Path, namespace: str) -> None:
+def _ask(asked: dict[str, str], folder: Path, namespace: str) -> None:
     import cv2
 
     from focusgraph_ros.cli.ask import described
     from focusgraph_ros.core.answers import Question, Status
     from focusgraph_ros.nodes.commands.client import ask_live
     from focusgraph_ros.nodes.query.display import contact_sheet
-    from focusgraph_ros.sources.files.questions import read_questions
     from focusgraph_ros.store.database import Store
 
-    first_of = {record["kind"]: record for record in reversed(read_questions(folder / "questions.jsonl"))}
-    for record in (first_of[kind] for kind in KINDS):
-        question = Question(record["question"], tuple(record.get("choices", ())))
-        print(f"\n> {question.text} {' / '.join(record.get('choices', ()))}".rstrip(), flush=True)
-        answer = ask_live(question, TIMEOUT_S, namespace)
-        if answer.status not in (Status.ANSWERED, Status.NOT_SEEN):
+    for kind, text in asked.items():
+        print(f"\n> {text}", flush=True)
+        answer = ask_live(Question(text), TIMEOUT_S, namespace)
+        if answer.status not in (Status.ANSWERED, Status.NOT_SEEN, Status.UNSUPPORTED):
             raise ModelError(answer.message)
         print(described(answer), flush=True)
         with Store(folder / "memory.db") as store:
-            cv2.imwrite(str(folder / f"evidence_{record['kind']}.jpg"), contact_sheet(store, answer))
+            cv2.imwrite(str(folder / f"evidence_{kind}.jpg"), contact_sheet(store, answer))

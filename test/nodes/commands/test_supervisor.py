@@ -139,8 +139,11 @@ def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_n
     with Store(tmp_path / "memory.db") as store:
         (frame,) = reads.frames_by_id(store, [int(goal[1])])
     assert any(start <= frame.source_index <= end for start, end in first["goals"][0]), output
-    assert "not_seen" in output
+    _, _, count, change, gone, absent = output.split("\n> ")
+    assert re.search(r"\n(I count|At least) 1\.", count) and "\nNo. " in change, output
+    assert all("not_seen" in reply and "  goal " not in reply for reply in (gone, absent)), output
     assert (tmp_path / "evidence_object.jpg").exists()
+    assert "How many" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.models
