@@ -120,7 +120,7 @@ def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: s
 def score_house(ask: Ask, house: ChangingHouse, tally: Tally) -> None:
     """Counts come first, since a memory with no captions compares only the names it was asked for."""
     where, names = f"House {house.seed}", {one.name for one in house.things}
-    there = {
+    there: dict[str, list[Place]] = {
         name: [(p.x, p.y) for one in house.things if one.name == name and 1 in one.tours for p in one.poses]
         for name in names
     }

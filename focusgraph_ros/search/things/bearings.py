@@ -33,7 +33,7 @@ def placed(
         point = meeting_point(*_lines(sighting, scores, windows, field_of_view_rad))
         if point is None or not (pose := sighting.best.pose):
             continue
-        extent = Extent((*point.tolist(), pose.frame_from_base.z), SIZE_M)
+        extent = Extent((float(point[0]), float(point[1]), pose.frame_from_base.z), SIZE_M)
         view = ThingView(sighting.best, sighting.box, extent, sighting.confidence)
         view = replace(view, ground=things.ground_of(view.frame, grounds))
         same = [

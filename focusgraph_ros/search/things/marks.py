@@ -64,7 +64,8 @@ class Scene:
         return (highest + np.tensordot(scores, covers, 1) / np.maximum(covers.sum(axis=0), 1)) / 2
 
     def marks(self, heat: Floats) -> list[Mark]:
-        least, bodies = heat.max() - DROP, []
+        least = heat.max() - DROP
+        bodies: list[tuple[float, Mask]] = []
         for labels in self.cloud.bodies:
             counts = np.bincount(labels.ravel())
             scores = np.bincount(labels.ravel(), heat.ravel()) / np.maximum(counts, 1)

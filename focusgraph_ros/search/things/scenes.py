@@ -54,7 +54,7 @@ class Scenes:
         if (scene := self.of(view.frame)) is None:
             return None
         cloud = scene.cloud
-        mask = cloud.mask_of(view.box) & cloud.is_solid & view.extent.holds(cloud.points, 0.05)
+        mask = cloud.mask_of(view.box) & cloud.is_solid & view.extent.holds(cloud.points.astype(float), 0.05)
         if not mask.any():
             return None
         is_body = False

@@ -286,7 +286,8 @@ class Survey:
     def _resumed(self, thing: Thing) -> Track | None:
         best = max((view for view in thing.seen if view.ground == thing.ground), key=lambda v: v.confidence)
         anchor = self._scenes.mark_of(best, self._probe)
-        return anchor and Track(anchor, thing.ground, {v.frame.id: v for v in thing.views}, [thing.id])
+        views = {view.frame.id: view for view in thing.views}
+        return Track(anchor, thing.ground, views, [thing.id]) if anchor else None
 
     def _saved(self, track: Track, stored: Sequence[Thing]) -> Thing:
         """A question is answered even if the memory can't be written."""
