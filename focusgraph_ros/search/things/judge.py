@@ -86,7 +86,7 @@ class Judge:
         return self._lead(scene, mark, box, self._enlarged(mark.frame, box)[0]) < LEAST_LATER_LEAD
 
     def absence(self, scene: Scene, place: Box, score: float) -> float:
-        """The probability that the thing is not in that part of the frame. 0 unless both models say so."""
+        """The probability that the thing is not at that place. The embedder alone may refute it."""
         box = close_up(place, scene.cloud, PLACE_MARGIN)
         clues = {"match": score, "enlarged": float(self._enlarged(scene.frame, box)[1].max())}
         if self._calibration.probability(clues) > SURE:

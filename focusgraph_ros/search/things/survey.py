@@ -17,7 +17,7 @@ from focusgraph_ros.core.ticket import Effort
 from focusgraph_ros.core.vectors import spread
 from focusgraph_ros.search.checks import COUNTED_BUDGET
 from focusgraph_ros.search.looks import Looks
-from focusgraph_ros.search.sightings import SEEN, Sighting, Sightings
+from focusgraph_ros.search.sightings import SEEN, SURE, Sighting, Sightings
 from focusgraph_ros.search.things import tracks
 from focusgraph_ros.search.things.absence import FARTHER, Prospect, prospect
 from focusgraph_ros.search.things.cloud import MAX_RANGE_M, projected
@@ -32,7 +32,7 @@ MOST_FRAMES = 160  # that one survey marks. The next goes on with the rest.
 FAINTEST, FEWEST = -1.0, 4  # beyond the best few, a frame or a mark needs this score
 MOST_FAILURES = 2  # of the marks at one place
 PASS_S = 20.0  # out of sight for longer than this, a thing is checked anew
-MISSED = 0.9  # the probability at which a thing is said not to be there
+MISSED, MISSED_IF_EMPTY = 0.9, 0.7  # the models' probability that it is not there; less if depth agrees
 NEWEST, MOST_PROSPECTS = 16, 3  # frames of each square metre around a thing, and those of them to check
 POINTS = 200  # of a thing, which are looked for in another frame
 DARKER = 0.6  # a frame with less of the light may hide a thing that is there
@@ -189,13 +189,19 @@ class Survey:
             self._tracks = [*(track for track in self._tracks if track not in pair), tracks.joined(*pair)]
 
     def _bears_a_second_look(self, track: Track) -> bool:
-        """The end of a sofa is a chair, so a body is looked at again where it is widest."""
+        """The end of a sofa is a chair, so a body is looked at again where it is widest.
+
+        One that only a single frame shows must be sure.
+        """
+        if len(track.all_views) == 1:
+            return track.all_views[0].confidence >= SURE
         others = [
             m
             for id_, m in track.marks.items()
             if m.is_body and not (m.is_cut or id_ == track.anchor.frame.id)
         ]
-        near = [mark for mark in others if mark.range_m <= FARTHER * track.anchor.range_m]
+        farthest_m, tallest_m = FARTHER * track.anchor.range_m, 1.5 * track.anchor.extent.size_m[2]
+        near = [m for m in others if m.range_m <= farthest_m and m.extent.size_m[2] <= tallest_m]
         widest = max([track.anchor, *near], key=lambda mark: mark.box.width * mark.range_m)
         if widest is track.anchor or not track.anchor.is_body:
             return True
@@ -240,7 +246,8 @@ class Survey:
                 return None
             if not one.is_seen_through and scene.lab[..., 0].mean() < DARKER * then.lab[..., 0].mean():
                 continue
-            if (chance := self._judge.absence(scene, one.box, self._score_at(one))) < MISSED:
+            chance = self._judge.absence(scene, one.box, self._score_at(one))
+            if chance < (MISSED_IF_EMPTY if one.is_seen_through else MISSED):
                 return None
             if one.is_seen_through or (agreeing := agreeing + 1) == 2:
                 return ThingView(one.frame, one.box, track.anchor.extent, chance, False, track.ground)

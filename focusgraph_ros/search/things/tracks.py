@@ -94,7 +94,9 @@ def are_one(first: Track, second: Track) -> bool:
     most_m = HIDDEN_M if narrow_m > LARGE_M else SLACK_M if narrow_m < SCRAP * wide_m else SLACK_M / 2
     if first.ground != second.ground or a.gaps_m(b).max() > most_m:
         return False
-    if wide_m > LARGE_M and not _is_row(first, second):
+    if _is_row(first, second):
+        return False
+    if wide_m > LARGE_M:
         return True
     is_apart = _side_by_side(first, second) and _footprint_share(a, b) < 0.6
     return looks_alike(first.anchor, second.anchor) and not is_apart
@@ -119,7 +121,7 @@ def joined(first: Track, second: Track) -> Track:
 
 
 def _is_row(first: Track, second: Track) -> bool:
-    """From afar a row of things is one large body."""
+    """Whether most frames show them side by side. From afar a row of things is one large body."""
     return _side_by_side(first, second) > max(len(first.marks), len(second.marks)) / 2
 
 
