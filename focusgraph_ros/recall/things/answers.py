@@ -26,6 +26,7 @@ from focusgraph_ros.settings.recall import RecallSettings
 from focusgraph_ros.store.reads import EARLIEST_NS
 
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+UNCHECKED_COUNT = 0.4  # the most confidence in a number that only the MLLM said
 NO_DEPTH = "I can't tell that, since I could not place it on the map. That takes poses and depth."
 UNFINISHED = "I have not looked at everything yet; ask again for more."
 
@@ -240,7 +241,9 @@ class AboutThings(Asked):
         described = self.instead("describe")
         word = re.search(rf"\b(?:\d{{1,3}}|{'|'.join(NUMBERS)})\b", described.answer.lower())
         count = 1 if not word else int(word[0]) if word[0].isdigit() else NUMBERS.index(word[0])
-        confidence = min(seen.confidence, described.confidence) if count > 1 else seen.confidence
+        confidence = (
+            min(seen.confidence, described.confidence, UNCHECKED_COUNT) if count > 1 else seen.confidence
+        )
         message = "That is from one picture, since I could not place them on the map."
         return replace(seen, answer=f"At least {max(count, 1)}.", message=message, confidence=confidence)
 

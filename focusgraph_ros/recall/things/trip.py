@@ -91,8 +91,9 @@ class AboutTheTrip(Asked):
         elif rooms.knows(name):
             along, is_whole = rooms.along(self.scope)
             stay = [(frame, room) for frame, room in along if room and room.is_called(name)]
-            room = stay and rooms.checked(*_surest(stay)[::-1])
-            frames, confidence = ([frame for frame, _ in stay], room.confidence) if room else ([], 0.5)
+            if not (room := rooms.checked(*_surest(stay)[::-1]) if stay else None):
+                return declined(NO_ROOM)
+            frames, confidence = [frame for frame, _ in stay], room.confidence
         else:
             if (seen := self.instead("goal", [target])).status is not Status.ANSWERED:
                 return seen

@@ -16,4 +16,5 @@ def test_with_no_taught_place_the_frames_tell_the_room_if_the_mllm_agrees(tmp_pa
     assert yard.ask("stayed", "green room").answer == "About 8 seconds in all."
     yard.recall._looks._results.clear()
     yard.models.choice = lambda *_: [0.2, 0.8]
+    assert yard.ask("stayed", "green room").status is Status.UNSUPPORTED
     assert yard.ask("room").status is yard.ask("rooms").status is Status.UNSUPPORTED
