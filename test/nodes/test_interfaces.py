@@ -33,10 +33,9 @@ def test_every_field_of_an_answer_survives_the_wire():
     answer = Answer(
         Status.ANSWERED, "Café.", "m", 0.8, (full, bare), (evidence,), {"a": [1]}, True, (span,), *costs
     )
-    for value in (answer, full):
-        assert all(getattr(value, field.name) for field in fields_of(value)), (
-            "give the new field a value here"
-        )
+    empty = [one.name for value in (answer, full) for one in fields_of(value) if not getattr(value, one.name)]
+    # The released types have no field for the robot, so the answer's message names it.
+    assert empty == ["robot"], "give the new field a value here"
     assert answer_from(sent(answer_message(answer, Time(), "map"))) == answer
 
 
