@@ -28,7 +28,7 @@ HAS_TORCH = $(shell $(PYTHON) -c 'import importlib.util as u; print("yes" if u.f
 HAS_NUMPY_1 = $(filter 1.%,$(shell $(BIN)/python -c 'import numpy; print(numpy.__version__)'))
 
 .DELETE_ON_ERROR:
-.PHONY: setup demo test lint bench soak reference tagger
+.PHONY: setup demo test lint bench scores soak reference tagger
 
 setup: .venv/.$(ROS) .venv/.models
 
@@ -48,6 +48,11 @@ lint: setup
 
 bench: setup
 	$(RUN) $(BIN)/python -m benchmarks
+
+# SETS is a folder with a folder of question files for each set, and MEMORIES has EPISODE.db for each file.
+scores: setup
+	$(RUN) for set in $(SETS)/*/; do $(BIN)/focusgraph eval "$$set"*.jsonl --memory-dir $(MEMORIES) \
+	  --out "scores/$$(basename "$$set")" --method windows --method focusgraph --set recall.timeout_s=600; done
 
 soak: setup
 	$(RUN) FOCUSGRAPH_INGEST_KILLS=1000 FOCUSGRAPH_KILLS=100 FOCUSGRAPH_SOAK_ROUNDS=400 \

@@ -6,10 +6,12 @@ import math
 import re
 import time
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.records import SceneGraph, StoredFrame
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Floats, spread
@@ -21,7 +23,7 @@ from focusgraph_ros.search.probes import Probe, Query, landmark_in, probe_for
 from focusgraph_ros.search.shortlist import shortlist
 from focusgraph_ros.search.sightings import SURE, UNCHECKED, Coverage, Sighting, Sightings, runs
 from focusgraph_ros.search.taught import Taught
-from focusgraph_ros.search.trace import Glance, Trace, end_to_end_s, glance, trace_of
+from focusgraph_ros.search.trace import Glance, Trace, end_to_end_s, glance, trace_of, view_boxes
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import clip_table, graphs, tiles, vectors
 from focusgraph_ros.store.database import Store
@@ -68,14 +70,18 @@ class Search:
         chances = self._embedder.calibration.probability(clues)
         return Sightings(_within_bounds(query, trace, clues, chances), trace, chances, coverage)
 
+    @cached_property
+    def _boxes(self) -> list[Box]:
+        return view_boxes(self._embedder.windows)
+
     def _glances(self, probe: Probe, frames: Sequence[StoredFrame]) -> dict[int, Glance]:
-        glances, windows, name = {}, self._embedder.windows, self._embedder.name
+        glances, name = {}, self._embedder.name
         for start in range(0, len(frames), FRAMES_AT_ONCE):
             self._ticket.check()
             ids = [frame.id for frame in frames[start : start + FRAMES_AT_ONCE]]
             tiled = tiles.tile_views(self._store, name, ids)
             for id_, views in vectors.frame_views(self._store, name, ids).items():
-                glances[id_] = glance(probe, windows, views, tiled.get(id_))
+                glances[id_] = glance(probe, self._boxes, views, tiled.get(id_))
         return glances
 
     def _embed_newest(
@@ -94,7 +100,7 @@ class Search:
             for id_, views in zip(
                 ids, frame_views(self._store, self._models, ids, self._ticket), strict=True
             ):
-                glances[id_] = glance(probe, self._embedder.windows, views, None)
+                glances[id_] = glance(probe, self._boxes, views, None)
             return [glances[id_].score for id_ in ids]
 
         wants_last = query.occurrence == -1 and not (query.distance_m or query.is_counted)

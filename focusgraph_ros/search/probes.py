@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import TypeVar
 
 import numpy as np
 import yaml
-from scipy.special import logsumexp
 
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.noun_phrases import mentions
@@ -91,8 +90,12 @@ class Probe:
         """Each view's score for each alternative."""
         return views @ self.vectors.T + self.offsets
 
+    @cached_property
+    def _rival_vectors(self) -> Vectors:
+        return np.array(list(self.rivals.values()), np.float32).T
+
     def rival_matches(self, views: Vectors) -> Vectors:
-        return views @ np.array(list(self.rivals.values())).T
+        return views @ self._rival_vectors
 
     def strongest_rival(self, view: Vectors) -> str:
         return list(self.rivals)[int(self.rival_matches(view).argmax())] if self.rivals else ""
@@ -101,7 +104,8 @@ class Probe:
         """What each view loses because other names fit it: a sheep is a good match for "cow" too."""
         if not self.rivals:
             return np.zeros(views.shape[:-1], np.float32)
-        return RIVAL_WEIGHT * RIVAL_SOFTNESS * logsumexp(self.rival_matches(views) / RIVAL_SOFTNESS, axis=-1)
+        weights = np.exp(self.rival_matches(views) / RIVAL_SOFTNESS)
+        return RIVAL_WEIGHT * RIVAL_SOFTNESS * np.log(weights.sum(axis=-1))
 
     def scores(self, views: Vectors) -> Vectors:
         return self.matches(views).max(axis=-1) - self.handicap(views)

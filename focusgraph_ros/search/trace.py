@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from focusgraph_ros.core.boxes import WHOLE, Box
+from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.vectors import Floats, Vectors
 from focusgraph_ros.index.new_views import tile_boxes
@@ -40,22 +40,22 @@ class Trace:
     probe: Probe
 
 
-def glance(probe: Probe, windows: Vectors, views: Vectors, tiles: Vectors | None) -> Glance:
+def view_boxes(windows: Vectors) -> list[Box]:
+    """Of a frame's views, and then of its tiles' views."""
+    return [*(Box(*window) for window in windows.tolist()), *tile_boxes(windows)]
+
+
+def glance(probe: Probe, boxes: Sequence[Box], views: Vectors, tiles: Vectors | None) -> Glance:
     """A frame's best window, averaged with its best tile if it has tiles: the two err differently."""
     every = views if tiles is None else np.concatenate([views, tiles])
     matches, handicap = probe.matches(every), probe.handicap(every)
     scores, count = matches.max(axis=1) - handicap, len(views)
     parts = [scores[:count]] if tiles is None else [scores[:count], scores[count:]]
     best = int(scores[1:].argmax()) + 1 if len(scores) > 1 else 0  # the whole picture says nothing of where
-    box = (
-        WHOLE
-        if not best
-        else Box(*windows[best].tolist())
-        if best < count
-        else tile_boxes(windows)[best - count]
-    )
     score = float(np.mean([part.max() for part in parts]))
-    return Glance(score, box, int(matches[best].argmax()), matches[:count].max(axis=1), views[0].copy())
+    return Glance(
+        score, boxes[best], int(matches[best].argmax()), matches[:count].max(axis=1), views[0].copy()
+    )
 
 
 def trace_of(
