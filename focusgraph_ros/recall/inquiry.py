@@ -25,10 +25,11 @@ from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.checks import Checker
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
-from focusgraph_ros.search.probes import Query
+from focusgraph_ros.search.probes import Query, rival_names
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.search.sightings import SURE, Sighting, Sightings, distinct
 from focusgraph_ros.search.signs import Signs
+from focusgraph_ros.search.spelling import respelt
 from focusgraph_ros.selectors.choice import Selector
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import places
@@ -74,9 +75,11 @@ class Inquiry:
             return known
         candidates = self._search.candidates(query)
         finding = choose(query, self._checked(candidates, query, until), anchors)
-        if not (finding.sightings or finding.instead or query.text):
-            return replace(finding, instead=self._instead(query, until))
-        return finding
+        if finding.sightings or finding.instead or query.text:
+            return finding
+        if (name := respelt(thing.name, rival_names())) != thing.name:
+            return self.find(thing.model_copy(update={"name": name}), scope, intent)
+        return replace(finding, instead=self._instead(query, until))
 
     def plan(self) -> tuple[Plan, Scope]:
         scope, text = queries.scope_of(self._question, self._present)

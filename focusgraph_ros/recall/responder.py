@@ -203,13 +203,14 @@ class _Reply(Responder):
         if not self.findings:
             return _declined("Say what I should read, such as the sign by the door.", self.plan)
         [finding, *_] = self.findings
-        if not (lines := finding.sighting and Signs(self.looks, self.effort).writing_on(finding.sighting)):
+        signs = Signs(self.looks, self.effort)
+        read, chance = signs.writing_on(finding.sighting) if finding.sighting else ("", 0.0)
+        if not read:
             text = (
                 f"I have read nothing on {wording.named(finding.label, self.question.text, is_seen=False)}."
             )
             return Answer(Status.NOT_SEEN, text, confidence=1 - finding.confidence)
-        confidence = finding.confidence * min(line.score for line in lines)
-        return Answer(Status.ANSWERED, f'It says "{" ".join(line.text for line in lines)}".', "", confidence)
+        return Answer(Status.ANSWERED, f'It says "{read}".', "", finding.confidence * chance)
 
     def _describe(self, is_yes_or_no: bool = False) -> Answer:
         """A thing that is only doubtful is still described, since the question takes it for granted."""

@@ -19,6 +19,7 @@ from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.models.interfaces import Prompt
+from focusgraph_ros.search.probes import as_noun
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
@@ -75,7 +76,7 @@ class Looks:
         self, frame: StoredFrame, example: Picture | None, label: str, ticket: Ticket, box: Box = WHOLE
     ) -> float:
         if example is None:
-            return self.yes(frame, f"Is there a {label} in this image?", ticket, box)
+            return self.yes(frame, f"Is there a {as_noun(label)} in this image?", ticket, box)
         question = "Does the first image show the same thing as the second?"
         return self._yes([self._part(frame, box), example, question], ticket)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -117,8 +118,15 @@ def rival_names() -> list[str]:
     return [name for group in groups.values() for name in group]
 
 
+def as_noun(phrase: str) -> str:
+    """What can follow "a" in a prompt."""
+    return re.sub(r"^(?:any|some)(?:one|body)\b", "person", phrase)
+
+
 def name_vectors(embedder: Embedder, names: Sequence[str], ticket: Ticket) -> Vectors:
-    embedded = embedder.phrases([template.format(name) for name in names for template in TEMPLATES], ticket)
+    embedded = embedder.phrases(
+        [template.format(as_noun(name)) for name in names for template in TEMPLATES], ticket
+    )
     return unit(embedded.reshape(len(names), len(TEMPLATES), -1).sum(axis=1))
 
 

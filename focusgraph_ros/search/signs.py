@@ -21,6 +21,7 @@ MOST_MATCHES = 1000  # of the frames whose stored words may match, the most want
 UNREAD_FRAMES = 32  # of those that wait to be read, the newest are read at once
 CLOSER_FRAMES = 12  # the embedder's best frames are read whole, and enlarged
 JUDGED = 4
+READ_VIEWS, READ_ONCE = 4, 0.45  # of a thing that is read out; the probability of words that only one gives
 # These say where words may be. Any other name is a thing that has to be seen too.
 _CARRIERS = frozenset(
     """sign signboard signpost label plaque plate placard notice banner sticker tag room door office lab suite
@@ -59,12 +60,21 @@ class Signs:
         coverage = Coverage(frozenset(frame.clip_id for frame in waiting), tuple(waiting))
         return replace(found, all=ranked, coverage=coverage)
 
-    def writing_on(self, sighting: Sighting) -> list[TextLine]:
-        """The fuller of two readings: that of its part of the frame, enlarged, and the stored one."""
+    def writing_on(self, sighting: Sighting) -> tuple[str, float]:
+        """The words on a thing, and their probability. The reader is sure of its mistakes, so views vote."""
         part = sighting.box.with_side(max(SIDE, sighting.box.width))
-        stored = [line for line in words.lines(self._store, sighting.best.id) if part.holds(line.box.middle)]
-        closer = self._looks.writing(sighting.best, part, self._effort.ticket)
-        return max(stored, closer, key=lambda lines: sum(line.score * len(line.text) for line in lines))
+        others = [sighting.frames[index] for index in np.argsort(-sighting.scores)]
+        frames = [sighting.best, *(frame for frame in others if frame.id != sighting.best.id)][:READ_VIEWS]
+        readings = [self._looks.writing(frame, part, self._effort.ticket) for frame in frames]
+        readings += [
+            [line for line in words.lines(self._store, frame.id) if part.holds(line.box.middle)]
+            for frame in frames
+        ]
+        texts = [" ".join(line.text for line in lines) for lines in readings if lines]
+        if not texts:
+            return "", 0.0
+        text = max(texts, key=lambda one: texts.count(one) * len(one))
+        return text, spelling.EXACT if texts.count(text) > 1 else READ_ONCE
 
     def _on_its_carrier(self, sighting: Sighting, query: Query) -> Sighting:
         if not (carrier := _carrier(query)):

@@ -1,4 +1,4 @@
-"""Whether some lines of writing say the wanted words. The reader joins words, and misreads letters."""
+"""Comparing words that may be misspelt. A reader joins words and misreads letters, and people mistype."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from rapidfuzz import fuzz, process
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from focusgraph_ros.core.boxes import TextLine
 
@@ -56,6 +56,24 @@ def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> tupl
     ]
     is_part = letters >= max(LEAST_PART, LEAST_SHARE * wanted_letters) and not any(map(_is_a_word, others))
     return (PARTIAL, used) if is_part else (0.0, [])
+
+
+def respelt(name: str, known: Sequence[str]) -> str:
+    """With each word that is no word, but one slip of the fingers from a word of `known`, put right."""
+    words = {word for text in known for word in text.split()}
+
+    def mended(word: str) -> str:
+        if (
+            len(word) < LETTERS_A_MISTAKE - 1
+            or not word.isalpha()
+            or _is_a_word(word.removesuffix("s"))
+            or _is_a_word(word)
+        ):
+            return word
+        near = [other for other in words if OSA.distance(word, other) <= 1]
+        return near[0] if len(near) == 1 else word
+
+    return " ".join(map(mended, name.split()))
 
 
 def _mark(wanted: Sequence[str], read: Sequence[str]) -> float:

@@ -128,3 +128,9 @@ def test_a_doubtful_stretch_does_not_join_two_sightings():
     scores = np.array([9.0] * 2 + [-1.0] * 8 + [2.0] + [-1.0] * 8 + [9.0] * 2)
     found = [run for _, run in runs(np.arange(len(scores)) / 2, scores, expit(scores - 1))]
     assert found == [slice(0, 2), slice(19, 21), slice(10, 11)]
+
+
+def test_the_models_look_for_a_person_when_asked_for_anyone(tmp_path):
+    robot = Robot(tmp_path, tour("red", "grey"))
+    robot.ask("Did you see anyone?")
+    assert "a photo of a person." in [text for call in robot.models.calls["phrases"] for text in call]

@@ -1,9 +1,12 @@
+from itertools import count
+
 import pytest
 from fakes import FakeModels, paint
 from recordings import SECOND_NS, START_NS, frames_from
 from tours import Robot, stretches_of
 
 from focusgraph_ros import Status
+from focusgraph_ros.core.boxes import WHOLE, TextLine
 from focusgraph_ros.store import forgetting
 
 pytestmark = pytest.mark.models
@@ -39,6 +42,13 @@ def test_another_sign_will_not_do(robot, question):
 def test_a_sign_is_read_out_without_the_mllm_s_help(robot):
     assert robot.ask("What does the green sign say?").answer == 'It says "Room 214".'
     assert not any("say" in str(prompt[1:]) for prompt in robot.models.calls["generate"])
+
+
+def test_words_that_only_one_reading_gives_are_doubtful(tmp_path):
+    robot = corridor(tmp_path)
+    readings = ([TextLine(f"Room 2{n}", WHOLE, 0.99)] for n in count(20))
+    robot.models.read = lambda picture, ticket: next(readings)
+    assert robot.ask("What does the green sign say?").confidence < 0.5
 
 
 def test_a_view_that_waits_to_be_read_is_read_for_the_question(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from focusgraph_ros.core.boxes import Box, TextLine
-from focusgraph_ros.search.spelling import DOUBTFUL, EXACT, PARTIAL, may_say, reading_of
+from focusgraph_ros.search.spelling import DOUBTFUL, EXACT, PARTIAL, may_say, reading_of, respelt
 
 
 def lines_of(*texts):
@@ -34,3 +34,17 @@ def test_misread_letters_are_allowed_for_but_other_words_and_numbers_are_not(wan
 
 def test_the_quick_choice_keeps_misread_and_joined_words():
     assert sorted(may_say("Radiology", {1: "toRADI0LOGY", 2: "Radiolagy", 3: "Canteen"})) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("red laddre", "red ladder"),
+        ("printr", "printer"),
+        ("painter", "painter"),
+        ("ladders", "ladders"),
+        ("lidar", "lidar"),
+    ],
+)
+def test_a_slip_of_the_fingers_is_put_right_but_no_real_word_is(typed, meant):
+    assert respelt(typed, ["step ladder", "printer"]) == meant
