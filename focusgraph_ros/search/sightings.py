@@ -15,7 +15,7 @@ from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.search.trace import Trace
 
 SEEN, SURE = 0.5, 0.8  # the probability at which a thing is said to be seen, and at which it may be driven to
-MOVED = 0.15  # the assumed probability that a thing has moved between two sightings
+MOVED = 0.1  # the assumed probability that a thing has moved between two sightings
 UNCHECKED = 0.75  # the most that a sighting gets if the MLLM has not judged it
 GAP_S = 2.5  # out of sight for longer than this, a thing is sighted anew
 RUN_DROP, RUN_SHARE = 6.0, 0.6  # a run's frames score within this of its peak, and are this share as likely
