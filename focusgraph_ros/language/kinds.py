@@ -35,11 +35,15 @@ _LATER = (
     r"|(?:at|by|after|before|around) (?:noon|midnight(?! \w)|\d+(?::\d\d| ?[ap]\.?m))"
     r"|(?<!starts )(?<!begins )(?:in(?! the )|every) (?:\w+ ){0,2}(?:seconds|minutes?|hours?)"
 )
-_WRITING = "text|words?|writing|number|name|title|headline"
+_HEADING = "title|heading|headline|caption|label"
+_WRITING = "text|words?|writing|number|name|title|headline|heading|caption"
 _READING = (
     r"what (?:\w+ ){0,12}(?:says?|said|reads?)(?=\W*$| on\b)|says? what|what\b.*\b(?:written"
     r"|printed) (?:on|in)"
     rf"|^\W*(?:(?:can|could|would) (?:you|u) |please )*read|(?:{_WRITING}) (?:is |was |are |were )?on"
+    rf"|the (?:{_HEADING}|name|(?:serial|model|room|door|phone) number) of"
+    rf"|(?:what|which) (?:{_HEADING}|number|name) (?:does|did|has|is|was)"
+    rf"|what\b.*'s (?:{_HEADING}|name|number)"
 )
 _STILL = r"still (?:there|here|around|outside|where|(?:in|on|at|by|near|under) (?:the|my|its|their|place))"
 _GOING = r"go|drive|head|take|lead|show|find|any|(?<!still )where\w*"
@@ -121,6 +125,7 @@ KINDS = (
     Kind(("check",), _HIDDEN_STATE, "I can't tell that from pictures."),
     Kind(GOALS, _PICKING, "I can pick among like things only by their order, or by which is nearest."),
     Kind(("describe",), _READING, intent="read"),
+    Kind(("count", "describe"), r"the number of the \w+(?<![^su]s)(?<!people)(?=\W*$)", intent="read"),
 )
 
 

@@ -124,6 +124,7 @@ def test_a_question_gives_its_intent(models, question, intent, targets):
         ("Go to the sofa, then the EXIT sign.", "goal", [("sofa", ""), ("sign", "EXIT")]),
         ("Where is the chair in room 214?", "goal", [("chair in room 214", "")]),
         ("Find the poster or sign that says Welcome", "goal", [("", "Welcome")]),
+        ("What is the title of the poster?", "read", [("poster", "")]),
         ("What does the sign on the door say?", "read", [("sign on the door", "")]),
     ],
 )
