@@ -73,7 +73,7 @@ def plot_confidence(marked: Sequence[Marked], path: Path) -> None:
         right = [score("goal", [row.marks.get("goal", 0.0) for row in group]) for group in groups]
         errors = [[abs(one.value - getattr(one, end)) for one in right] for end in ("low", "high")]
         axes.errorbar(said, [one.value for one in right], errors, marker="o", capsize=3, label=method)
-    axes.legend(loc="upper left")
+    axes.legend(loc="lower right")
     figure.savefig(path, dpi=100)
 
 

@@ -26,6 +26,7 @@ from focusgraph_ros.settings.recall import RecallSettings
 from focusgraph_ros.store.reads import EARLIEST_NS
 
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+SUREST_COUNT = 0.75  # sure things still merge or split, and about one count in four is wrong
 UNCHECKED_COUNT = 0.4  # the most confidence in a number that only the MLLM said
 NO_DEPTH = "I can't tell that, since I could not place it on the map. That takes poses and depth."
 UNFINISHED = "I have not looked at everything yet; ask again for more."
@@ -71,7 +72,8 @@ class AboutThings(Asked):
         confidence = math.prod(thing.confidence for thing in there or census.things) * (1 - census.doubt)
         gone = len(census.things) - len(there)
         message = f"{gone} more {'has' if gone == 1 else 'have'} gone or moved." if gone and there else ""
-        return replace(self._about(text, there or census.things, target, confidence), message=message)
+        answer = self._about(text, there or census.things, target, confidence)
+        return replace(answer, message=message, confidence=min(answer.confidence, SUREST_COUNT))
 
     def list(self) -> Answer:
         [target, *_] = self.plan.targets
