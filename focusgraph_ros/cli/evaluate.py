@@ -14,6 +14,10 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
+Episodes = Annotated[
+    list[Path],
+    typer.Argument(metavar="EPISODE...", help="Question files, or folders with one and a recording."),
+]
 
 
 class Dataset(str, Enum):
@@ -24,10 +28,7 @@ class Dataset(str, Enum):
 
 @app.command("eval")
 def evaluate(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="EPISODE...", help="Question files, or folders with one and a recording."),
-    ],
+    paths: Episodes,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the run is saved, and resumed from.")],
     method: Annotated[
         list[str] | None,
@@ -95,10 +96,7 @@ def evaluate(
 
 @app.command()
 def calibrate(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="EPISODE...", help="Question files, or folders with one and a recording."),
-    ],
+    paths: Episodes,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to name in `models.calibration`.")],
     memory_dir: Annotated[
         Path, typer.Option(metavar="DIR", help="Where each episode's memory is, or is made, as EPISODE.db.")

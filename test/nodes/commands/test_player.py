@@ -42,7 +42,9 @@ def test_a_bag_gives_the_same_frames_clips_and_poses_live_as_through_ingest(robo
         assert len(frames) > 50
         assert all(frame.pose for frame in frames)
         for played, frame in zip(reads.frames_of(live, clip_ids), frames, strict=True):
-            assert replace(played, pose=frame.pose) == frame
+            # A camera is named by its topic, and a replay has a topic of its own.
+            assert replace(played, pose=frame.pose, camera=frame.camera, camera_yaw=frame.camera_yaw) == frame
+            assert played.camera_yaw == pytest.approx(frame.camera_yaw, abs=1e-6)
             assert (played.pose.frame, played.pose.is_odometry) == (frame.pose.frame, frame.pose.is_odometry)
             assert astuple(played.pose.frame_from_base) == pytest.approx(astuple(frame.pose.frame_from_base))
             assert reads.jpeg(live, frame.id) == reads.jpeg(offline, frame.id)
