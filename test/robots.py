@@ -1,5 +1,6 @@
 """A robot for the tests: the real nodes in this process, and one more node for its camera and clients."""
 
+import gc
 import itertools
 import os
 import subprocess
@@ -70,6 +71,7 @@ class Robot(ExitStack):
 
     def __init__(self, memory):
         super().__init__()
+        gc.collect()  # frees earlier tests' DDS participants: on localhost, only 32 can find each other
         self.memory, self.namespace = memory, f"/robot_{os.getpid()}_{next(_numbers)}"
         self.context = self._new_context()
         self.node = rclpy.create_node("robot", namespace=self.namespace, context=self.context)
