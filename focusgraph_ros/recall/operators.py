@@ -64,7 +64,8 @@ def _chosen(query: Query, held: list[Sighting]) -> Sighting:
     if query.is_strict:
         return held[abs(query.occurrence) - 1]
     # An older sighting shows where the thing is, unless a newer one is real and the thing has moved.
-    chances = np.array([one.confidence for one in held])
+    # What comes from a user's word has no clues, and is not taken for a lookalike.
+    chances = np.array([one.confidence if one.clues else 1.0 for one in held])
     return held[int((chances * np.cumprod([1, *(1 - MOVED * chances[:-1])])).argmax())]
 
 

@@ -112,10 +112,11 @@ def test_a_failing_listener_does_not_stop_the_recording(store):
 
 def test_the_limit_on_size_is_kept_while_recording(store, monkeypatch):
     monkeypatch.setattr(live, "RETENTION_PERIOD_S", 0.02)
-    recorder = LiveRecorder(store, Settings().changed({"retention.max_size_gb": 0.0005}), CAMERA)
+    limit = summarise(store)["size_bytes"] + 400_000
+    recorder = LiveRecorder(store, Settings().changed({"retention.max_size_gb": limit / 1e9}), CAMERA)
     for frame in drive(60):
         recorder.submit(frame)
-    wait_for(lambda: recorder.recorder.frames_stored == 60 and summarise(store)["size_bytes"] <= 500_000)
+    wait_for(lambda: recorder.recorder.frames_stored == 60 and summarise(store)["size_bytes"] <= limit)
     recorder.close()
     assert summarise(store)["thinned_clips"] > 0
 
