@@ -49,9 +49,15 @@ def found(store, text="Where is the ladder?", target="ladder", image_id=7, confi
     return Explained(Question(text), answer, [Finding(target, sighting, confidence)])
 
 
+def drawn(page, selector):
+    """The canvas, once what waits for the browser's next frames has been drawn."""
+    page.evaluate("async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame); }")
+    return page.locator(selector)
+
+
 def pixels(page, selector, colour):
     """The pixels of a canvas that have one of the page's colours, as shares of its width and height."""
-    points = page.locator(selector).evaluate(
+    points = drawn(page, selector).evaluate(
         """(canvas, colour) => {
             const { width, height } = canvas;
             const copy = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
@@ -81,7 +87,7 @@ def middle(page, selector, colour):
 
 def labels(page, selector):
     """The texts of a canvas's last drawing."""
-    return page.locator(selector).evaluate("canvas => canvas.texts")
+    return drawn(page, selector).evaluate("canvas => canvas.texts")
 
 
 def point(page, selector, x, y=0.5):

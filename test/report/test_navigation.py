@@ -102,5 +102,5 @@ def test_on_a_phone_the_map_is_beside_the_answer_and_fingers_zoom_it(show, store
         points = [{"x": x + side * apart, "y": y} for side in (-1, 1) if apart]
         fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     assert middle(page, "#map", "goal") and not middle(page, "#map", "start")
-    page.tap("#map-panel [aria-label=Fit]")
+    page.click("#map-panel [aria-label=Fit]")  # Chromium may drop a tap that comes right after a fast pinch
     assert middle(page, "#map", "start")
