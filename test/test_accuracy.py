@@ -28,7 +28,6 @@ def test_goals_are_right_and_absent_things_are_declined(tmp_path):
 
     models.close()
     scores = {name: score.value for name, score in result.scores[OURS]["all"].items()}
-    print(scores)
     # A question or two may turn out otherwise on another CPU.
     assert scores["goal"] >= 0.6 and scores["absent"] >= 0.7
     assert scores["sure_right"] >= 0.6 and scores["sure_found"] >= 0.3
