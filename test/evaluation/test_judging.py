@@ -70,7 +70,7 @@ def test_a_position_alone_is_truth_enough():
     marks = judge(truth, answered(goal(0, pose={"x": 1.5, "y": 0})))
     assert marks == {"goal": 1, "goal_error_m": 0.5, "sure_found": 0}
     assert judge(truth, answered(goal(0, pose={"x": 0, "y": 0}))) == marks | {"goal": 0, "goal_error_m": 2}
-    assert judge(truth, answered(goal(0, pose=None))) == {"goal": 0, "goal_error_m": math.inf}
+    assert judge(truth, answered(goal(0, pose=None))) == marks | {"goal": 0, "goal_error_m": math.inf}
 
 
 def test_a_time_range_takes_the_frame_whose_view_lasted_into_it():
