@@ -19,7 +19,7 @@ from focusgraph_ros.forte.acquisition import score_adaptively
 from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.probes import Probe, Query, landmark_in, probe_for
+from focusgraph_ros.search.probes import SAME_SCENE, Probe, Query, landmark_in, probe_for
 from focusgraph_ros.search.shortlist import shortlist
 from focusgraph_ros.search.sightings import SURE, UNCHECKED, Coverage, Sighting, Sightings, runs
 from focusgraph_ros.search.taught import Taught
@@ -32,7 +32,6 @@ EMBEDDING_SHARE = 0.4  # of a question's time, for frames that are not embedded 
 ROUND_FRAMES, ROUND_BUDGET = 128, 32  # of the newest such frames, FORTE embeds this many at a time
 FRAMES_AT_ONCE = 64  # whose views are in memory
 FEWEST, FAINTEST = 16, 0.005  # beyond the best few, a candidate needs this probability
-SAME_SCENE = 0.8  # the cosine of two whole pictures
 MOST_COMPARED = 1024
 UNSEARCHED_GROWTH = 0.5  # assumed: new scenes grow as the square root of the time recorded
 

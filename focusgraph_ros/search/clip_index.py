@@ -77,14 +77,12 @@ class ClipIndex:
 
         best = np.arange(len(clips))
         if len(clips) > EXACT_CLIPS:
-            looks[:] = (self._sketches.best_matches(sketch_ids, probe.for_clips, ticket) + probe.offsets).max(
-                1
-            )
+            looks[:] = (self._sketches.best_matches(sketch_ids, probe.vectors, ticket) + probe.offsets).max(1)
             if sentence is not None:
                 meaning[:] = self._captions.best_matches(vector_ids, sentence, ticket)[:, 0]
             best = np.sort(np.argpartition(-total(), EXACT_CLIPS)[:EXACT_CLIPS])
         looks[best] = (
-            exact_matches(self._read_sketches, sketch_ids[best], probe.for_clips) + probe.offsets
+            exact_matches(self._read_sketches, sketch_ids[best], probe.vectors) + probe.offsets
         ).max(1)
         if sentence is not None:
             meaning[best] = exact_matches(self._read_captions, vector_ids[best], sentence)[:, 0]

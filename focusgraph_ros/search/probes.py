@@ -30,6 +30,7 @@ QUICK_RIVALS = 24  # for an embedder with no calibration, which has to embed the
 ALTERNATIVE_STEP = 0.5  # the score by which a thing that serves less well must lead
 # Two pictures' cosine is mostly over 0.81 for the same thing and under it for another.
 PICTURE_SCALE, PICTURE_OFFSET = 100.0, -77.0
+SAME_SCENE = 0.8  # the cosine of two whole pictures
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,6 @@ class Probe:
     offsets: Vectors
     text: str  # to look for in captions
     rivals: dict[str, Vectors] = field(default_factory=dict)
-
-    @property
-    def for_clips(self) -> Vectors:
-        return self.vectors
 
     def matches(self, views: Vectors) -> Vectors:
         """Each view's score for each alternative."""

@@ -14,16 +14,23 @@ from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors, unit
 from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.search.probes import PICTURE_OFFSET, PICTURE_SCALE, Probe, Query, phrase_vectors
+from focusgraph_ros.search.probes import (
+    PICTURE_OFFSET,
+    PICTURE_SCALE,
+    SAME_SCENE,
+    Probe,
+    Query,
+    phrase_vectors,
+)
 from focusgraph_ros.search.sightings import Sighting, Sightings
 from focusgraph_ros.store import lessons, reads, things
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lessons import Lesson
 
 SYNONYM = 0.8  # the cosine of two names, measured from the average name, above which they mean the same
-# Cosines of two parts of pictures, and of two whole pictures. A name needs both to be the same.
+# Cosines of two parts of pictures. A name needs the same part, and the same scene too.
 # A denial reaches further, since a wrong goal costs more than a miss.
-SAME_PART, SAME_SCENE = 0.85, 0.8
+SAME_PART = 0.85
 LIKE_PART = 0.78  # in the same scene, this is enough for a denial
 LIKE_CONFIDENCE = 0.85  # of a view that looks like the one that was named
 CLEAR_MATCH = 4.0  # with a lower score, a name does not say which part of its picture is meant
