@@ -41,9 +41,8 @@ SPACING_PX = 6
 QUALITY = 0.25  # of the best response in the patch
 MIN_RESPONSE = 3e-4  # above sensor noise, whose corners would be lost at every frame
 _BLOCK = np.ones(3, np.float32)
-_RESPONSE_SCALE = (
-    0.5 / (4 * 3 * 255) ** 2
-)  # OpenCV's, for Sobel's weights, the block's side and the grey levels
+# OpenCV's, for Sobel's weights, the block's side and the grey levels.
+_RESPONSE_SCALE = 0.5 / (4 * 3 * 255) ** 2
 
 
 def corner_response(gray: Pixels) -> NDArray[np.float32]:
@@ -67,14 +66,12 @@ def detect(gray: Pixels) -> Points:
     """Each patch's best corners, strongest first. The patches overlap, so they share one response map."""
     response = corner_response(gray)
     neighbourhood_best = cv2.dilate(response, np.ones((2 * SPACING_PX - 1,) * 2, np.uint8))
-    peaks = np.flatnonzero(response == neighbourhood_best)
-    peaks = peaks[response.flat[peaks] >= MIN_RESPONSE]
-    peaks = peaks[np.argsort(-response.flat[peaks], kind="stable")]
-    rows, columns = np.divmod(peaks, gray.shape[1])
-    points = np.column_stack([columns, rows]).astype(np.float32)
+    peaks = np.flatnonzero((response == neighbourhood_best) & (response >= MIN_RESPONSE))
+    peaks = peaks[np.argsort(-response.take(peaks), kind="stable")]
+    points = np.array(np.divmod(peaks, gray.shape[1])[::-1], np.float32).T
 
     member = inside(PATCHES, points, gray.shape)
-    strength = member * response.flat[peaks]
+    strength = member * response.take(peaks)
     good = strength > QUALITY * strength.max(axis=1, keepdims=True, initial=0)
     return points[(good & (good.cumsum(axis=1) <= CORNERS_PER_PATCH)).any(axis=0)]
 

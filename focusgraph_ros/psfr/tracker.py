@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from dataclasses import dataclass
 
 import cv2
@@ -23,6 +24,7 @@ PYRAMID_LEVELS = 3
 STOP_RULE = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)  # steps, and pixels moved
 MAX_ERROR = 15  # mean difference in grey levels between a track's two windows
 NO_POINTS = np.empty((0, 2), np.float32)
+_WINDOWS = np.concatenate([PATCHES, CENTRAL_WINDOW])
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,12 @@ class Tracker:
         is_restart = gray.shape != self._previous.shape
         before, after = follow(NO_POINTS if is_restart else self._points, self._previous, gray)
 
-        retained = inside(PATCHES, after, gray.shape).sum(axis=1)
-        ratios = np.divide(retained, self._seeded, out=np.ones(len(PATCHES)), where=self._seeded > 0)
-        lost_patches = int((ratios < self._settings.retention_threshold).sum())
-
         self._previous, self._points = gray, top_up(after, gray)
-        present = inside(PATCHES, self._points, gray.shape).sum(axis=1)
+        is_inside = inside(_WINDOWS, self._points, gray.shape)  # the tracks come first
+        retained, present = is_inside[:-1, : len(after)].sum(axis=1), is_inside[:-1].sum(axis=1)
+        ratios = np.divide(retained, self._seeded, out=np.ones(len(PATCHES)), where=self._seeded > 0)
+        lost_patches = int(np.count_nonzero(ratios < self._settings.retention_threshold))
+
         needed = self._settings.event_patches
         # A blank view has too few patches to lose, so the paper's rule would never fire after one.
         has_appeared = bool(np.count_nonzero(self._seeded) < needed <= np.count_nonzero(present))
@@ -62,12 +64,12 @@ class Tracker:
         if is_event:
             self._seeded = present
 
-        steps_px = np.linalg.norm(after - before, axis=1)
+        steps_px = np.hypot(*(after - before).T).tolist()
         return Tracking(
             corners=len(self._points),
-            central_corners=int(inside(CENTRAL_WINDOW, self._points, gray.shape).sum()),
+            central_corners=int(np.count_nonzero(is_inside[-1])),
             lost_patches=lost_patches,
-            motion=float(np.median(steps_px)) / gray.shape[1] if len(steps_px) else 0.0,
+            motion=statistics.median(steps_px) / gray.shape[1] if steps_px else 0.0,
             is_event=is_event,
             ratios=tuple(ratios.tolist()),
         )
@@ -86,6 +88,7 @@ def follow(points: Points, previous: Pixels, gray: Pixels) -> tuple[Points, Poin
         maxLevel=PYRAMID_LEVELS,
         criteria=STOP_RULE,
     )
-    in_view = inside(PATCHES, moved, gray.shape).any(axis=0)
+    x, y = moved.T
+    in_view = (x >= 0) & (x < gray.shape[1]) & (y >= 0) & (y < gray.shape[0])
     reliable = (found[:, 0] == 1) & (error[:, 0] <= MAX_ERROR) & in_view
     return points[reliable], moved[reliable]
