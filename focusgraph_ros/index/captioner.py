@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from pydantic import ValidationError
@@ -13,11 +14,12 @@ from pydantic import ValidationError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.index.scene_graph import graph_from_prose, tidied
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Prompt, Writing
 from focusgraph_ros.psfr import programs
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
 
 SCHEMA_KEYFRAMES = 4
@@ -33,6 +35,7 @@ PROSE_KEYFRAMES = 3
 PROSE_WRITING = Writing(max_tokens=36, opening="A")
 PROSE_REQUEST = "Write a short caption that names everything in the picture."
 FRAMES_A_KEYFRAME = 4  # a short clip gets fewer
+REPEAT = 0.9  # the cosine of two whole pictures
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ def caption(
     with store.read():  # a clip may have been forgotten since it was chosen
         clip_ids = [clip_id for clip_id in clip_ids if reads.frames_of(store, [clip_id])]
         clips = [_keyframes(store, clip_id, most) for clip_id in clip_ids]
+        if write is _in_prose:
+            clips = [_without_repeats(store, embedder_of(store, models).name, clip) for clip in clips]
     if not clips:
         return {}
     results = zip(clip_ids, clips, write(models, clips, Ticket(Priority.CAPTION)), strict=True)
@@ -76,6 +81,17 @@ def _keyframes(store: Store, clip_id: int, most: int | None) -> Keyframes:
             [(frame.stamp_ns - frames[0].stamp_ns) / 1e9 for frame in chosen],
             [reads.picture(store, frame.id) for frame in chosen],
         )
+
+
+def _without_repeats(store: Store, embedder: str, clip: Keyframes) -> Keyframes:
+    """Each picture costs a call, and one that is much like an earlier one gets much the same caption."""
+    views = vectors.frame_views(store, embedder, clip.frame_ids)
+    shown: list[int] = []
+    for id_ in clip.frame_ids:
+        if not any({id_, old} <= views.keys() and views[id_][0] @ views[old][0] > REPEAT for old in shown):
+            shown.append(id_)
+    is_shown = [id_ in shown for id_ in clip.frame_ids]
+    return Keyframes(shown, [*compress(clip.offsets_s, is_shown)], [*compress(clip.pictures, is_shown)])
 
 
 def _by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:

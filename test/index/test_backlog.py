@@ -68,6 +68,13 @@ def test_frames_are_embedded_first_and_then_the_newest_clip_is_captioned(store, 
     assert not vectors.clips_without_vector(store, SETTINGS.models.sentence_embedder, 9)
 
 
+def test_a_small_model_is_not_shown_a_keyframe_that_repeats_another(tmp_path, models):
+    pictures = [paint(colour) for colour in ("red", "red", "blue") for _ in range(4)]
+    store = memory_of(tmp_path / "memory.db", frames_from(pictures), {"recording.skip_unchanged": False})
+    Backlog(store, models, SETTINGS).drain()
+    assert [colours_in(prompt) for prompt in models.calls["generate"]] == [["red"], ["blue"]]
+
+
 def test_draining_without_captions_never_calls_the_mllm(store, models):
     Backlog(store, models, SETTINGS).drain(captions=False)
     assert (vectors.count_unembedded(store), models.calls["generate"]) == (0, [])
