@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -79,7 +80,7 @@ def measured(store: Store, models: Models, settings: Settings, cases: Sequence[C
         best[:ENLARGED] = _best(
             [checker.enlarged(one, found.trace.probe) for one in best[:ENLARGED]], "enlarged"
         )
-        best[:JUDGED] = [checker.judged(one, query, effort.ticket) for one in best[:JUDGED]]
+        best[:JUDGED] = [checker.judged(one, query, effort.ticket, math.inf) for one in best[:JUDGED]]
         yield from (Example(one.clues, one.best in true) for one in best)
 
 

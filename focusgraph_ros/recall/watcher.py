@@ -11,7 +11,6 @@ from focusgraph_ros.core.ticket import Effort, Priority, Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.goals import goal_at
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.checks import Checker
 from focusgraph_ros.search.clip_index import ClipIndex
@@ -28,7 +27,7 @@ from focusgraph_ros.store.watches import Alert, Watch
 FRAMES_A_STEP = 8
 LEAD_IN = 2  # earlier frames, which count as neighbours in a new frame's score
 AS_AMONG_SCENES = 12  # a watch meets lookalikes as a question about a memory this varied does
-WORTH_ENLARGING, WORTH_JUDGING = 0.2, 0.4  # higher than a question's, since a watch meets every frame
+WORTH_ENLARGING, WORTH_JUDGING = 0.05, 0.4  # higher than a question's, since a watch meets every frame
 OUT_OF_SIGHT_S = 10.0  # after so long, a thing appears anew
 RECHECK_S, RECHECK_GAIN = 15.0, 1.0  # what failed a check is checked again so much later, or so much better
 
@@ -93,11 +92,7 @@ class Watcher:
             return failed
         one = self._checker.enlarged(one, probe)
         if one.confidence >= WORTH_JUDGING:
-            one = self._checker.judged(one, query, self._ticket)
-        if one.confidence >= SURE and (
-            flaw := qualifiers.flaw(one, query.setting, self._looks, self._ticket)
-        ):
-            one = replace(one, confidence=one.confidence * flaw.chance)
+            one = self._checker.judged(one, query, self._ticket, SURE)
         if one.confidence < SURE:
             self._failed[watch.id] = one
         return one

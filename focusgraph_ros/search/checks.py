@@ -75,14 +75,20 @@ class Checker:
         rival = probe.strongest_rival(views[scores.argmax()])
         return replace(candidate, clues=clues, confidence=confidence, rival=rival)
 
-    def judged(self, candidate: Sighting, query: Query, ticket: Ticket) -> Sighting:
-        """A small model says yes to much, so it is asked about the strongest rival too."""
+    def judged(self, candidate: Sighting, query: Query, ticket: Ticket, bar: float = SEEN) -> Sighting:
+        """A small model says yes to much, so it is asked about the strongest rival too.
+
+        If the candidate then reaches `bar`, the words that describe it are checked.
+        """
         frame, label = candidate.best, query.label_of(candidate.name)
         clues = {**candidate.clues, "mllm": self._looks.shows(frame, query.example, label, ticket)}
         if candidate.rival and not self._looks.models.capable:
             clues["mllm_rival"] = self._looks.shows(frame, None, candidate.rival, ticket)
         confidence = float(self._calibration.probability(clues))
-        return replace(candidate, clues=clues, confidence=confidence, is_checked=True)
+        judged = replace(candidate, clues=clues, confidence=confidence, is_checked=True)
+        if confidence >= bar and (flaw := qualifiers.flaw(judged, query.setting, self._looks, ticket)):
+            return replace(judged, confidence=confidence * flaw.chance, flaw=flaw.text)
+        return judged
 
     def flaw(self, sighting: Sighting, query: Query) -> str:
         """Why a sighting of the bare thing is not the one asked for, if that can be told."""
@@ -93,15 +99,9 @@ class Checker:
     def _judge_all(self, batch: Sequence[Sighting], query: Query) -> list[Sighting]:
         """Empty if the MLLM fails."""
 
-        def judge(ticket: Ticket, candidate: Sighting) -> Sighting:
-            judged = self.judged(candidate, query, ticket)
-            if judged.holds and (flaw := qualifiers.flaw(judged, query.setting, self._looks, ticket)):
-                return replace(judged, confidence=judged.confidence * flaw.chance, flaw=flaw.text)
-            return judged
-
         def judge_together(ticket: Ticket) -> list[Sighting]:
             with ThreadPoolExecutor(len(batch)) as pool:
-                return list(pool.map(partial(judge, ticket), batch))
+                return list(pool.map(lambda one: self.judged(one, query, ticket), batch))
 
         return self._effort.attempt(judge_together, MLLM_SHARE) or []
 
