@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from itertools import product
 
@@ -11,9 +12,9 @@ from numpy.typing import NDArray
 from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import spread
+from focusgraph_ros.core.vectors import Vectors, spread
 from focusgraph_ros.index.embedding import embedder_of, sketch_backlog
-from focusgraph_ros.models.hub import Models
+from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.store import reads, tiles, words
 from focusgraph_ros.store.database import Store
 
@@ -36,14 +37,27 @@ def tile_backlog(store: Store, models: Models, ticket: Ticket, period_s: float) 
         return 0
     embedder, frames = embedder_of(store, models), reads.frames_of(store, [clip_id])
     has_tiles = tiles.tile_views(store, embedder.name, [frame.id for frame in frames])
-    views = {}
-    for frame in [] if has_tiles or not frames else to_tile(frames, period_s):
-        picture = reads.picture(store, frame.id)
-        embedded = embedder.views([tile.cut_from(picture) for tile in TILES], ticket)
-        views[frame.id] = np.concatenate(embedded[:, kept_windows(embedder.windows)])
+    wanted = [frame.id for frame in to_tile(frames, period_s)] if frames else []
+    views = {id_: _embed_tiles(store, embedder, id_, ticket) for id_ in wanted if id_ not in has_tiles}
     tiles.add_tiles(store, embedder.name, clip_id, views)
     sketch_backlog(store, models, ticket)
     return 1
+
+
+def tile_now(store: Store, embedder: Embedder, frame_ids: Sequence[int], ticket: Ticket, until: float) -> int:
+    """Give tiles to those of these frames that lack them, until that time, and say how many that was."""
+    has_tiles, count = tiles.tile_views(store, embedder.name, frame_ids), 0
+    for id_ in frame_ids:
+        if id_ not in has_tiles and time.monotonic() < until:
+            tiles.add_views(store, embedder.name, {id_: _embed_tiles(store, embedder, id_, ticket)})
+            count += 1
+    return count
+
+
+def _embed_tiles(store: Store, embedder: Embedder, frame_id: int, ticket: Ticket) -> Vectors:
+    picture = reads.picture(store, frame_id)
+    embedded = embedder.views([tile.cut_from(picture) for tile in TILES], ticket)
+    return np.concatenate(embedded[:, kept_windows(embedder.windows)])
 
 
 def to_tile(frames: Sequence[StoredFrame], period_s: float) -> list[StoredFrame]:

@@ -114,4 +114,4 @@ def _look_again(store: Store, changed: Sequence[Lesson]) -> None:
             if is_renamed or (not lesson.is_shown and name != lesson.name and implies(name, lesson.name)):
                 things.reopen(store, name)
             elif implies(lesson.name, name):
-                lessons.map_again(store, name)
+                things.map_again(store, name)

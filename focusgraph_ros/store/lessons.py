@@ -49,9 +49,3 @@ def lessons(store: Store) -> list[Lesson]:
 def mapped_names(store: Store) -> list[str]:
     """The names whose things a lesson may change, and those of which none was found."""
     return [name for (name,) in store.rows("SELECT name FROM things UNION SELECT name FROM surveyed")]
-
-
-def map_again(store: Store, name: str) -> None:
-    """Its things stay, and more are looked for."""
-    with store.write() as db:
-        db.execute("DELETE FROM surveyed WHERE name = ?", [name])

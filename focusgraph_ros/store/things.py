@@ -114,6 +114,12 @@ def reopen(store: Store, name: str) -> None:
             db.execute(f"DELETE FROM {table} WHERE name = ?", [as_name(name)])
 
 
+def map_again(store: Store, name: str) -> None:
+    """Its things stay, and more are looked for."""
+    with store.write() as db:
+        db.execute("DELETE FROM surveyed WHERE name = ?", [as_name(name)])
+
+
 def follow_frames(db: Database, moves: Mapping[int, Transform]) -> None:
     sql = f"SELECT thing_id, frame_id, x, y, z FROM thing_views WHERE frame_id {LISTED}"
     for thing_id, frame_id, *middle in db.execute(sql, [id_list(moves)]).fetchall():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from sqlite_utils import Database
+
 from focusgraph_ros.core.vectors import Vectors, quantised, unit
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.vectors import codes
@@ -23,18 +25,28 @@ def count_untiled(store: Store) -> int:
     return store.rows("SELECT count(*) FROM untiled_clips")[0][0]
 
 
-def add_tiles(store: Store, model: str, clip_id: int, views: Mapping[int, Vectors]) -> None:
-    """`views` are by frame. The clip's sketch is dropped, to be made again with them."""
+def add_views(store: Store, model: str, views: Mapping[int, Vectors]) -> None:
+    """`views` are by frame."""
     with store.write() as db:
-        db.conn.executemany(
-            """INSERT OR IGNORE INTO tile_vectors (frame_id, model, views, vectors)
-            SELECT frame_id, model, ?, ? FROM frame_vectors WHERE frame_id = ? AND model = ?""",
-            [(len(tiles), quantised(tiles).tobytes(), id_, model) for id_, tiles in views.items()],
-        )
+        _insert(db, model, views)
+
+
+def add_tiles(store: Store, model: str, clip_id: int, views: Mapping[int, Vectors]) -> None:
+    """The clip then waits no more. Its sketch is dropped, to be made again with them."""
+    with store.write() as db:
+        _insert(db, model, views)
         db.execute("DELETE FROM untiled_clips WHERE clip_id = ?", [clip_id])
         if views:
             look_again(db, views)
             db.execute("DELETE FROM clip_sketches WHERE clip_id = ?", [clip_id])
+
+
+def _insert(db: Database, model: str, views: Mapping[int, Vectors]) -> None:
+    db.conn.executemany(
+        """INSERT OR IGNORE INTO tile_vectors (frame_id, model, views, vectors)
+        SELECT frame_id, model, ?, ? FROM frame_vectors WHERE frame_id = ? AND model = ?""",
+        [(len(tiles), quantised(tiles).tobytes(), id_, model) for id_, tiles in views.items()],
+    )
 
 
 def tile_views(store: Store, model: str, frame_ids: Sequence[int]) -> dict[int, Vectors]:

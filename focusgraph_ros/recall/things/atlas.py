@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.index.new_views import tile_now
 from focusgraph_ros.language.plan import HERE, Target
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.queries import NEAR_M
@@ -19,7 +22,7 @@ from focusgraph_ros.recall.things import relations
 from focusgraph_ros.recall.things.rooms import Rooms
 from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.candidates import Search
-from focusgraph_ros.search.checks import Checker
+from focusgraph_ros.search.checks import COUNTED_BUDGET, Checker
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Query
@@ -69,10 +72,14 @@ class Atlas:
         is_plain = not (target.text or target.anchors or target.purpose or (target.setting and not relation))
         return bool(target.name and is_known and is_plain and self.can_place)
 
-    def named(self, name: str, scope: Scope) -> Census:
-        """Those that were seen in the scope, as they are now, on the map that the robot is on if any is."""
+    def named(self, name: str, scope: Scope, closely: bool = False) -> Census:
+        """Those that were seen in the scope, as they are now, on the map that the robot is on if any is.
+
+        With `closely`, a name is not given up until its best frames have tiles, which show small things.
+        """
         if (name, scope) not in self._censuses:
-            self._censuses[name, scope] = self._taken(Query(name, "", scope, scope, -1, is_counted=True))
+            query = Query(name, "", scope, scope, -1, is_counted=True)
+            self._censuses[name, scope] = self._taken(query, closely)
         census = self._censuses[name, scope]
         known = [one for thing in census.things if (one := thing.as_of(self._present.horizon_ns))]
         seen = [thing for thing in known if any(scope.admits(view.frame) for view in thing.seen)]
@@ -87,7 +94,7 @@ class Atlas:
     def matching(self, target: Target, scope: Scope) -> Census:
         """A thing's row has its bare name. Its colour is checked, and its place is measured."""
         said, noun = qualifiers.split(target.name)
-        census = self.named(noun, scope)
+        census = self.named(noun, scope, closely=True)
         found = [t for t in census.things if self.is_within(t, target) and not self._is_denied(t, target)]
         if found and target.placement and target.placement[0] != "in":
             relation, name = target.placement
@@ -152,13 +159,29 @@ class Atlas:
         a, b = (self._scenes.mark_of(thing.best) for thing in (first, second))
         return not (a and b) or looks_alike(a, b)
 
-    def _taken(self, query: Query) -> Census:
+    def _taken(self, query: Query, closely: bool) -> Census:
         found = self._search.candidates(query)
         if self.can_miss:
-            return self._survey(query.name, found).run()
+            census = self._survey(query.name, found).run()
+            if closely and not census.things:
+                with suppress(MemoryFileError):
+                    if self._tile_the_best(found):
+                        things.map_again(self.store, query.name)
+                        census = self._survey(query.name, self._search.candidates(query)).run()
+            return census
         checked = Checker(self._looks, self._settings, self._effort).sightings(found, query, self._until())
         windows, angle = self._looks.embedder.windows, math.radians(self._settings.recall.field_of_view_deg)
         return Census(bearings.placed(self.store, query.name, checked, windows, angle), False)
+
+    def _tile_the_best(self, found: Sightings) -> bool:
+        """Whether any frame got tiles that had none."""
+        if not self._settings.recording.tile_period_s:
+            return False
+        trace, most = found.trace, COUNTED_BUDGET * self._settings.recall.checks
+        best = [trace.frames[n].id for n in np.argsort(-trace.scores)[:most] if found.chances[n]]
+        with_depth = things.with_depth(self.store, best)
+        best = [id_ for id_ in best if id_ in with_depth]
+        return bool(tile_now(self.store, self._looks.embedder, best, self._effort.ticket, self._until()))
 
     def _survey(self, name: str, found: Sightings) -> Survey:
         return Survey(self._looks, self._scenes, self._settings, self._effort, name, found, self._until())

@@ -1,6 +1,7 @@
 import math
 import re
 
+import numpy as np
 import pytest
 from recordings import SECOND_NS, START_NS
 from yards import FIELD_OF_VIEW_DEG, WAY, Block, Yard, places_of
@@ -11,6 +12,7 @@ from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.language.plan import Target
 from focusgraph_ros.recall.drivability import Refusal, against_answer, against_going_on
 from focusgraph_ros.recall.things.idle import Mapper
+from focusgraph_ros.search.things.scenes import Scenes
 from focusgraph_ros.store import forgetting, lessons, places, things
 
 RED, BLUE = Block("red", 1), Block("blue", 4)
@@ -182,6 +184,23 @@ def test_with_no_depth_bearings_place_things(tmp_path, monkeypatch):
     answer = yard.visit(Block("red", 1), Block("red", 6), way=way, has_depth=False).ask("count", "red")
     assert (answer.answer, places_of(answer)) == ("At least 2.", [1, 6])
     assert [goal.position.y for goal in answer.goals] == pytest.approx([1.6, 1.6], abs=0.5)
+
+
+@pytest.mark.parametrize(("tile_period_s", "count"), [(1000, 1), (0, 0)])
+def test_a_name_is_not_given_up_until_its_best_frames_have_tiles(tmp_path, monkeypatch, tile_period_s, count):
+    yard = Yard(tmp_path, monkeypatch, {"recording.tile_period_s": tile_period_s})
+    yard.visit(RED)
+    yard.store.rows("DELETE FROM tile_vectors")
+    real = Scenes.heat
+
+    def heat(scenes, scene, probe):  # as if it were too small for the windows
+        has_tiles = yard.store.rows("SELECT 1 FROM tile_vectors WHERE frame_id = ?", [scene.frame.id])
+        return real(scenes, scene, probe) if has_tiles else np.full(scene.cloud.shape, -np.inf)
+
+    monkeypatch.setattr(Scenes, "heat", heat)
+    yard.ask("count", "red")
+    assert len(things.things(yard.store)) == count
+    assert len(yard.store.rows("SELECT 1 FROM tile_vectors")) <= 16 * count
 
 
 def test_a_thing_that_a_user_denied_is_not_counted(yard):
