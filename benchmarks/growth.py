@@ -6,6 +6,9 @@ views that score over 70% of its best are its sightings. Eight of them are plant
 out. A planted sighting is found if its clip is among the 64 that the search goes on to read. The exact scan
 reads every sketch, and takes its best 64.
 
+A question near a place reads the last visits to it. It reads all visits only if it finds nothing sure in
+those, or asks for the first sighting or for a count.
+
 Reading those clips' frames and checking the candidates come after this, and are not timed here.
 """
 
@@ -16,6 +19,7 @@ import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +27,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from benchmarks import synthetic
 from benchmarks.harness import Row, cpu_seconds, footage
-from focusgraph_ros.core.answers import Pose
+from focusgraph_ros.core.answers import Here, Pose, Question
 from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors, unit
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.index.embedding import SKETCH_VIEWS
+from focusgraph_ros.language.plan import HERE
 from focusgraph_ros.models.hub import Models
+from focusgraph_ros.recall import queries
+from focusgraph_ros.recall.present import Present
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.search.clip_index import ClipIndex, exact_matches
 from focusgraph_ros.search.probes import Probe, Query, phrase_probe
@@ -71,6 +78,11 @@ def _routine(store: Store, models: Models, settings: Settings) -> dict[str, Call
     [(end_ns,)] = store.rows("SELECT max(end_ns) FROM clips")
     hour, here = Scope(since_ns=end_ns - 3600 * 10**9), Pose("map", 10, 0, 0)
     probe = phrase_probe(models.embedder(), [synthetic.THING], Ticket())
+    present = Present.of(store, Question("", here=Here(1, "m", here)))
+
+    def near(visits: Callable[..., Scope | None]) -> list[int]:
+        return _chosen(store, index, probe, visits(store, HERE, ALL, present) or ALL)
+
     if backlog.step():
         raise RuntimeError("The synthetic memory has work waiting.")
     return {
@@ -78,7 +90,8 @@ def _routine(store: Store, models: Models, settings: Settings) -> dict[str, Call
         "Diagnostics": survey.figures,
         "Choosing among the clips of the last hour": lambda: _chosen(store, index, probe, hour),
         "The newest frames near a place": lambda: places.frames_near(store, here, 4.0, places.NEWEST),
-        "All frames near a place": lambda: places.frames_near(store, here, 4.0),
+        "Choosing among the last visits to a place": partial(near, queries.last_visits),
+        "Choosing among all visits to a place": partial(near, queries.around),
     }
 
 
@@ -103,8 +116,8 @@ def _whole(store: Store, models: Models, probes: list[Probe], planted: list[list
     tracemalloc.stop()
     clips = index.clips()
 
-    def scan(queries: Vectors) -> Vectors:
-        return exact_matches(lambda ids: vectors.sketches(store, ids), clips["sketch_id"], queries)
+    def scan(wanted: Vectors) -> Vectors:
+        return exact_matches(lambda ids: vectors.sketches(store, ids), clips["sketch_id"], wanted)
 
     def found(chosen: Iterable[ArrayLike]) -> float:
         return 100 * np.mean([np.isin(ids, row) for ids, row in zip(planted, chosen, strict=True)]).item()

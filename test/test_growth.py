@@ -4,10 +4,13 @@ import pytest
 from fakes import FakeModels
 
 from benchmarks import synthetic
-from focusgraph_ros.core.answers import Pose
+from focusgraph_ros.core.answers import Here, Pose, Question
 from focusgraph_ros.index.backlog import Backlog
+from focusgraph_ros.language.plan import HERE
+from focusgraph_ros.recall import queries
+from focusgraph_ros.recall.present import Present
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.scope import Scope
+from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import places
 from focusgraph_ros.store.database import Store
@@ -18,6 +21,7 @@ CLIPS = 200
 
 def routine(store):
     index, [(end_ns,)] = ClipIndex(store, FakeModels()), store.rows("SELECT max(end_ns) FROM clips")
+    present = Present.of(store, Question("", here=Here(1, "m", Pose("map", 10, 0, 0))))
     return {
         "idle poll": Backlog(store, FakeModels(), Settings()).step,
         "diagnostics": Survey(store).figures,
@@ -25,6 +29,7 @@ def routine(store):
         "last minutes": lambda: index.clips(Scope(since_ns=end_ns - 10**11)),
         "first minutes": lambda: index.clips(Scope(synthetic.START_NS, synthetic.START_NS + 10**11)),
         "nearby": lambda: places.frames_near(store, Pose("map", 10, 0, 0), 4.0, places.NEWEST),
+        "last visits": lambda: queries.last_visits(store, HERE, ALL, present),
     }
 
 
@@ -47,8 +52,10 @@ def steps(store, work):
 
 
 @pytest.mark.parametrize(
-    "what", ["idle poll", "diagnostics", "all clips", "last minutes", "first minutes", "nearby"]
+    "what",
+    ["idle poll", "diagnostics", "all clips", "last minutes", "first minutes", "nearby", "last visits"],
 )
-def test_it_costs_no_more_in_a_long_memory(memories, what):
+def test_it_costs_no_more_in_a_long_memory(memories, what, monkeypatch):
+    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
     short, long = (steps(store, works[what]) for store, works in memories)
     assert 0 < long <= 1.1 * short

@@ -9,7 +9,7 @@ from functools import partial
 
 from focusgraph_ros.core.answers import Answer, Question
 from focusgraph_ros.core.ticket import Effort
-from focusgraph_ros.language.plan import Plan, Thing
+from focusgraph_ros.language.plan import LAST, Plan, Target, Thing
 from focusgraph_ros.language.planner import make_plan
 from focusgraph_ros.recall import queries
 from focusgraph_ros.recall.notes import noted_sightings
@@ -18,7 +18,7 @@ from focusgraph_ros.recall.present import Present
 from focusgraph_ros.recall.responder import Responder
 from focusgraph_ros.recall.things.answers import Asked
 from focusgraph_ros.recall.things.atlas import Atlas
-from focusgraph_ros.recall.things.choice import chosen
+from focusgraph_ros.recall.things.choice import WITH_GOALS, chosen
 from focusgraph_ros.recall.things.routing import ANSWERERS, answer_from_the_map
 from focusgraph_ros.search import qualifiers
 from focusgraph_ros.search.candidates import Search
@@ -70,7 +70,10 @@ class Inquiry:
 
     def find(self, thing: Thing, scope: Scope, intent: str = "goal") -> Finding:
         anchors = tuple(self.find(anchor, scope) for anchor in thing.landmarks)
-        query, until = self.query_for(thing, scope, intent, anchors), self._time_for_one_thing()
+        until = self._time_for_one_thing()
+        if intent in WITH_GOALS and (lately := self._on_the_last_visits(thing, scope, until)):
+            return lately
+        query = self.query_for(thing, scope, intent, anchors)
         if known := queries.known(query, anchors, self._store, self._index):
             return known
         candidates = self._search.candidates(query)
@@ -89,6 +92,19 @@ class Inquiry:
     def query_for(self, thing: Thing, scope: Scope, intent: str, anchors: tuple[Finding, ...] = ()) -> Query:
         query = queries.query_for(thing, scope, anchors, self._store, self._present, self._question.picture)
         return queries.for_intent(query, intent, self._store, self._index)
+
+    def _on_the_last_visits(self, thing: Thing, scope: Scope, until: float) -> Finding | None:
+        """A sure sighting near a place that the robot has often passed. It saves reading all those visits."""
+        if not (isinstance(thing, Target) and thing.near and thing.name) or thing.anchors or thing.nearest:
+            return None
+        query = self.query_for(thing.model_copy(update={"near": ""}), scope, "goal")
+        if query.occurrence != LAST or places.place(self._store, thing.name):
+            return None
+        if not (bounds := queries.last_visits(self._store, thing.near, scope, self._present)):
+            return None
+        query = replace(query, bounds=bounds)
+        finding = choose(query, self._checked(self._search.candidates(query), query, until), ())
+        return finding if finding.sighting and finding.confidence >= SURE else None
 
     def _checked(self, candidates: Sightings, query: Query, until: float) -> Sightings:
         """A user's note that places the thing is a sighting too, and so is a sign with its proper name."""

@@ -17,11 +17,12 @@ from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.scope import Clips, Scope
 from focusgraph_ros.search.sightings import Sighting
-from focusgraph_ros.store import places, words
+from focusgraph_ros.store import places, reads, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.reads import EARLIEST_NS
 
 NEAR_M = 4.0
+LAST_VISITS_FRAMES = 1024
 MOMENT_S = 2.0  # "just before" and "just after"
 
 
@@ -120,7 +121,21 @@ def around(store: Store, name: str, scope: Scope, present: Present, most: int = 
     if (pose := place.pose if place else present.here.pose) is None:
         raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
     sound = [epoch_id for epoch_id in present.epochs if not present.doubt(epoch_id)]
-    frames = places.frames_near(store, pose, NEAR_M, most, (scope.since_ns, scope.until_ns), sound)
-    near = {frame_id: clip_id for frame_id, clip_id, _ in frames}
+    near = places.frames_near(store, pose, NEAR_M, most, (scope.since_ns, scope.until_ns), sound)
     clip_ids = frozenset(near.values())
     return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))
+
+
+def last_visits(store: Store, name: str, scope: Scope, present: Present) -> Scope | None:
+    """The newest part of `around`, whose size doesn't grow with the memory. None if there is no more."""
+    near = around(store, name, scope, present, LAST_VISITS_FRAMES)
+    if near is scope or len(ids := sorted(near.frame_ids or ())) < LAST_VISITS_FRAMES:
+        return None
+    frames = [frame for frame in reads.frames_by_id(store, ids[-LAST_VISITS_FRAMES:]) if near.admits(frame)]
+    # A recording that was ingested or merged late has the highest ids, but may not be the newest.
+    older = reads.last_frames_before(store, ids[-LAST_VISITS_FRAMES])
+    if not (frames := [frame for frame in frames if not older or frame.order > older[-1].order]):
+        return None
+    return replace(
+        scope, clip_ids=frozenset(f.clip_id for f in frames), frame_ids=frozenset(f.id for f in frames)
+    )

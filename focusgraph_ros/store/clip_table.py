@@ -64,8 +64,8 @@ class ClipTable:
             if changed is None or stale_sketches != self._stale_sketches:
                 self._whole = self._ordered(self._rows(_CLIPS_FIRST, "1", []))
             elif changed:
-                kept = self._whole[~np.isin(self._whole["id"], changed)]
-                self._whole = self._ordered(np.concatenate([kept, self._listed(changed)]))
+                is_kept = ~np.isin(self._whole["id"], changed)
+                self._whole = self._ordered(np.concatenate([self._whole[is_kept], self._listed(changed)]))
             self._last_change, self._stale_sketches = last_change, stale_sketches
             self._whole.flags.writeable = False
             return self._whole

@@ -110,23 +110,24 @@ def frames_near(
     most: int = -1,
     span: tuple[int, int] = (reads.EARLIEST_NS, reads.LATEST_NS),
     epoch_ids: Iterable[int] | None = None,
-) -> list[tuple[int, int, int | None]]:
-    """The id, clip and epoch of each frame taken within `radius_m` of these coordinates.
+) -> dict[int, int]:
+    """The id of each frame taken within `radius_m` of these coordinates, with its clip's.
 
     `most` keeps only so many of the newest in each square metre, so that the cost doesn't grow with visits.
     """
-    sql = f"""SELECT id, clip_id, epoch_id, x, y FROM frames
-        WHERE round(x) = ? AND round(y) = ? AND x NOT NULL AND pose_frame = ?
-        AND until_ns >= ? AND stamp_ns <= ?
+    sql = f"""SELECT id, clip_id FROM frames
+        WHERE round(x) = ?1 AND round(y) = ?2 AND x NOT NULL AND pose_frame = ?3
+        AND (x - ?4) * (x - ?4) + (y - ?5) * (y - ?5) <= ?6 * ?6 AND until_ns >= ?7 AND stamp_ns <= ?8
         AND {"? IS NULL" if epoch_ids is None else f"epoch_id {LISTED}"} ORDER BY id DESC LIMIT ?"""
-    limits = [pose.frame, *span, None if epoch_ids is None else id_list(epoch_ids), most]
+    epochs_listed = None if epoch_ids is None else id_list(epoch_ids)
+    limits = [pose.frame, pose.x, pose.y, radius_m, *span, epochs_listed, most]
     xs, ys = (range(math.floor(at - radius_m), math.ceil(at + radius_m) + 1) for at in (pose.x, pose.y))
-    return [
-        (id_, clip_id, epoch_id)
-        for square in itertools.product(xs, ys)
-        for id_, clip_id, epoch_id, x, y in store.rows(sql, [*map(float, square), *limits])
-        if math.hypot(x - pose.x, y - pose.y) <= radius_m
-    ]
+    squares = (
+        (float(x), float(y))
+        for x, y in itertools.product(xs, ys)
+        if math.hypot(max(abs(x - pose.x) - 0.5, 0), max(abs(y - pose.y) - 0.5, 0)) < radius_m
+    )
+    return dict(row for square in squares for row in store.rows(sql, [*square, *limits]))
 
 
 def _checked(text: str, what: str, limit: int) -> str:

@@ -55,6 +55,19 @@ def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
     return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
 
 
+def last_frames_before(store: Store, frame_id: int) -> list[StoredFrame]:
+    """Each session's last frame among those that were stored before this one."""
+    rows = store.rows(
+        """SELECT (
+            SELECT f.id FROM clips c JOIN frames f ON f.clip_id = c.id
+            WHERE c.session_id = s.id AND c.id <= (SELECT clip_id FROM frames WHERE id = ?1) AND f.id < ?1
+            ORDER BY c.id DESC, f.id DESC LIMIT 1)
+        FROM sessions s""",
+        [frame_id],
+    )
+    return frames_by_id(store, [id_ for (id_,) in rows if id_])
+
+
 def newest_frame(store: Store, until_ns: int = LATEST_NS, *, only_own: bool = False) -> StoredFrame | None:
     """The frame with which the timeline ends, among those stamped up to `until_ns`."""
     rows = store.rows(

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import pytest
 from fakes import paint
-from recordings import SECOND_NS, START_NS, record
+from recordings import SECOND_NS, START_NS, pose_at, record
 from tours import EVERY_FRAME, Robot, stretches_of, tour
 from typer.testing import CliRunner
 
 from focusgraph_ros import Status
 from focusgraph_ros.cli.main import app
-from focusgraph_ros.core.answers import Here
+from focusgraph_ros.core.answers import Here, Question
+from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.times import DAY_NS
+from focusgraph_ros.recall import queries
 from focusgraph_ros.store import forgetting, places
 
 pytestmark = pytest.mark.models
@@ -132,6 +137,36 @@ def test_taught_places_are_goals_and_narrow_a_search(tmp_path):
     assert around.plan["intent"] == "nearby"
     assert max(frame.source_index for frame in around.evidence) < 16
     assert min(frame.source_index for frame in robot.ask("What is near here?").evidence) > 24
+
+
+def at_the_dock(*stretches, start_ns=START_NS):
+    return [replace(frame, pose=pose_at(0.0)) for frame in tour(*stretches, start_ns=start_ns)]
+
+
+@pytest.mark.parametrize(
+    ("request_", "stretch", "frames_read"),
+    [
+        ("Where is the red box near here?", 4, 16),
+        ("Where did you first see the red box near here?", 0, 48),
+        ("Where is the green plant near here?", 2, 48),
+    ],
+)
+def test_older_visits_to_a_place_are_read_only_if_needed(
+    tmp_path, monkeypatch, request_, stretch, frames_read
+):
+    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
+    robot = Robot(tmp_path, at_the_dock("red", "grey", "green", "grey", "red", "grey"))
+    answer, [finding] = robot.recall.explain(Question(request_), Ticket())
+    assert (stretches_of(answer), len(finding.searched.trace.frames)) == ([stretch], frames_read)
+
+
+def test_a_recording_that_was_ingested_late_is_not_taken_for_the_last_visit(tmp_path, monkeypatch):
+    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
+    robot = Robot(tmp_path, at_the_dock("red", "grey"), map_id="m", fingerprint="today")
+    yesterday = at_the_dock("grey", "red", start_ns=START_NS - DAY_NS)
+    record(robot.store, yesterday, EVERY_FRAME, map_id="m", fingerprint="yesterday")
+    robot.work_off()
+    assert [goal.session_id for goal in robot.ask("Where is the red box near here?").goals] == [1]
 
 
 def test_a_note_is_a_sighting(tmp_path):

@@ -103,7 +103,7 @@ class AboutTheTrip(Asked):
             at = replace(goal.pose, x=goal.position.x, y=goal.position.y) if goal.position else goal.pose
             sound = [id_ for id_ in self.present.epochs if not self.present.doubt(id_)]
             near = places.frames_near(store, at, BY_M, -1, (self.scope.since_ns, self.scope.until_ns), sound)
-            frames, confidence = reads.frames_by_id(store, [id_ for id_, *_ in near]), seen.confidence
+            frames, confidence = reads.frames_by_id(store, list(near)), seen.confidence
         if not frames:
             return Answer(Status.NOT_SEEN, "I have no record of being there.", confidence=confidence)
         length = humanize.precisedelta(round(_length_s(frames, self.scope)), format="%d")

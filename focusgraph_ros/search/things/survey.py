@@ -61,7 +61,7 @@ class Survey:
         self._store, self._scenes, self._ticket = looks.store, scenes, effort.ticket
         self._name, self._found, self._probe = name, found, found.trace.probe
         clues = next((one.clues for one in found.all if one.clues), {})
-        shared = {clue: clues[clue] for clue in ("lookalikes", "rarity") if clue in clues}
+        shared = {clue: value for clue, value in clues.items() if clue == "lookalikes"}
         checks = COUNTED_BUDGET * settings.recall.checks
         self._judge = Judge(looks, scenes, effort, name, self._probe, shared, checks, until)
         self._epochs = epochs.epochs(self._store)
@@ -277,7 +277,7 @@ class Survey:
         radius_m = min(2 * mark.range_m + 0.5, MAX_RANGE_M)
         is_dated = before is not None and before.pinned_ns is None
         span = (reads.EARLIEST_NS, before.stamp_ns if before and is_dated else reads.LATEST_NS)
-        near = [id_ for id_, *_ in places.frames_near(self._store, place, radius_m, 4 * NEWEST, span)]
+        near = places.frames_near(self._store, place, radius_m, 4 * NEWEST, span)
         for frame in reads.frames_by_id(self._store, list(things.with_depth(self._store, near))):
             is_beyond = frame.order > after.order if after else before and frame.order < before.order
             if is_beyond and self._ground(frame) == ground:
