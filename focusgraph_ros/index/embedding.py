@@ -18,7 +18,7 @@ from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lost_frames import despite_lost_frames
 
 BATCH = 4
-SKETCH_VIEWS = 12  # a week of clips then takes 0.7 GB
+SKETCH_VIEWS = 12
 _EMBEDDING: dict[Path, threading.RLock] = defaultdict(threading.RLock)  # or two threads do the same frames
 
 

@@ -33,10 +33,8 @@ from focusgraph_ros.store import corrections, epochs, places, reads
 from focusgraph_ros.store.corrections import REACH_M, Located, Revision, Target
 from focusgraph_ros.store.database import Store
 
-DENSE_S, STORED_DENSE_S = (
-    0.5,
-    1.0,
-)  # between the trajectory's poses, or the stored ones, on either side of a tie
+# Between the trajectory's poses, or the stored ones, on either side of a tie.
+DENSE_S, STORED_DENSE_S = 0.5, 1.0
 MAX_GAP_S = 2.0  # with no tie near, the trajectory is interpolated across this much
 AGREED_M, AGREED_RAD = 0.5, 0.5
 UNMOVED_M, UNMOVED_RAD = 0.02, 0.01

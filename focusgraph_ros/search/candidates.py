@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -22,7 +21,7 @@ from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.probes import SAME_SCENE, Probe, Query, landmark_in, probe_for
 from focusgraph_ros.search.shortlist import shortlist
 from focusgraph_ros.search.sightings import SURE, UNCHECKED, Coverage, Sighting, Sightings, runs
-from focusgraph_ros.search.taught import Taught
+from focusgraph_ros.search.taught import Taught, stems
 from focusgraph_ros.search.trace import Glance, Trace, end_to_end_s, glance, trace_of, view_boxes
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import clip_table, graphs, tiles, vectors
@@ -137,7 +136,7 @@ def different_scenes(glances: Collection[Glance], searched_share: float) -> floa
 
 def _witness(graph: SceneGraph, names: Sequence[str], landmark: str) -> int:
     def head(phrase: str) -> str:
-        return re.sub(r"e?s$|e$", "", phrase.casefold().rpartition(" ")[2])
+        return "".join(stems(phrase)[-1:])
 
     heads = {head(name) for name in names}
     pairs = [{head(relation.subject), head(relation.object)} for relation in graph.relations]

@@ -17,10 +17,8 @@ from focusgraph_ros.core.things import Extent, Points
 Mask = NDArray[np.bool_]  # of the depth's pixels
 
 MAX_RANGE_M = 5.0  # depth is too coarse beyond it
-FLOOR_M, FLOOR_SHARE = (
-    0.06,
-    0.01,
-)  # the floor's thickness, and the least of the picture that shows where it is
+FLOOR_M = 0.06  # its thickness
+FLOOR_SHARE = 0.01  # the least of the picture that shows where the floor is
 FEWEST_PIXELS = 8  # of a body
 WALL_SHARE, WALL_SIZE_M = 0.05, 1.0  # a wall fills this much of the picture, and is this high and long
 MOST_WALLS, WALL_TRIALS, WALL_SAMPLE = 4, 96, 1200

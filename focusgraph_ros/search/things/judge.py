@@ -14,20 +14,19 @@ from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort
 from focusgraph_ros.core.vectors import Floats, Vectors
-from focusgraph_ros.search.looks import LEAST_DOUBT, Looks
+from focusgraph_ros.search.checks import ENLARGED_A_CHECK
+from focusgraph_ros.search.looks import LEAST_DOUBT, MLLM_SHARE, Looks
 from focusgraph_ros.search.probes import Probe
 from focusgraph_ros.search.sightings import SURE
 from focusgraph_ros.search.things.marks import Mark, Scene, close_up
 from focusgraph_ros.search.things.scenes import Scenes
 from focusgraph_ros.store import reads
 
-ENLARGED_A_CHECK = 4
 WORTH_JUDGING = 0.08
 OFF_CENTRE = 2.5  # a body that scores this much less than the best of its close-up only stands by the thing
 LEAST_LEAD, LEAST_LATER_LEAD = -0.5, -1.5  # over the rivals, in a thing's first close-up and in others
 THIN, BACKDROP = 2.5, 200  # a body's height over its width, and the grey around it when it is alone
 PLACE_MARGIN = 1.6  # around an empty place, for the error in the pose
-MLLM_SHARE = 0.8
 
 
 class Judge:
