@@ -27,10 +27,16 @@ _FIGURES = {
 _SESSIONS = """SELECT sessions.id, source, clock, map_id, finished, min(clips.start_ns) AS start_ns,
     max(end_ns) AS end_ns, count(clips.id) AS clips
     FROM sessions LEFT JOIN clips ON session_id = sessions.id GROUP BY sessions.id"""
-# The wait from one clip to the next counts as recorded, unless it is a pause.
-_RECORDED_S = """SELECT total(end_ns - start_ns + iif(gap_ns BETWEEN 0 AND 5e9, gap_ns, 0)) / 1e9 FROM (
-    SELECT start_ns, end_ns, lead(start_ns) OVER (PARTITION BY session_id ORDER BY id) - end_ns AS gap_ns
-    FROM clips)"""
+# The wait from one clip to the next counts as recorded, unless it is a pause. Cameras record at the same
+# time, so only the one that recorded longest counts in each session.
+_RECORDED_S = """WITH gaps AS (
+    SELECT session_id, camera, end_ns - start_ns AS clip_ns,
+        lead(start_ns) OVER (PARTITION BY session_id, camera ORDER BY id) - end_ns AS gap_ns FROM clips
+), cameras AS (
+    SELECT session_id, total(clip_ns + iif(gap_ns BETWEEN 0 AND 5e9, gap_ns, 0)) AS camera_ns
+    FROM gaps GROUP BY session_id, camera
+)
+SELECT total(session_ns) / 1e9 FROM (SELECT max(camera_ns) AS session_ns FROM cameras GROUP BY session_id)"""
 
 
 def summarise(store: Store) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.opening import open_source
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.store.summary import summarise
 
 BOTH = "/front/image,/rear/image"
 
@@ -111,10 +112,8 @@ def test_a_jump_of_the_clock_starts_one_session_and_a_camera_that_returns_none(t
 
 @pytest.mark.parametrize("cut", [1, 4, 7, 12])
 def test_an_interrupted_ingest_ends_as_a_whole_one(tmp_path, cut):
-    frames, changes = (
-        seen(*both([0, 0.5, 1, 9, 9.5, 3, 3.5], ("moving", "still"))),
-        {"recording.clip_frames": 2},
-    )
+    frames = seen(*both([0, 0.5, 1, 9, 9.5, 3, 3.5], ("moving", "still")))
+    changes = {"recording.clip_frames": 2}
     store, origin = Store(tmp_path / "cut.db", create=True), Origin("synthetic", "wall", "tour")
     with pytest.raises(KeyboardInterrupt), Recorder(store, Settings().changed(changes), origin) as recorder:
         for frame in frames[:cut]:
@@ -128,6 +127,11 @@ def test_two_cameras_do_not_make_a_clip_age_twice_as_fast(tmp_path):
     store = memory_of(tmp_path / "memory.db", seen(*both(range(20))), {"recording.clip_frames": 5})
     assert reads.last_older_than(store, 11 * SECOND_NS, None) == 2
     assert reads.last_older_than(store, 15 * SECOND_NS, None) == 0
+
+
+def test_two_cameras_do_not_double_the_recorded_time(tmp_path):
+    store = memory_of(tmp_path / "memory.db", seen(*both(range(20))), {"recording.clip_frames": 5})
+    assert summarise(store)["recorded_s"] == 19
 
 
 @pytest.mark.models
