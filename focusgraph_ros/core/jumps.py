@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 TOLERANCE_M = 1.0  # a smaller step is never a jump, so a goal may be off by this much
-SLACK_M = 0.25
+SLACK_M = 0.25  # the noise of a pose
 
 
 @dataclass(frozen=True)

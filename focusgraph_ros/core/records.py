@@ -42,7 +42,7 @@ class Clip:
     session_id: int
     start_ns: int
     end_ns: int
-    state: Literal["open", "closed", "captioned", "failed"]
+    state: Literal["open", "closed", "captioned", "failed", "damaged"]
     description: str | None
 
 

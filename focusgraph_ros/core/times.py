@@ -24,6 +24,9 @@ SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2100, as a spreadsheet 
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?(s|ms|us|ns)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _MAX_CHARACTERS = 80
+_FAILED, _UNSYNCHRONISED = -1, 5  # TIME_ERROR of <sys/timex.h>
+_TIMEX_BYTES = 512  # room for any platform's `struct timex`; filled with zeros, it changes no clock
+_LIBC = ctypes.CDLL(None)
 
 
 def parse_time(text: str | float, unit: str | None = None) -> int:
@@ -81,11 +84,6 @@ def _zone(name: str | None, offset_s: int | None) -> int | None:
     if name and offset_s is None:
         raise InputError(f"The zone {name!r} is ambiguous: write UTC or an offset, such as +01:00.")
     return offset_s
-
-
-_FAILED, _UNSYNCHRONISED = -1, 5  # TIME_ERROR of <sys/timex.h>
-_TIMEX_BYTES = 512  # room for any platform's `struct timex`; all zeros only asks
-_LIBC = ctypes.CDLL(None)
 
 
 def synchronised_ns() -> int | None:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
 
+from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.forte import gp
-from focusgraph_ros.forte.coverage import Floats, Indices, even_gap_s, gain
+from focusgraph_ros.forte.coverage import Indices, even_gap_s, gain
 from focusgraph_ros.settings.algorithms import ForteSettings
 
 ROUNDS = 4

@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from focusgraph_ros.forte.coverage import Floats
+from focusgraph_ros.core.vectors import Floats
 
 HALF_BANDWIDTH = 128  # w
 MAX_HALF_BANDWIDTH = 1024

@@ -8,7 +8,8 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import ArrayLike
 
-from focusgraph_ros.forte.coverage import Floats, Indices, even_gap_s, gap_reward
+from focusgraph_ros.core.vectors import Floats
+from focusgraph_ros.forte.coverage import Indices, even_gap_s, gap_reward
 
 LEAST_RISE = 1e-200  # lines as good as parallel cross far away, but at a finite time
 

@@ -55,9 +55,8 @@ class FaceBlur:
         except cv2.error as error:
             raise ModelError(f"The face detector failed: {' '.join(str(error).split())}") from error
         corners, sizes = np.hsplit(np.zeros((0, 4)) if found is None else found[:, :4] / scale, 2)
-        return (
-            np.hstack([corners - MARGIN * sizes, corners + (1 + MARGIN) * sizes]).clip(0).round().astype(int)
-        )
+        boxes = np.hstack([corners - MARGIN * sizes, corners + (1 + MARGIN) * sizes])
+        return boxes.clip(0).round().astype(int)
 
 
 def without_faces(question: Question, detector: str) -> Question:

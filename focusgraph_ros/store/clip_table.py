@@ -89,10 +89,8 @@ class ClipTable:
 
 
 def thinned(store: Store, clip_ids: Sequence[int]) -> set[int]:
-    return {
-        id_
-        for (id_,) in store.rows(f"SELECT id FROM clips WHERE id {LISTED} AND thinned", [id_list(clip_ids)])
-    }
+    sql = f"SELECT id FROM clips WHERE id {LISTED} AND thinned"
+    return {id_ for (id_,) in store.rows(sql, [id_list(clip_ids)])}
 
 
 def first_frame_ids(store: Store, clip_ids: Sequence[int]) -> list[int]:

@@ -15,10 +15,8 @@ from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.places import Place
 
 REACH_M = 3.0  # a correction that is known at one pose holds this far from it
-FRAMES_AT_ONCE, YIELD_S = (
-    128,
-    0.005,
-)  # in one transaction and between two, so that a recorder never waits long
+FRAMES_AT_ONCE = 128  # in one transaction
+YIELD_S = 0.005  # between two transactions, so that a recorder never waits long
 _POSE = "x, y, z, qx, qy, qz, qw"
 
 Moves = Mapping[int, Transform]  # `new_from_old`, by the id of each frame that has moved
@@ -40,7 +38,7 @@ FOLLOWERS: tuple[Callable[[Database, Moves], None], ...] = (_move_depths, things
 
 @dataclass(frozen=True)
 class Located:
-    """Where a frame is stored as taken."""
+    """A frame with the pose that is stored for it now."""
 
     id: int
     source_index: int

@@ -15,7 +15,7 @@ from sqlite_utils import Database
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.store import files, logs
-from focusgraph_ros.store.files import connect, connect_frozen, explained, has_log
+from focusgraph_ros.store.files import explained
 from focusgraph_ros.store.opening import prepare
 
 LISTED = "IN (SELECT value FROM json_each(?))"
@@ -53,11 +53,11 @@ class Store:
         if hasattr(local, "db") and (not local.is_frozen or local.db.conn.in_transaction):
             return local.db
         try:
-            connection, local.is_frozen = connect(self.path), False
+            connection, local.is_frozen = files.connect(self.path), False
         except sqlite3.OperationalError:
-            if has_log(self.path):
+            if files.has_log(self.path):
                 raise
-            connection, local.is_frozen = connect_frozen(self.path), True
+            connection, local.is_frozen = files.connect_frozen(self.path), True
         local.db = Database(connection, execute_plugins=False)
         return local.db
 

@@ -102,9 +102,8 @@ def search(
 
     `clip_ids` are the least and the greatest to look at.
     """
-    words = [
-        word for word in dict.fromkeys(re.findall(r"[^\W_]+", text.lower())) if word not in _COMMON_WORDS
-    ]
+    distinct = dict.fromkeys(re.findall(r"[^\W_]+", text.lower()))
+    words = [word for word in distinct if word not in _COMMON_WORDS]
     if not words:
         return []
     return store.rows(

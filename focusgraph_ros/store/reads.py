@@ -92,11 +92,8 @@ def signals(store: Store, frame_ids: Sequence[int]) -> tuple[list[int], Vectors,
         [id_list(frame_ids)],
     )
     cues = np.array([row[:5] for row in rows], np.float32).reshape(-1, 5)
-    return (
-        [row[6] for row in rows],
-        cues,
-        np.array([np.frombuffer(row[5], "<f2") for row in rows], np.float32),
-    )
+    histograms = np.array([np.frombuffer(row[5], "<f2") for row in rows], np.float32)
+    return [row[6] for row in rows], cues, histograms
 
 
 def jpeg(store: Store, frame_id: int) -> bytes:

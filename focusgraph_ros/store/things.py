@@ -33,11 +33,9 @@ _IS_DENIED = """EXISTS (SELECT 1 FROM thing_views v JOIN lessons l USING (frame_
 def things(store: Store, name: str | None = None, *, with_denied: bool = False) -> list[Thing]:
     """By id, with those that are gone."""
     where = "1" if with_denied else f"NOT {_IS_DENIED}"
-    return (
-        _things(store, where, [])
-        if name is None
-        else _things(store, f"{where} AND name = ?", [as_name(name)])
-    )
+    if name is None:
+        return _things(store, where, [])
+    return _things(store, f"{where} AND name = ?", [as_name(name)])
 
 
 def thing(store: Store, thing_id: int) -> Thing | None:
@@ -55,10 +53,8 @@ def has_depth(store: Store) -> bool:
 
 
 def with_depth(store: Store, frame_ids: Iterable[int]) -> set[int]:
-    return {
-        id_
-        for (id_,) in store.rows(f"SELECT frame_id FROM depths WHERE frame_id {LISTED}", [id_list(frame_ids)])
-    }
+    sql = f"SELECT frame_id FROM depths WHERE frame_id {LISTED}"
+    return {id_ for (id_,) in store.rows(sql, [id_list(frame_ids)])}
 
 
 def shown_in(store: Store, frame_id: int) -> list[Thing]:

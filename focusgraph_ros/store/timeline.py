@@ -14,7 +14,7 @@ from focusgraph_ros.core.frames import Origin
 
 BEGINNING_NS = -(2**63)
 LIVE_LAG_NS = 60 * times.SECOND_NS  # a camera whose stamps are this near the computer's time shares its clock
-NUMBER = "coalesce(sessions.home_id, sessions.id)"
+NUMBER = "coalesce(sessions.home_id, sessions.id)"  # of a session, in the memory that recorded it
 _LAST_MOMENT = "coalesce(pinned_ns, (SELECT max(end_ns) FROM clips WHERE session_id = sessions.id))"
 # What is known to have come before a new session: the rest of its recording, or for a live one, all that was
 # recorded here.

@@ -25,7 +25,7 @@ def driven_m(
         GROUP BY session_id, camera ORDER BY 2""",
         [id_list(clip_ids), since_ns, until_ns],
     )
-    longest = {row[0]: row for row in rows}.values()  # of each session's cameras
-    if not any(row[2] for row in longest):
+    longest = {session_id: way for session_id, *way in rows}.values()  # of each session's cameras
+    if not any(poses for _, poses, _ in longest):
         return None, False
-    return sum(row[1] for row in longest), all(row[3] for row in longest)
+    return sum(way_m for way_m, _, _ in longest), all(is_whole for _, _, is_whole in longest)

@@ -30,8 +30,7 @@ _IS_EMBEDDER = f"? = {_EMBEDDER}"
 
 def memory_embedder(store: Store) -> str | None:
     """The model whose frame vectors this memory holds."""
-    rows = store.rows("SELECT value FROM properties WHERE name = 'embedder'")
-    return rows[0][0] if rows else None
+    return store.rows(f"SELECT {_EMBEDDER}")[0][0]
 
 
 def switch_embedder(store: Store, model: str) -> None:

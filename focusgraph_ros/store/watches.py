@@ -13,6 +13,8 @@ from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
 MAX_WATCHES = 32
+_IN_SIGHT = f"""INSERT OR IGNORE INTO frames_in_sight (watch_id, frame_id, alert_score)
+    SELECT watches.id, frames.id, ? FROM watches, frames WHERE watches.id = ? AND frames.id {LISTED}"""
 
 
 @dataclass(frozen=True)
@@ -109,10 +111,6 @@ def alerts(store: Store, limit: int = -1) -> list[Alert]:
         [limit],
     )
     return [Alert(target, id_, confidence, Box(*box)) for target, id_, confidence, *box in reversed(rows)]
-
-
-_IN_SIGHT = f"""INSERT OR IGNORE INTO frames_in_sight (watch_id, frame_id, alert_score)
-    SELECT watches.id, frames.id, ? FROM watches, frames WHERE watches.id = ? AND frames.id {LISTED}"""
 
 
 def add_in_sight(store: Store, watch: Watch, frame_ids: Sequence[int], alert_score: float) -> None:

@@ -18,9 +18,8 @@ class Topic(NamedTuple):
     def of(cls, name: str, type: str, encoding: str) -> Topic:
         package, *rest = type.split("/")
         type = f"{package}/msg/{rest[0]}" if len(rest) == 1 else type
-        return cls(
-            "/" + name.strip("/"), type.replace("tf/msg/tfMessage", "tf2_msgs/msg/TFMessage"), encoding
-        )
+        type = type.replace("tf/msg/tfMessage", "tf2_msgs/msg/TFMessage")
+        return cls("/" + name.strip("/"), type, encoding)
 
 
 class Record(NamedTuple):

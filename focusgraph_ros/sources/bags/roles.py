@@ -27,6 +27,7 @@ from focusgraph_ros.sources.ros.topics import (
     MAP,
     ODOMETRY,
     POSES,
+    RAW_IMAGE,
     TF,
     info_beside,
     is_aligned,
@@ -61,9 +62,9 @@ class Roles:
             raise self._refusal("Two of the topics are one camera: give each camera once.")
         assigned: list[dict[Role, Topic]] = []
         for camera, image in zip(cameras, images, strict=True):
-            found = self._of_camera(camera, image, images) | (
-                {} if assigned else self._of_robot(camera, image)
-            )
+            found = self._of_camera(camera, image, images)
+            if not assigned:
+                found |= self._of_robot(camera, image)
             roles: dict[Role, Topic] = {}
             for role, topic in found.items():
                 if topic and topic not in roles.values():
@@ -153,13 +154,13 @@ class Roles:
             readable,
             key=lambda topic: (
                 topic.count >= most / 2,
-                topic.type == IMAGES[0] or qualities[topic] == 2,
+                topic.type == RAW_IMAGE or qualities[topic] == 2,
                 topic.count >= most * 0.9,
                 -IMAGES.index(topic.type),
                 topic.count,
             ),
         )
-        if best.type != IMAGES[0] and qualities[best] < max(qualities.values()):
+        if best.type != RAW_IMAGE and qualities[best] < max(qualities.values()):
             log.warning("%s has lost its colour, but its twin has few images. --topic chooses.", best.name)
         return best
 
@@ -201,11 +202,7 @@ class Roles:
         ]
         depths = [one for one in depths if "depth" in one.name.lower() or is_aligned(one.name)] or depths
         info = self._info(image)
-        aligned = [
-            topic
-            for topic in depths
-            if self._frame(topic) == self._frame(image) != "" and (info or self._info(topic))
-        ]
+        aligned = [one for one in depths if self._share_a_frame(one, image) and (info or self._info(one))]
         others = [topic for topic in depths if info and self._info(topic) not in (None, info)]
         best = [topic for topic in aligned if is_aligned(topic.name)] or aligned or others
         if depths and not best:
@@ -236,7 +233,7 @@ class Roles:
         topics = self._of_type([ODOMETRY]) or [
             topic
             for topic in self._of_type(POSES)
-            if not _NOT_THE_ROBOT.search(topic.name) and not self._frame(topic) == self._frame(image) != ""
+            if not _NOT_THE_ROBOT.search(topic.name) and not self._share_a_frame(topic, image)
         ]
         if pose:  # a second topic in its frame must not overrule it
             topics = [topic for topic in topics if self._frame(topic) != self._frame(pose)]
@@ -263,6 +260,7 @@ class Roles:
         )
 
     def _kinship(self, image: Topic, topic: Topic) -> int:
+        """The length of the namespace that a topic shares with the camera's topic or frame."""
         return max(
             len(os.path.commonpath([topic.name, name])) for name in (image.name, "/" + self._frame(image))
         )
@@ -273,6 +271,9 @@ class Roles:
 
     def _frame(self, topic: Topic) -> str:
         return next((frame_name(message.header.frame_id) for message in self.first(topic)), "")
+
+    def _share_a_frame(self, topic: Topic, other: Topic) -> bool:
+        return self._frame(topic) == self._frame(other) != ""
 
     def _of_type(self, types: Iterable[str]) -> list[Topic]:
         topics = self._bag.topics.values()

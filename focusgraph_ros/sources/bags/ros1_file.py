@@ -52,12 +52,12 @@ class Ros1File:
                 raise ReaderError("The recorder never wrote the index.")
             for _connection in range(bag.get_uint32("conn_count")):
                 self._define(*_read_record(file))
-            return {
-                (info.get_time("start_time"), info.get_uint64("chunk_pos")): dict(
-                    struct.iter_unpack("<II", counts)
-                )
-                for info, counts in (_read_record(file) for _ in range(bag.get_uint32("chunk_count")))
-            }
+            chunks = {}
+            for _chunk in range(bag.get_uint32("chunk_count")):
+                info, counts = _read_record(file)
+                start_and_offset = info.get_time("start_time"), info.get_uint64("chunk_pos")
+                chunks[start_and_offset] = dict(struct.iter_unpack("<II", counts))
+            return chunks
 
     def _scan(self, offset: int, whole: bool = True) -> Iterator[_Message]:
         """The messages from an offset to the end, or those of the one record there."""

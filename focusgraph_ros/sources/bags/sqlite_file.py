@@ -42,12 +42,10 @@ class SqliteFile:
         """Each message's topic, record time and data. SQL reads as far as it can, then the pages are read."""
         last_ns = None
         if self._is_sound:
-            data, order = (
-                ("CAST(ifnull(data, '') AS BLOB)", "ORDER BY timestamp, id") if with_data else ("x''", "")
-            )
-            query = (
-                f"SELECT topic_id, timestamp, {data} FROM messages WHERE topic_id IN ({_marks(keys)}) {order}"
-            )
+            data = "CAST(ifnull(data, '') AS BLOB)" if with_data else "x''"
+            order = "ORDER BY timestamp, id" if with_data else ""
+            marks = ", ".join("?" * len(keys))
+            query = f"SELECT topic_id, timestamp, {data} FROM messages WHERE topic_id IN ({marks}) {order}"
             try:
                 for key, last_ns, message in self._rows(query, *keys):
                     yield key, last_ns, message
@@ -65,7 +63,3 @@ class SqliteFile:
             # This lets a file be read that is shorter than its header says.
             database.execute("PRAGMA writable_schema = ON")
             yield from database.execute(query, values)
-
-
-def _marks(values: Collection[int]) -> str:
-    return ", ".join("?" * len(values))

@@ -18,7 +18,7 @@ from focusgraph_ros.core.times import UNITS_NS, may_count_days, parse_time
 from focusgraph_ros.core.trajectory import matrices, transform_of
 from focusgraph_ros.sources.files.pose_axes import reading_of
 from focusgraph_ros.sources.files.pose_matrices import SIZES, matrix_pose
-from focusgraph_ros.sources.files.tables import Table, column_name, find_table, read_text
+from focusgraph_ros.sources.files.tables import Table, column_name, find_table, plain_number, read_text
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.ros.transforms import sample_of
 
@@ -223,9 +223,9 @@ def _refuse_days(path: Path, table: Table, columns: dict[str, Column]) -> None:
 
 
 def _refuse_thousands(path: Path, table: Table, columns: dict[str, Column]) -> None:
-    """Among numbers with points, 1,200 is no decimal; nor is 1.200 among those with commas.
+    """Refuse numbers such as 1,200 and 1.200 where the mark may be a thousands separator.
 
-    Nor need it be one where all the numbers with a mark have that shape.
+    It may be one if the file uses both marks, or if three digits follow every mark.
     """
     places = [column.place for name, column in columns.items() if name not in ("frame", "time")]
     numbers = [cells[place] for _, cells in table.rows for place in places]
@@ -282,14 +282,14 @@ def _key(cells: list[str], columns: dict[str, Column]) -> int | str:
         if whole := re.fullmatch(r"\+?(\d{1,19})([.,]0*)?", cell):
             return int(whole[1])
         if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", cell):  # as NumPy and spreadsheets save a number
-            if (number := float(_plain(cell))).is_integer():
+            if (number := float(plain_number(cell))).is_integer():
                 return int(number)
             raise InputError(f"The frame is {cell}: give a whole number.")
         if cell.lower() in _MISSING or _SPREADSHEET_ERROR.fullmatch(cell):
             raise InputError(f"The frame is {cell or 'empty'}: give its number or its file's name.")
         return re.split(r"[/\\]", cell)[-1]
     place, unit = columns["time"]
-    time_ns = parse_time(_plain(cells[place]), unit if unit in UNITS_NS else None)
+    time_ns = parse_time(plain_number(cells[place]), unit if unit in UNITS_NS else None)
     return time_ns + (parse_time(cells[columns["nanosec"].place], "ns") if "nanosec" in columns else 0)
 
 
@@ -312,14 +312,9 @@ def _pose(cells: list[str], columns: dict[str, Column]) -> Transform | None:
 
 def _number(cells: list[str], name: str, column: Column) -> float:
     cell = cells[column.place]
+    if cell.lower() in _MISSING:
+        return math.nan
     try:
-        return (
-            math.nan if cell.lower() in _MISSING else float(_plain(cell)) * _SCALES.get(column.unit or "", 1)
-        )
+        return float(plain_number(cell)) * _SCALES.get(column.unit or "", 1)
     except ValueError:
         raise InputError(f"{name} is {cell[:40]!r}: write a plain number, such as -1.25.") from None
-
-
-def _plain(number: str) -> str:
-    """With a decimal point and an ASCII minus."""
-    return number.replace(",", ".").replace("−", "-")

@@ -10,6 +10,7 @@ import numpy as np
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.trajectory import transform_of
+from focusgraph_ros.sources.files.tables import plain_number
 
 SIZES = (12, 16)
 
@@ -18,7 +19,7 @@ def matrix_pose(cells: Sequence[str]) -> Transform | None:
     """3 × 4 or 4 × 4 numbers, row by row. None where tracking was lost."""
     refusal = InputError("The numbers are no 3 × 4 or 4 × 4 pose matrix, row by row: check their order.")
     try:
-        values = [float(cell.replace(",", ".").replace("−", "-")) for cell in cells]
+        values = [float(plain_number(cell)) for cell in cells]
     except ValueError:
         raise refusal from None
     if len(values) not in SIZES:

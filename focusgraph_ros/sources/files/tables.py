@@ -37,6 +37,11 @@ def column_name(cell: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", cell.lower().replace("°", " deg")))
 
 
+def plain_number(cell: str) -> str:
+    """With a decimal point and an ASCII minus."""
+    return cell.replace(",", ".").replace("−", "-")
+
+
 def find_table(path: Path, text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
     """The rows under the first one that `is_header`, split by the delimiter that gives most columns."""
     top = text.split("\n", 2 * MAX_TITLE_ROWS)[: 2 * MAX_TITLE_ROWS]

@@ -89,7 +89,7 @@ class Locator:
         return self._jumps_from(parent, stamp_ns, step_m)
 
     def known_until_ns(self, pose: BasePose, camera_frame: str) -> int | None:
-        """The stamp that all that places the base in the pose's frame has reached. None if nothing moves."""
+        """The stamp up to which every link from the pose's frame to the base is known. None if static."""
         above, below = (set(self._tree.ancestry(one)) for one in (pose.frame, self._carrier(camera_frame)))
         tracks = []
         if self._odometry and not above & below:
@@ -231,10 +231,8 @@ class Locator:
 
     def _local(self, base: str, stamp_ns: int | None, patient: bool) -> BasePose | None:
         """In `odom`, or else the root of the tf tree, or else the odometry topic's frame."""
-        by_topic, ancestry = (
-            self._by_topic(self._odometry, base, stamp_ns, patient),
-            [*self._tree.ancestry(base)],
-        )
+        by_topic = self._by_topic(self._odometry, base, stamp_ns, patient)
+        ancestry = list(self._tree.ancestry(base))
         odom = next((frame for frame in ancestry if self._is_odom(frame)), None)
         root = odom or ancestry[-1]
         moves = any(not self._tree.tracks[child].is_static for child in ancestry[: ancestry.index(root)])
@@ -263,10 +261,8 @@ class Locator:
         last_ns = stamps_ns[max(0, bisect_right(stamps_ns, now_ns) - 1)]
         if last_ns - now_ns > MAX_GAP_NS or (patient and stamps_ns[-1] < now_ns):
             return None
-        last, local = (
-            self._by_topic(self._localiser, base, last_ns, False),
-            self._local(base, stamp_ns, False),
-        )
+        last = self._by_topic(self._localiser, base, last_ns, False)
+        local = self._local(base, stamp_ns, False)
         rests = topics.rests_in_silence(self._camera.pose_topic)
         if last and local:
             if not self._anchor or (self._anchor[0], self._anchor[1].frame) != (last_ns, local.frame):

@@ -35,10 +35,8 @@ class Walls:
         """None for a grid that is empty or malformed."""
         info, origin = grid.info, grid.info.origin
         turn = Transform(qz=origin.orientation.z, qw=origin.orientation.w).yaw
-        is_placed = (
-            np.isfinite([origin.position.x, origin.position.y, turn]).all() and 0 < info.resolution < 1e3
-        )
-        if not is_placed or not 0 < info.width * info.height == len(grid.data):
+        is_placed = np.isfinite([origin.position.x, origin.position.y, turn]).all()
+        if not (is_placed and 0 < info.resolution < 1e3 and 0 < info.width * info.height == len(grid.data)):
             return None
         percent = np.asarray(grid.data, np.int8).reshape(info.height, info.width)
         return cls(
@@ -75,9 +73,8 @@ class Walls:
         rows, columns = np.nonzero(self.cells)
         if not len(rows):
             return 0.0
-        centres = np.c_[columns + 0.5, rows + 0.5, np.zeros(len(rows))][
-            :: len(rows) // MAX_COMPARED_CELLS + 1
-        ]
+        stride = len(rows) // MAX_COMPARED_CELLS + 1
+        centres = np.c_[columns + 0.5, rows + 0.5, np.zeros(len(rows))][::stride]
         points = (other.map_from_grid.inverse() @ self.map_from_grid).apply(centres * self.resolution_m)
         places = np.floor(points[:, 1::-1] / other.resolution_m)
         inside = places[((places >= 0) & (places < marks.shape)).all(axis=1)].astype(int)

@@ -201,11 +201,11 @@ class CameraStream:
                 f"Some frames have no pose: nothing links {self._settings.base_frame} to "
                 f"{self._settings.map_frame} or {self._settings.odom_frame} at their stamps.",
             )
-        mount = self._locator.mount(image.camera_frame, pose_ns) or self._locator.mount(
-            image.camera_frame, None
-        )
+        mount = self._locator.mount(image.camera_frame, pose_ns)
+        mount = mount or self._locator.mount(image.camera_frame, None)
         # Several cameras' images arrive in any order, so there the position in the stream counts.
-        index, yaw = self._completed if self.cameras[1:] else image.index, heading(mount) if mount else None
+        index = self._completed if self.cameras[1:] else image.index
+        yaw = heading(mount) if mount else None
         frame = Frame(index, image.stamp.frame_ns, picture, pose, depth, self.take_jumps(), camera.name, yaw)
         if pose and (jump := self._last_jumps.get(pose.frame)) and pose_ns < jump.stamp_ns:
             self._note([jump])  # this frame waited, and belongs before the jump

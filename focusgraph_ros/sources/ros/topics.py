@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 
+RAW_IMAGE = "sensor_msgs/msg/Image"
 IMAGES = (
-    "sensor_msgs/msg/Image",
+    RAW_IMAGE,
     "sensor_msgs/msg/CompressedImage",
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
     "foxglove_msgs/msg/CompressedVideo",
