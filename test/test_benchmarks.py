@@ -1,6 +1,7 @@
 import subprocess
 import sys
-from pathlib import Path
+
+from reference import ROOT
 
 from benchmarks.harness import Row
 from benchmarks.page import section, with_section
@@ -21,6 +22,6 @@ def test_only_the_section_that_was_run_is_rewritten():
 
 def test_a_run_writes_its_figures_with_the_command_and_the_cpu(tmp_path):
     command = [sys.executable, "-m", "benchmarks", "psfr", "--page", tmp_path / "page.md"]
-    subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
+    subprocess.run(command, cwd=ROOT, check=True)
     page = (tmp_path / "page.md").read_text()
     assert "| Tracking a frame |" in page and "`python -m benchmarks psfr`, on " in page

@@ -103,12 +103,8 @@ def test_an_answer_names_the_robot_and_a_goal_is_drivable_only_on_the_same_map(t
     assert told(own) == [("", True), ("beta", True), ("gamma", False), ("delta", False)]
     server = merged(tmp_path / "server.db", own)
     assert told(server) == [("own", True), ("beta", True), ("gamma", False), ("delta", False)]
-    assert [drivable for _, drivable in told(server, here=Here(None, "barn", None))] == [
-        False,
-        False,
-        True,
-        False,
-    ]
+    in_the_barn = told(server, here=Here(None, "barn", None))
+    assert [drivable for _, drivable in in_the_barn] == [False, False, True, False]
 
 
 def test_the_command_names_each_robot_by_its_file_or_folder_and_refuses_a_missing_one_first(tmp_path):

@@ -71,9 +71,8 @@ def test_search_gives_the_best_clip_first_and_takes_its_own_times_as_limits(call
     assert first["clip_id"] == 4 and set(first["image_ids"]) <= {13, 14, 15, 16}
     within = call("search", text="red", since=first["start"], until=first["end"]).structured_content
     assert [clip["clip_id"] for clip in within["clips"]] == [4]
-    assert (
-        call("ask", question="Where is the red box?", since=first["start"]).structured_content["goals"] == []
-    )
+    later = call("ask", question="Where is the red box?", since=first["start"]).structured_content
+    assert later["goals"] == []
 
 
 def test_no_tool_changes_what_is_remembered(call, store):

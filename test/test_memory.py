@@ -49,9 +49,8 @@ def test_every_export_is_there_and_importing_the_package_needs_no_dependency():
 def test_the_command_prints_the_contract_s_json(path):
     printed = json.loads(ask(path, "Where is the red box?", "--json").stdout)
     assert printed["status"] == "answered"
-    assert {"image_id": 1, "session_id": 1, "source_index": 0, "pose": None}.items() <= printed["goals"][
-        0
-    ].items()
+    expected = {"image_id": 1, "session_id": 1, "source_index": 0, "pose": None}
+    assert expected.items() <= printed["goals"][0].items()
     assert {"image_id", "session_id", "source_index", "stamp_ns", "score"} <= printed["evidence"][0].keys()
     assert {"select", "keyframes", "answer"} <= printed["timings_s"].keys()
 

@@ -28,11 +28,8 @@ def test_rviz_is_set_to_the_topics_that_are_published():
 
 
 def test_ros_and_pip_see_one_version():
-    assert (
-        ElementTree.parse(ROOT / "package.xml").findtext("version")
-        == version("focusgraph_ros")
-        == __version__
-    )
+    of_ros = ElementTree.parse(ROOT / "package.xml").findtext("version")
+    assert of_ros == version("focusgraph_ros") == __version__
 
 
 def test_a_client_can_import_the_package_under_a_python_without_its_libraries():

@@ -116,9 +116,7 @@ def test_what_a_trajectory_leaves_out_is_refused_if_its_neighbours_were_far_off(
     places.name_place_of(store, "late", 60)
     outcome = correct_from_file(store, tum(tmp_path, np.arange(0, 25.05, 0.1)[:-20]), Settings())
     assert outcome.covered in range(47, 55)
-    assert [bool(doubt) for doubt in doubts(store)] == [False] * outcome.covered + [True] * (
-        60 - outcome.covered
-    )
+    assert [bool(doubt) for doubt in doubts(store)] == [index >= outcome.covered for index in range(60)]
     assert all(doubts(store, places.places(store)))
 
 

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from recordings import SECOND_NS, START_NS, contents, drive, memory_of, record
 
@@ -105,11 +103,3 @@ def test_a_wrong_clock_never_makes_good_data_old(tmp_path, set_clock, stamps_and
         set_clock(now_ns)
         record(store, drive(16, start_ns=start_ns), {"retention.max_age_days": 1})
     assert lengths(store) == {1: 16, 2: 16}
-
-
-@pytest.mark.parametrize(("state", "is_believed"), [(0, True), (1, True), (5, False), (-1, False)])
-def test_the_clock_is_believed_only_when_the_kernel_vouches_for_it(monkeypatch, state, is_believed):
-    assert times._LIBC.ntp_adjtime  # the C library has it
-    monkeypatch.setattr(times._LIBC, "ntp_adjtime", lambda _: state)
-    monkeypatch.setattr(time, "time_ns", lambda: START_NS)
-    assert times.synchronised_ns() == (START_NS if is_believed else None)

@@ -115,12 +115,8 @@ def test_a_rotation_tag_turns_the_picture_as_a_player_does(tmp_path, rotation):
     video = write_video(tmp_path / "a.mp4", [0, 100], rotation)
     frame, later = opened(video)
     _, played = cv2.VideoCapture(str(video)).read()
-    assert (
-        frame.picture.shape
-        == later.picture.shape
-        == played.shape
-        == ((64, 32, 3) if rotation % 180 else (32, 64, 3))
-    )
+    shape = (64, 32, 3) if rotation % 180 else (32, 64, 3)
+    assert frame.picture.shape == later.picture.shape == played.shape == shape
     assert np.abs(frame.picture.astype(int) - played).mean() < 3
 
 

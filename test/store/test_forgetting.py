@@ -68,12 +68,8 @@ def test_a_partly_forgotten_clip_loses_all_that_was_made_from_it_and_is_captione
         store.rows("INSERT INTO notes (frame_id, text) VALUES (12, 'my secret')")
         assert forget(store, at(5), at(15.5)) == 22
         first, last = reads.clips(store)
-        assert (first.end_ns, first.state, first.description, last.state) == (
-            at(4.5),
-            "closed",
-            None,
-            "captioned",
-        )
+        assert (first.end_ns, first.state, first.description) == (at(4.5), "closed", None)
+        assert last.state == "captioned"
         tables = contents(store)
         for table in ("objects", "clip_vectors", "clip_sketches"):
             assert {row["clip_id"] for row in tables[table]} == {3}

@@ -31,10 +31,8 @@ def test_all_that_a_memory_of_format_1_holds_is_read(store):
     assert vectors.frame_views(store, vectors.memory_embedder(store), [1])[1].shape == (3, 64)
     assert graphs.graphs(store, [1])[1].objects[0].name == "ladder"
     assert [clip_id for clip_id, _ in graphs.search(store, "ladders", 5)] == [1]
-    assert ([place.name for place in places.places(store)], places.notes(store)) == (
-        ["dock"],
-        [(3, "Wet floor.")],
-    )
+    assert [place.name for place in places.places(store)] == ["dock"]
+    assert places.notes(store) == [(3, "Wet floor.")]
 
 
 def test_recording_goes_on_in_a_memory_of_format_1(store):

@@ -34,12 +34,8 @@ def erase(store, id_):
 def test_a_thing_is_read_as_it_was_saved(store):
     id_ = ladder(store)
     [thing] = things.things(store, "ladder")
-    assert (thing.first_seen.id, thing.best.frame.id, thing.last_seen.id, thing.last_missed.id) == (
-        2,
-        4,
-        6,
-        9,
-    )
+    frames = (thing.first_seen, thing.best.frame, thing.last_seen, thing.last_missed)
+    assert [one.id for one in frames] == [2, 4, 6, 9]
     assert thing.is_gone and not thing.is_new
     assert thing.extent.middle == pytest.approx(PLACE.middle)
     assert [one.id for one in things.shown_in(store, 3)] == [id_]

@@ -57,9 +57,8 @@ def test_a_latched_pose_from_before_the_recording_places_a_standing_robot(tmp_pa
 def test_amcl_alone_is_silent_while_the_robot_stands(tmp_path, camera, caplog):
     records = [("/amcl_pose", t, amcl_pose(t, x)) for t, x in ((1, 1.0), (2, 1.3), (50, 1.6))]
     poses = poses_of(tmp_path, records, (1.5, 5, 45, 50), **camera)
-    assert (
-        poses == [("map", False, (x, 0, 0)) for x in (1.15, 1.3, 1.3, 1.6)] and "stand still" in caplog.text
-    )
+    assert poses == [("map", False, (x, 0, 0)) for x in (1.15, 1.3, 1.3, 1.6)]
+    assert "stand still" in caplog.text
 
 
 def test_any_other_localiser_s_silence_leaves_the_pose_missing(tmp_path, caplog):
@@ -84,10 +83,8 @@ def test_a_pose_that_may_be_anything_s_does_not_overrule_odometry(tmp_path, capl
     ],
 )
 def test_the_pose_is_that_of_the_robot_that_carries_the_camera(tmp_path, prefixes, world, topic, is_mounted):
-    own, records = (
-        prefixes[:2][-1],
-        [("/robot1/odom", 1, odometry(1, parent="robot1/odom", child="robot1/base"))],
-    )
+    own = prefixes[:2][-1]
+    records = [("/robot1/odom", 1, odometry(1, parent="robot1/odom", child="robot1/base"))]
     for prefix in prefixes:
         records += [
             ("/tf", 1, tf(1, world.format(prefix), f"{prefix}odom", y=5.0 if prefix == own else 9.0)),

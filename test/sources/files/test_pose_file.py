@@ -18,6 +18,11 @@ LEFT = "0,0,0.70710678,0.70710678"
 FIRST, SECOND = (1.5, -2, 0), (3, 4, math.pi / 2)
 
 
+def camera_at(base, pitch=0.0):
+    tilt = Transform(qy=math.sin(pitch / 2), qw=math.cos(pitch / 2))
+    return Transform.planar(*base) @ tilt @ BODY_FROM_OPTICAL
+
+
 def poses(tmp_path, text, names=("0.png", "1.png"), **options):
     """The (x, y, yaw) that a pose file gives each picture."""
     for name in names:
@@ -88,8 +93,7 @@ def test_a_row_where_tracking_was_lost_gives_no_pose(tmp_path):
     ],
 )
 def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down(tmp_path, world, pitch):
-    tilt = Transform(qy=math.sin(pitch / 2), qw=math.cos(pitch / 2))
-    cameras = [world @ Transform.planar(*base) @ tilt @ BODY_FROM_OPTICAL for base in (FIRST, SECOND)]
+    cameras = [world @ camera_at(base, pitch) for base in (FIRST, SECOND)]
     rows = [",".join(map(str, (number, *astuple(camera)))) for number, camera in enumerate(cameras)]
     assert poses(tmp_path, "\n".join(["frame,x,y,z,qx,qy,qz,qw", *rows])) == [FIRST, SECOND]
 
@@ -126,14 +130,6 @@ def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down
 def test_a_file_that_would_be_misread_is_refused(tmp_path, text, reason):
     with pytest.raises(InputError, match=reason):
         poses(tmp_path, text)
-
-
-def camera_at(base, pitch=0.0):
-    return (
-        Transform.planar(*base)
-        @ Transform(qy=math.sin(pitch / 2), qw=math.cos(pitch / 2))
-        @ BODY_FROM_OPTICAL
-    )
 
 
 def tum(transforms, order="xyzw"):

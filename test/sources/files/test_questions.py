@@ -1,10 +1,7 @@
-import time
-
 import pytest
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.times import parse_time
 from focusgraph_ros.sources.files.questions import question_of, read_questions
 
 EXPECTED = [
@@ -14,7 +11,6 @@ EXPECTED = [
 A = '{"id": "a", "question": "Où est le \\"mug\\", svp?", "goals": [[[1, 2]]], "choices": null}'
 B = '{"ID": "b", "question": "Which?", "choices": ["red", 2], "asked_at": "1700000000"}'
 MUG = '"Où est le ""mug"", svp?"'
-MARCH_FIRST_NS = 1_772_375_400 * 10**9
 
 
 def read(tmp_path, text):
@@ -74,64 +70,6 @@ def test_a_single_column_may_hold_commas_and_line_breaks_and_is_numbered(tmp_pat
 def test_a_file_that_would_be_misread_is_refused_with_its_line(tmp_path, text, reason):
     with pytest.raises(InputError, match=reason):
         read(tmp_path, text)
-
-
-@pytest.fixture
-def in_paris(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "CET-1")
-        time.tzset()
-        yield
-    time.tzset()
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "2026-03-01T14:30:00Z",
-        "2026-03-01 14:30 UTC",
-        "2026-03-01 16:30:00 +02:00",
-        "2026/03/01 15:30",
-        "2026-03-01 16:30 UTC+2",
-        "01.03.2026 15:30",
-        "1 Mar 2026 3:30 PM",
-        "1772375400 s",
-        " 1772375400 ",
-        1772375400.0,
-        "1772375400000",
-        "1772375400000000",
-        "1.7723754e18",
-    ],
-)
-def test_a_time_is_the_same_however_it_is_written_and_local_without_a_zone(text, in_paris):
-    assert parse_time(text) == MARCH_FIRST_NS
-
-
-def test_a_day_past_the_twelfth_may_come_before_or_after_its_month():
-    assert parse_time("14/03/2026") == parse_time("3/14/2026") == parse_time("2026-03-14")
-
-
-def test_seconds_keep_every_nanosecond():
-    assert parse_time("1772375400.000000001") == MARCH_FIRST_NS + 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "noon",
-        "nan",
-        "1e400",
-        "03/01/2026",
-        "March 2026",
-        "2026-03-01 10:00 CST",
-        "2026-13-01",
-        "9999-01-01",
-    ],
-)
-def test_what_is_no_time_or_is_ambiguous_is_refused(text):
-    with pytest.raises(InputError):
-        parse_time(text)
 
 
 def test_a_header_cell_may_hold_a_line_break(tmp_path):

@@ -133,9 +133,8 @@ def test_depth_without_a_calibration_that_fits_is_left_out_with_the_remedy(
     tmp_path, name, text, remedy, caplog
 ):
     with_calibration(name, text)(tmp_path)
-    assert [(bool(one.pose), one.depth) for one in open_source(tmp_path, CameraSettings())] == [
-        (True, None)
-    ] * 3
+    frames = open_source(tmp_path, CameraSettings())
+    assert [(bool(one.pose), one.depth) for one in frames] == [(True, None)] * 3
     assert remedy in caplog.text
 
 
