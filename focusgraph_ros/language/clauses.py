@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-# A word in brackets of its own letters, such as w[her]{2,5}, takes in its common typos.
+# A pattern such as w[her]{2,5} matches "where" and its common typos.
 _WHERE = r"(?:where\w*|w[her]{2,5}(?:'?s| is| si| are| did| can))"
 _LEAD = r"(?:t[ake]{2,4}|bring|s[how]{2,4}|lead|guide|walk|escort|point|direct|get|drive|meet|send)"
 _MOVE = (
@@ -30,13 +30,12 @@ _BOUND_FOR = (
 )
 _OPENING = (
     r"(?:hey|hi|hello|yo|ok|okay|alright|right|so|and|but|then|now|next|first|finally|also|just"
-    r"|please|pls|plz"
-    r"|kindly|robot|um|uh|well|actually|sorry|thanks|quickly|fyi|btw|oh|afterwards|after that)"
+    r"|please|pls|plz|kindly|robot|um|uh|well|actually|sorry|thanks|quickly|fyi|btw|oh|afterwards|after that)"
 )
 # What stands before a verb that is an order.
 _URGING = (
-    rf"(?:^|\b(?:{_OPENING}|(?:can|could|would|will|shall) (?:you|u|we)|(?:you|u) (?:can|could"
-    r"|should|to|must)"
+    rf"(?:^|\b(?:{_OPENING}|(?:can|could|would|will|shall) (?:you|u|we)"
+    r"|(?:you|u) (?:can|could|should|to|must)"
     r"|let'?s|why (?:don'?t \w+|not)|help (?:me|us)|forget to|time to|try(?: to)?|as to|if you) )"
 )
 _ORDER = re.compile(rf"{_URGING}(?:{_MOVE}|{_SEEK})\b|(?<!\w)(?:{_BOUND_FOR})\b")
@@ -55,9 +54,8 @@ _VERB = re.compile(
 _YES_OR_NO = re.compile(rf"(?:{_OPENING} )*(?:is|are|was|were|did|have|has|when|how many) ")
 _HINT = re.compile(
     r"\b(?:(?:can'?t|cannot|couldn'?t) (?:seem to )?(?:find|locate|see)|lost|misla[iy]d|misplaced|missing"
-    r"|meant?|wonder\w*|curious|know|somewhere|hunting|will do|need|want|(?:you|u) (?:saw|see"
-    r"|passed|came|could)"
-    r"|you'd)\b"
+    r"|meant?|wonder\w*|curious|know|somewhere|hunting|will do|need|want"
+    r"|(?:you|u) (?:saw|see|passed|came|could)|you'd)\b"
 )
 _COMMENT = re.compile(
     r"^\W*(?:(?:what|such) an? |(?:cool(?! ?(?:box|bag|room))|nice|lovely|beautiful|cute|ugly|awesome) \w)"
@@ -75,15 +73,16 @@ _BREAK = re.compile(
     # Typed without a comma: "i cant reach it where is the stool".
     r"|(?<!n't)(?<!not)(?<!never)(?<! to)(?<!you) (?=(?:where'?s|where (?:is|are)|(?:can|could) (?:you|u))\b)"
 )
+_LAST_LATIN_LETTER = "ɏ"
 
 
 def plain(text: str) -> str:
-    """As the rules read it, with each character in its place."""
+    """In lower case and with straight apostrophes. Each character keeps its index."""
     return "".join(character.lower()[0] for character in re.sub("[’‘`´]", "'", text))
 
 
 def clauses(text: str) -> list[tuple[int, str]]:
-    """Each clause of a plain text, after the place at which it starts."""
+    """The start index and the words of each clause of a plain text."""
     pieces = re.finditer(r"[^\0\s](?:[^\0]*[^\0\s])?", _BREAK.sub(lambda gap: "\0" * len(gap[0]), text))
     return [(piece.start(), piece[0]) for piece in pieces]
 
@@ -133,9 +132,8 @@ def is_remark(text: str) -> bool:
     if re.search(r"\?|(?::|\.\.\.|_\.?)$", text) or _MENTION.search(text) or _HINT.search(text):
         return False
     parts = [clause for _, clause in clauses(text) if not re.fullmatch(_OPENING, clause)]
-    is_comment = _COMMENT.search(text) and not re.search(
-        r"\b(?:what(?! an? )|how|which|when|did|is|any)\b", text
-    )
+    is_question = re.search(r"\b(?:what(?! an? )|how|which|when|did|is|any)\b", text)
+    is_comment = _COMMENT.search(text) and not is_question
     return bool(parts) and (all(map(_tells, parts)) or bool(is_comment))
 
 
@@ -151,9 +149,8 @@ def only_tells_of(text: str, thing: str) -> bool:
 def is_of_something_else(text: str) -> bool:
     """Whether a statement is about some thing, and not about the speaker, as "This chair squeaks" is."""
     is_wish = re.search(r"\?|\b(?:you|(?:some)?(?:thing|where)|place|spot)\b", plain(text))
-    return bool(_STATEMENT.match(plain(text))) and not (
-        is_wish or is_about_speaker(text) or asks_the_way(text)
-    )
+    is_statement = bool(_STATEMENT.match(plain(text)))
+    return is_statement and not (is_wish or is_about_speaker(text) or asks_the_way(text))
 
 
 def is_about_speaker(text: str) -> bool:
@@ -163,7 +160,7 @@ def is_about_speaker(text: str) -> bool:
 def is_foreign(text: str) -> bool:
     """By its script alone. The tagger knows the commoner languages that are written as English is."""
     letters = [character for character in text if character.isalpha()]
-    return sum(letter > "ɏ" for letter in letters) > len(letters) / 2
+    return sum(letter > _LAST_LATIN_LETTER for letter in letters) > len(letters) / 2
 
 
 def _tells(clause: str) -> bool:

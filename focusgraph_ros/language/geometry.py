@@ -24,6 +24,10 @@ _NEAREST_AFTER = re.compile(rf"(?<!\bthe)(?<=\w) (?:{_THAT} )?(?:the )?{_NEAREST
 _NEAREST_BEFORE = re.compile(rf"\b{_NEAREST} (?P<thing>{_WORD}(?: {_WORD}){{0,3}}) to {_OTHER}")
 _PICKED_AMONG = ("goal", "exists", "count", "list", "distance", "room")
 _THE = r"(?:the |an? |my |our )?"
+_WHAT_IS = (
+    r"\b(?:what(?:'?s)?|which (?:things|objects|items))"
+    r"(?: (?:else|things|objects|items|is|are|was|were|there|(?:do|did|can) you see))*"
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def choice_in(text: str) -> Choice:
 
 
 def with_relation(plan: Plan, text: str) -> Plan:
-    """ "Is the mug on the table?" and "What is under the desk?" are questions of geometry."""
+    """Gives their intents to questions such as "Is the mug on the table?" and "What is under the desk?"."""
     if len(plan.targets) != 1 or not (target := plan.targets[0]).name:
         return plan
     words, name = asked(text), re.escape(target.name)
@@ -75,11 +79,7 @@ def with_relation(plan: Plan, text: str) -> Plan:
             return plan.model_copy(
                 update={"intent": "relation", "relation": placement[0], "targets": targets}
             )
-    what = (
-        r"\b(?:what(?:'?s)?|which (?:things|objects|items))(?: (?:else|things|objects|items|is|are|was|were"
-    )
-    what += r"|there|(?:do|did|can) you see))*"
-    found = re.search(rf"{what} ({PREPOSITION}) {_THE}{re.escape(target.phrase)}{ending}", words)
+    found = re.search(rf"{_WHAT_IS} ({PREPOSITION}) {_THE}{re.escape(target.phrase)}{ending}", words)
     if plan.intent == "describe" and found and RELATIONS[found[1]] != "in":
         return plan.model_copy(update={"intent": "around", "relation": RELATIONS[found[1]]})
     return plan

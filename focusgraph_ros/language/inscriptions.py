@@ -33,7 +33,7 @@ _AFTER_THING = r"(?<=\w)(?<!\bthe)(?<!\ba)(?<!\bi)(?<!\bwe)(?<!\byou)(?<!'m)(?<!
 _BEFORE_THING = (
     r"(?= (?!(?:on|in|at|by|near|is|was|then|and|please|anywhere|written|printed|before|after)\b)\w)"
 )
-# Each with what is left in its place. The first to claim some words has them.
+# Each pattern, with the words that replace its match. Where two matches overlap, the earlier pattern wins.
 _FORMS = (
     (rf"{_AFTER_THING}(?:with|that has) (?:the (?:words?|number) )?(?P<words>{QUOTED}|[\w ]+?) {_ON_IT}", ""),
     (rf"{_AFTER_THING}(?:with|that has) (?:an? |the )?{_NUMBER}?(?P<words>{QUOTED}|{_CODE}) on it", ""),
@@ -61,7 +61,7 @@ class Inscription:
 
 
 def inscriptions(request: str, places: Sequence[str] = ()) -> list[Inscription]:
-    """In the order written. The name of a taught place is none."""
+    """In the order written. The name of a taught place is not an inscription."""
     found: list[Inscription] = []
     names = {place.casefold() for place in places}
     named = [at for place in places for at in re.finditer(re.escape(place), request, re.IGNORECASE)]

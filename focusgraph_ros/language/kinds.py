@@ -38,8 +38,8 @@ _LATER = (
 _HEADING = "title|heading|headline|caption|label"
 _WRITING = "text|words?|writing|number|name|title|headline|heading|caption"
 _READING = (
-    r"what (?:\w+ ){0,12}(?:says?|said|reads?)(?=\W*$| on\b)|says? what|what\b.*\b(?:written"
-    r"|printed) (?:on|in)"
+    r"what (?:\w+ ){0,12}(?:says?|said|reads?)(?=\W*$| on\b)|says? what"
+    r"|what\b.*\b(?:written|printed) (?:on|in)"
     rf"|^\W*(?:(?:can|could|would) (?:you|u) |please )*read|(?:{_WRITING}) (?:is |was |are |were )?on"
     rf"|the (?:{_HEADING}|name|(?:serial|model|room|door|phone) number) of"
     rf"|(?:what|which) (?:{_HEADING}|number|name) (?:does|did|has|is|was)"
@@ -53,8 +53,8 @@ _CHANGE = (
     r"|(?:moved?|changed?|gone|missing|different|new)(?=\W*$| since)"
 )
 _PICKING = (
-    r"(?:to|find|visit|me|are) (?:all|every|each)(?! the way)|(?:to|find|is|me) (?:the "
-    r"|an)other(?! (?:side|end))"
+    r"(?:to|find|visit|me|are) (?:all|every|each)(?! the way)"
+    r"|(?:to|find|is|me) (?:the |an)other(?! (?:side|end))"
     r"|f[au]rthest(?! back)|(?:bigg|larg|small|tall|clean|empti|full)est"
     r"|(?:nearest|closest)(?: (?!and|then)\w+){0,2} to (?:the|an?|my)(?! robot)"
 )

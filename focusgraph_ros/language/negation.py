@@ -15,8 +15,8 @@ _NOT = (
     r"|do'nt|don t|dnt|dotn|never|nver)"
 )
 _SHUNNING = (
-    r"avo?i?d\w*|(?!going off)(?:stay|keep|steer|get|move|back|drive|go)\w* (?:well |far )?(?:away"
-    r"|out|off|clear|far|back from)"
+    r"avo?i?d\w*|(?!going off)(?:stay|keep|steer|get|move|back|drive|go)\w* (?:well |far )?"
+    r"(?:away|out|off|clear|far|back from)"
     r"|(?<!ing )(?<!ed )away from|elsewhere|where else|bypass\w*|refrain|off[- ]limits"
     r"|out of bounds|forbidden|prohibited|banned|(?:watch|look) out(?! (?:of|the))|beware"
 )
@@ -35,8 +35,8 @@ _NEGATION = re.compile(rf"\b(?:{_NOT}|{_SHUNNING}|{_CALLING_OFF}|{_EXCEPTING}|{_
 _HARMLESS = re.compile(
     r"\b(?:(?:(?:the|a) (?:no|do not|don'?t|keep)|^no)[- ](?:[\w-]+ ){1,2}(?=sign|notice|poster|sticker|tape)"
     r"|non[- ](?:stick|slip|dairy|alcoholic)|no\.? ?(?=\d)"
-    r"|why (?:don'?t|not)|(?:don'?t|do not) (?:forget|worry(?! about the)|mind(?! the))|no (?:rush"
-    r"|hurry|worries|problem|idea|clue)"
+    r"|why (?:don'?t|not)|(?:don'?t|do not) (?:forget|worry(?! about the)|mind(?! the))"
+    r"|no (?:rush|hurry|worries|problem|idea|clue)"
     r"|not (?:too much|urgent|sure|least)|without delay|(?:yes )?or not?(?=\W*$)|english (?:is )?not"
     r"|(?:can'?t|cannot|couldn'?t) (?:seem to )?(?=find|locate|see|remember|recall|tell)"
     r"|(?:don'?t|do not|never) (?=know|remember|recall|suppose)"
@@ -49,8 +49,8 @@ _WHICH_NOT = re.compile(rf"\bwhich\b.*\b{_NOT} (?:you )?(?:seen?|pass\w*|spot\w*
 _THING = r"(?:the|an?|my|our|your) "
 _RULING_OUT = re.compile(
     r"(?:(?:but|and|so|no|sorry|please) )*(?:(?P<bare>not)(?: to)?|instead of(?: going to)?"
-    r"|rather than|forget"
-    r"(?: about)?|never ?mind|skip|ignore|(?:don'?t|do not) (?:go|drive|head|take (?:me|us)) to"
+    r"|rather than|forget(?: about)?|never ?mind|skip|ignore"
+    r"|(?:don'?t|do not) (?:go|drive|head|take (?:me|us)) to"
     rf"|i (?:don'?t|do not) (?:want|need)) (?={_THING})"
 )
 _RULING_OUT_WITHIN = re.compile(rf" (?:(?:and )?not(?: to)?|instead of|rather than) (?={_THING})")

@@ -66,13 +66,13 @@ _NO_NAME = re.compile(
     r"|(?:any|some|every)thing|today|tonight|tomorrow|until|after|before|minutes?|hours?)\b|[^\w\s'-]"
 )
 _DETERMINER = r"^(?:the|an?|any|some|my|our|another) "
-LONGEST = 300  # characters
+MAX_ORDER_CHARACTERS = 300
 
 
 def order_in(text: str) -> Plan | None:
     """The plan of a correction or a watch. None for any other request."""
     text = " ".join(plain(text).split())
-    if len(text) > LONGEST:
+    if len(text) > MAX_ORDER_CHARACTERS:
         return None
     if found := _first(_UNWATCHES, text):
         things = _things(found["things"]) if found.groupdict() else []

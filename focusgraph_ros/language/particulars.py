@@ -63,18 +63,14 @@ def shortfall(plan: Plan, text: str) -> str:
     if len(plan.targets) > most:
         return ONE_AT_A_TIME if most else WHOLE_TRIP
     words = _asking(plan, text)
-    if (
-        most == 1
-        and plan.targets
-        and re.search(r"_,? (?:and|or) (?!not|where|tell|show|then|give|let|report)", words)
-    ):
-        return ONE_AT_A_TIME  # of which a model kept the first
+    names_another = re.search(r"_,? (?:and|or) (?!not|where|tell|show|then|give|let|report)", words)
+    if most == 1 and plan.targets and names_another:  # the model kept only the first
+        return ONE_AT_A_TIME
     is_from_robot = re.search(r"\b(?:you|your|u|we|i|here|robot|is this)\b", words)
-    is_pair = re.search(r"\b(?:between (?!you|us|here)|apart\b)", words) or (
-        " from " in words and not is_from_robot
-    )
-    is_of_it = plan.intent == "room" and not is_from_robot
-    least += is_of_it or (plan.intent == "distance" and bool(is_pair))
+    is_between = re.search(r"\b(?:between (?!you|us|here)|apart\b)", words)
+    is_pair = is_between or (" from " in words and not is_from_robot)
+    is_room_of_thing = plan.intent == "room" and not is_from_robot
+    least += is_room_of_thing or (plan.intent == "distance" and bool(is_pair))
     is_unnamed = plan.intent not in ("changes", "stayed", "room") and not all(
         target.label or target.text for target in plan.targets
     )
@@ -83,7 +79,7 @@ def shortfall(plan: Plan, text: str) -> str:
 
 
 def singular(name: str) -> str:
-    """ "cans of paint" gives "can of paint". A word that has no singular, such as "scissors", stays."""
+    """Turns "cans of paint" into "can of paint". A word with no singular, such as "scissors", stays."""
     head, of, rest = name.partition(" of ")
     *others, noun = head.split(" ")
     if not re.fullmatch(_UNCOUNTED, noun) or others[-1:] in (["wine"], ["drinking"]):

@@ -71,7 +71,7 @@ def find_period(question: str, now: datetime) -> tuple[Period, str]:
         first, last = _HOURS.get((match["part"] or "").lower(), (18, 30) if "night" in match[0] else (0, 24))
         period = _bounded(match["bound"], day + timedelta(hours=first), day + timedelta(hours=last))
         question = _without(match)
-    # A clock's time is the first such after this: in the named day or night, or else in the last 24 hours.
+    # A time such as "3 pm" is the first one after `dawn`. With no day named, it is in the last 24 hours.
     dawn = day + timedelta(hours=12 * ("night" in match[0].lower())) if match else None
     for pattern, resolve in _RULES:
         if match := _mention(pattern, question):

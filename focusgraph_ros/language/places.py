@@ -101,9 +101,8 @@ def _recognise(place: str, text: str, plan: Plan) -> None:
             target.near, target.setting = place, re.sub(by_place, "", target.setting, flags=re.I).strip()
         elif mention.fullmatch(target.phrase) or mention.fullmatch(target.name):
             target.name, target.setting = place, ""
-            if (
-                plan.intent in ("when", "exists", "changes", "stayed") or target.occurrence
-            ):  # of a visit, not of a sighting
+            is_about_a_visit = plan.intent in ("when", "exists", "changes", "stayed") or target.occurrence
+            if is_about_a_visit:
                 target.name, target.near = "", place
     is_bound = mention.search(asked(text)) or re.search(rf"(?i)\b{_PLACING} (?:the )?{mention.pattern}", text)
     if is_bound and len(plan.targets) == 1:

@@ -150,7 +150,7 @@ def _objection(text: str, request: Affirmed, plan: Plan, places: Sequence[str], 
 
 
 def _is_remark(text: str, plan: Plan) -> bool:
-    """A need of the speaker's own, such as "I'm thirsty", is none."""
+    """A need of the speaker's own, such as "I'm thirsty", is not a remark."""
     things = plan.things_to_find
     if things and all(target.alternatives for target in things):
         return not clauses.is_about_speaker(text) and (

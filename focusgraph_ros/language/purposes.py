@@ -15,7 +15,7 @@ from focusgraph_ros.models.hub import Models
 
 MOST_THINGS = 3
 FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
-PROVIDER_FLOOR = 0.53  # under this, "paper towels" led to a printer
+PROVIDER_FLOOR = 0.53  # FLOOR for a named thing: any lower, and "paper towels" would match a printer
 PROVIDING = re.compile(r"(?:get(?! rid)|make|buy|have|drink|eat|print|play) ")
 
 

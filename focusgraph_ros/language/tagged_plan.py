@@ -109,9 +109,8 @@ def _owner(span: Phrase, things: Sequence[Phrase]) -> Phrase:
 
 
 def _occurrence(request: Tagged, span: Phrase) -> int:
-    if span.tags.isdisjoint(("nth", *_OCCURRENCES)) and (
-        rank := _RANK.search(request.text[: span.start].lower())
-    ):
+    is_untagged = span.tags.isdisjoint(("nth", *_OCCURRENCES))
+    if is_untagged and (rank := _RANK.search(request.text[: span.start].lower())):
         return (_OCCURRENCES | _ORDINALS)[rank[1]]
     if "nth" not in span.tags:
         return next((_OCCURRENCES[tag] for tag in span.tags if tag in _OCCURRENCES), UNSAID)
