@@ -139,16 +139,15 @@ class Baselines:
                 return samplers.top_k(among.scores, count)
             case "aks":
                 return samplers.aks(among.scores, count)
-            case "maxinfo":  # dear, and the same for every question
+            case "maxinfo":  # slow, and the same for every question
                 if frame_ids not in self._most_informative:
                     self._most_informative[frame_ids] = samplers.max_info(among.vectors, count)
                 return self._most_informative[frame_ids]
             case "captions":
                 return self._by_captions(question, among, ticket)
             case "psfr":
-                return sorted(
-                    map(frame_ids.index, keyframes_of(reads.signals(self._store, frame_ids), count))
-                )
+                chosen_ids = keyframes_of(reads.signals(self._store, frame_ids), count)
+                return sorted(map(frame_ids.index, chosen_ids))
             case "forte":
                 return self._by_forte(among.scores)
         raise InputError(f"There is no baseline {method!r}.")

@@ -77,9 +77,8 @@ def measured(store: Store, models: Models, settings: Settings, cases: Sequence[C
         found = Search(store, models, settings, index, effort.ticket).candidates(query)
         checker = Checker(looks, settings, effort)
         best = _best([one for one in found.all if _is_labelled(one.best, query, true)], "match")[:PROPOSED]
-        best[:ENLARGED] = _best(
-            [checker.enlarged(one, found.trace.probe) for one in best[:ENLARGED]], "enlarged"
-        )
+        enlarged = [checker.enlarged(one, found.trace.probe) for one in best[:ENLARGED]]
+        best[:ENLARGED] = _best(enlarged, "enlarged")
         best[:JUDGED] = [checker.judged(one, query, effort.ticket, math.inf) for one in best[:JUDGED]]
         yield from (Example(one.clues, one.best in true) for one in best)
 
@@ -94,18 +93,13 @@ def fitted(examples: Sequence[Example], start: Weights) -> Weights:
                 f"Only {right} right and {wrong} wrong candidates reached the `{stage}` check; {FEWEST} of "
                 "each are needed. Give more questions that ask for one thing, some of them for absent things."
             )
-        names = sorted(
-            {name for one in reached for name in one.clues if not name.startswith(STAGES[number + 1 :])}
-        )
+        later_stages = STAGES[number + 1 :]
+        names = sorted({name for one in reached for name in one.clues if not name.startswith(later_stages)})
         clues = np.array([[1.0, *(one.clues.get(name, 0.0) for name in names)] for one in reached])
-        before = np.array([start[stage].get(name, 0.0) for name in (BIAS, *names)])
-        weights[stage] = dict(
-            zip(
-                (BIAS, *names),
-                _regressed(clues, truth, before, (BIAS, *names)).round(3).tolist(),
-                strict=True,
-            )
-        )
+        terms = (BIAS, *names)
+        before = np.array([start[stage].get(term, 0.0) for term in terms])
+        after = _regressed(clues, truth, before, terms)
+        weights[stage] = dict(zip(terms, after.round(3).tolist(), strict=True))
     return weights
 
 

@@ -62,16 +62,13 @@ def find_episode(
     if not sources and not memory:
         sources = _recordings_in(folder)
         poses = folder / "poses.csv" if (folder / "poses.csv").is_file() else None
+    options = {"fps": fps, "topic": topic, "poses": poses}
     return Episode(
         folder.name if files[0].stem == "questions" else files[0].stem,
         cases,
         tuple(expanded(source).resolve() for source in sources),
         memory and expanded(memory).resolve(),
-        {
-            name: value
-            for name, value in (("fps", fps), ("topic", topic), ("poses", poses))
-            if value is not None
-        },
+        {name: value for name, value in options.items() if value is not None},
     )
 
 

@@ -34,7 +34,7 @@ from focusgraph_ros.store.database import Store
 OURS = "focusgraph"
 METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", "windows", OURS)
 _INQUIRIES = {"windows": Unchecked, OURS: Inquiry}
-# Any other is asked again on resuming.
+# A question that ended with any other status is asked again when the run resumes.
 SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY, Status.UNSUPPORTED)
 
 

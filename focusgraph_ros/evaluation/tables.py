@@ -58,7 +58,7 @@ def plot(scores: Scores, path: Path) -> None:
 
 
 def plot_confidence(marked: Sequence[Marked], path: Path) -> None:
-    """The share of goals that are right, in each band of confidence. The diagonal is honest."""
+    """The share of goals that are right, in each band of confidence. On the diagonal, the two agree."""
     from matplotlib.figure import Figure
 
     bands: dict[str, dict[int, list[Marked]]] = {}

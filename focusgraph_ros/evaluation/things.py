@@ -30,7 +30,7 @@ Place = Sequence[float]
 Told = tuple[str, str, list[Place]]  # a change: its kind, the thing's name, and its one or two places
 
 WITHIN_M = 0.4
-LEFT_M = 0.7  # a goal's position this near to a spot that a thing has left is a drive to it
+LEFT_M = 0.7  # a goal this near to a spot that a thing has left counts as a drive to that spot
 _AT = r"\((-?[\d.]+), (-?[\d.]+)\)"
 _CHANGES = {
     "moved": rf"The ([a-z ]+) has moved from {_AT} to {_AT}",
@@ -105,9 +105,8 @@ def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: s
         is_none = answer.status is Status.NOT_SEEN or answer.answer.startswith("None")
         is_right = answer.answer == f"I count {len(places)}." if places else is_none
         matched = _matched(found, places)
-        fault = (
-            f"{where}: {len(places)} × {name}, {matched} placed; it said {answer.answer or answer.message!r}"
-        )
+        said = answer.answer or answer.message
+        fault = f"{where}: {len(places)} × {name}, {matched} placed; it said {said!r}"
         tally.add("Counts exactly right", is_right)
         tally.add(
             f"Counts right, with every thing within {WITHIN_M} m", is_right and matched == len(places), fault

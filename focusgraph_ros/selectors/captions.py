@@ -8,13 +8,14 @@ from datetime import datetime, timezone
 from pydantic import BaseModel
 
 from focusgraph_ros.core.records import Clip
+from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.index.captioner import caption_text
 from focusgraph_ros.search.scope import ALL, Scope
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.graphs import graphs
 
-DAY_S = 86_400
+DAY_S = DAY_NS // SECOND_NS
 LONGEST_CAPTION = 800  # characters, so that the encoder's 256 tokens reach the time range
 
 
@@ -40,8 +41,8 @@ def captions_of(store: Store, clips: Sequence[Clip], dated: bool) -> dict[int, C
     return {
         clip.id: Caption(
             text=caption_text(described[clip.id]),
-            start=start(clip.start_ns // 10**9 + offsets_s[clip.session_id]),
-            end=time_of_day(clip.end_ns // 10**9 + offsets_s[clip.session_id]),
+            start=start(clip.start_ns // SECOND_NS + offsets_s[clip.session_id]),
+            end=time_of_day(clip.end_ns // SECOND_NS + offsets_s[clip.session_id]),
         )
         for clip in clips
         if clip.id in described
@@ -50,7 +51,8 @@ def captions_of(store: Store, clips: Sequence[Clip], dated: bool) -> dict[int, C
 
 def spans_days(store: Store) -> bool:
     offsets_s = {session.id: session.utc_offset_s for session in reads.sessions(store)}
-    return len({(c.start_ns // 10**9 + offsets_s[c.session_id]) // DAY_S for c in reads.clips(store)}) > 1
+    days = {(clip.start_ns // SECOND_NS + offsets_s[clip.session_id]) // DAY_S for clip in reads.clips(store)}
+    return len(days) > 1
 
 
 def _date_and_time(seconds: int) -> str:

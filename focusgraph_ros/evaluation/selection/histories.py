@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from focusgraph_ros.core.answers import MAX_QUESTION_CHARACTERS
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.evaluation.cases import read_cases
 from focusgraph_ros.evaluation.selection.questions import Scene, write_questions
 from focusgraph_ros.evaluation.selection.tours import tours
@@ -39,8 +41,9 @@ def from_tours(count: int, clips: int | None, chance: random.Random) -> list[His
 def from_simulator(count: int, clips: int | None, chance: random.Random) -> list[History]:
     """Captions are written from what each frame would show, so nothing is rendered."""
     histories, size = [], RecordingSettings().clip_frames
+    rounds = math.ceil((clips or SIMULATED_CLIPS) / CLIPS_PER_ROUND)
     for _ in range(count):
-        world = World(chance.randrange(10**6, 10**9), tours=-(-(clips or SIMULATED_CLIPS) // CLIPS_PER_ROUND))
+        world = World(chance.randrange(10**6, 10**9), tours=rounds)
         scenes = [_scene(world.views[start : start + size]) for start in range(0, len(world.views), size)]
         histories.append(_scripted(scenes, f"simulator, seed {world.seed}", chance))
     return histories
@@ -80,7 +83,7 @@ def _scene(views: Sequence[View]) -> Scene:
     seen = [thing for thing, count in frames.items() if count >= FRAMES_TO_NOTICE]
     rooms = " and the ".join(dict.fromkeys(view.room.name for view in views))
     things = ", ".join(f"{colour} {name}" if colour else name for colour, name in seen) or "none"
-    start, end = (time_of_day(view.stamp_ns // 10**9) for view in (views[0], views[-1]))
+    start, end = (time_of_day(view.stamp_ns // SECOND_NS) for view in (views[0], views[-1]))
     text = f"The robot drives through the {rooms}. Objects: {things}."
     return Caption(text=text, start=start, end=end), {name for _, name in seen}
 

@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator
 
 from focusgraph_ros.evaluation.selection.questions import Scene
-from focusgraph_ros.selectors.captions import Caption, time_of_day
+from focusgraph_ros.selectors.captions import DAY_S, Caption, time_of_day
 
 ROOMS = {
     "kitchen": "kettle, toaster, microwave, fridge, sink, oven, frying pan, mug, plate, bowl, knife, banana, "
@@ -40,7 +40,6 @@ DESCRIPTIONS = (
     "In this {room} we can see a {1} and a {0} under bright lights.",
 )
 CLIP_S = 8
-DAY_S = 24 * 3600
 VISITS_PER_THING = 6
 
 

@@ -60,9 +60,8 @@ def _motion(world: World) -> Iterator[Message]:
     map_from_odom = Transform.planar(*world.pose_at(0))
     odom_from_map = map_from_odom.inverse()
     period_s = ODOMETRY_PERIOD_NS / 1e9
-    for stamp_ns in range(
-        world.start_ns, world.views[-1].stamp_ns + ODOMETRY_PERIOD_NS + 1, ODOMETRY_PERIOD_NS
-    ):
+    end_ns = world.views[-1].stamp_ns + ODOMETRY_PERIOD_NS
+    for stamp_ns in range(world.start_ns, end_ns + 1, ODOMETRY_PERIOD_NS):
         time_s = (stamp_ns - world.start_ns) / 1e9
         now, soon = (Transform.planar(*world.pose_at(at_s)) for at_s in (time_s, time_s + period_s))
         base, step = odom_from_map @ now, now.inverse() @ soon

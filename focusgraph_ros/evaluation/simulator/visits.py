@@ -16,8 +16,8 @@ from focusgraph_ros.core.frames import Depth, Frame, Origin
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform
 from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.evaluation.simulator.episode import require_pybullet
-from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, THINGS
-from focusgraph_ros.evaluation.simulator.world import SPOTS, Placement, World
+from focusgraph_ros.evaluation.simulator.things import NARROW, THINGS
+from focusgraph_ros.evaluation.simulator.world import SPOTS, Placement, World, paints
 
 FIRST, SECOND, BOTH = range(1), range(1, 2), range(2)
 # Standard deviations. A pose's error drifts, as a localiser's does.
@@ -36,7 +36,7 @@ class ChangingHouse(World):
         script += [(more, SECOND), *((name, visit) for name in moving for visit in (FIRST, SECOND))]
         spots = rng.sample([(n, spot) for n in range(4) for spot in SPOTS], len(script))
         script, spots = [*script, (coming, SECOND)], [*spots, spots[script.index((moving[0], FIRST))]]
-        colours = dict(zip(PAINTED, rng.sample(list(COLOURS), len(PAINTED)), strict=True))
+        colours = paints(rng)
         return [
             replace(
                 self._on_spot(rng, name, *spot, visits),

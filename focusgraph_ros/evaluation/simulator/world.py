@@ -124,14 +124,15 @@ class World:
         vanishing, appearing, *rest = rng.sample(
             [name for name in THINGS if name != group], 2 + MOVED + STILL
         )
-        colours = dict(zip(PAINTED, rng.sample(list(COLOURS), len(PAINTED)), strict=True))
+        colours = paints(rng)
         counts = {group: rng.randint(2, 3)}
         change = rng.randint(1, max(self.tours - 1, 1))
         stays = {name: range(self.tours) for name in [group, *rest[MOVED:]]}
         stays |= {vanishing: range(change), appearing: range(change, self.tours)}
         spots = rng.sample([(n, spot) for n in range(4) for spot in SPOTS], 4 * len(SPOTS))
         script = [(name, spots.pop(), tours) for name, tours in stays.items() if tours]
-        previous = [-1] * MOVED  # each moved thing changes rooms; with 7 spots left, 3 a room at most, it can
+        # Each moved thing changes rooms. That is always possible: 7 spots are left, and a room has only 3.
+        previous = [-1] * MOVED
         for tour in range(self.tours):
             chosen = rng.sample(spots, MOVED)
             while any(n == before for (n, _), before in zip(chosen, previous, strict=True)):
@@ -149,6 +150,11 @@ class World:
         x, y = (value + rng.uniform(-0.1, 0.1) for value in spot)
         yaw = math.atan2(LOOKOUT[1] - y, LOOKOUT[0] - x) + room * math.pi / 2 + rng.uniform(-0.3, 0.3)
         return Placement(name, self.rooms[room], *turned((x, y), room), yaw, tours)
+
+
+def paints(rng: random.Random) -> dict[str, str]:
+    """A different colour for each thing that has none of its own."""
+    return dict(zip(PAINTED, rng.sample(list(COLOURS), len(PAINTED)), strict=True))
 
 
 def turned(point: Point, quarters: int) -> Point:

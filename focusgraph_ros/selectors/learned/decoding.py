@@ -100,9 +100,8 @@ class Decoder:
                 if id_ == end or len(ids) == limit:
                     best = _Beam(score, ids, ())
                 else:
-                    beams.append(
-                        _Beam(score, ids, (*parent.slots, self._cache.get_seq_length() + len(beams)))
-                    )
+                    slot = self._cache.get_seq_length() + len(beams)
+                    beams.append(_Beam(score, ids, (*parent.slots, slot)))
             if not beams:
                 return list(best.ids)
             states = self._advance(beams, clips, trunk, ticket)

@@ -21,7 +21,7 @@ SHARD = 512
 def embed_once(
     texts: Iterable[str], encoder: str, hardware: Hardware, folder: Path
 ) -> Callable[[Sequence[str]], Vectors]:
-    """What looks up the vectors of these texts. The processes share out what `folder` lacks."""
+    """Returns a lookup of these texts' vectors. Each process embeds its share of those not in `folder`."""
     processes = PartialState()
     keys = {text: _digest(f"{encoder}\n{text}") for text in texts}
     known = _read(folder)
