@@ -24,9 +24,8 @@ def main() -> None:
     network = correct(fit(lines, EPOCHS, in_bf16), corrections, lines, CORRECTING_EPOCHS, in_bf16)
     save_file({name: weights.half() for name, weights in network.learned().items()}, WEIGHTS)
     unseen = lines_of(FOLDER / "unseen.txt")
-    print(
-        f"{len(unseen) - len(misread(RequestTagger(), unseen))} of {len(unseen)} unseen requests are right."
-    )
+    right = len(unseen) - len(misread(RequestTagger(), unseen))
+    print(f"{right} of {len(unseen)} unseen requests are right.")
 
 
 main()

@@ -18,7 +18,8 @@ from training.variation import Variation
 
 BATCH, LEARNING_RATE, WEIGHT_DECAY = 32, 3e-3, 0.05
 LABEL_WEIGHT = 3.0
-CORRECTING_RATE, REPEATED = 1.5e-3, 1.5  # the second in lines for each correction
+CORRECTING_RATE = 1.5e-3
+OLD_LINES_PER_CORRECTION = 1.5
 IGNORED = -100
 
 
@@ -32,7 +33,7 @@ def correct(
 ) -> Network:
     """Go on from a fitted network. Each epoch repeats some of what it has learnt, or it would forget."""
     torch.manual_seed(0)
-    random, count = Random(0), min(round(REPEATED * len(corrections)), len(learnt))
+    random, count = Random(0), min(round(OLD_LINES_PER_CORRECTION * len(corrections)), len(learnt))
     lessons = [[*corrections, *random.sample(learnt, count)] for _ in range(epochs)]
     return _trained(network, lessons, CORRECTING_RATE, in_bf16)
 

@@ -29,10 +29,7 @@ def parse(line: str) -> Tagged:
         role = next((role for role in ROLES if role in said), "thing")
         spans.append(Phrase(len(text), len(text) + len(words), role, said - {role}))
         text += words + following
-    if (
-        intent not in INTENTS
-        or "[" in text
-        or not _TAGS.issuperset(set(tags).union(*(s.tags for s in spans)))
-    ):
+    all_tags = set(tags).union(*(span.tags for span in spans))
+    if intent not in INTENTS or "[" in text or not all_tags <= _TAGS:
         raise ValueError(f"Not the markup of a request: {line}")
     return Tagged(text, intent, tuple(spans), frozenset(tags))

@@ -45,11 +45,8 @@ def test_the_command_writes_a_file_for_the_models_in_use(tmp_path, monkeypatch):
     monkeypatch.setitem(cluster._models, Settings().models, models)
     monkeypatch.setattr(calibrating, "FEWEST", 3)
     folder = write_episode(tmp_path / "hall", colours)
-    truths = {colour: [frames_of(colours, colour)] for colour in colours} | {
-        "cyan": [],
-        "yellow": [],
-        "black": [],
-    }
+    truths = {colour: [frames_of(colours, colour)] for colour in colours}
+    truths |= {"cyan": [], "yellow": [], "black": []}
     write_questions(
         folder, [{"id": c, "question": f"Where is the {c} box?", "goals": g} for c, g in truths.items()]
     )

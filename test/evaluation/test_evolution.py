@@ -61,14 +61,8 @@ def server():
 
 def evolve(folder, server, iterations):
     pytest.importorskip("openevolve", reason="the evolve extra is not installed")
-    command = [
-        Path(sys.executable).with_name("focusgraph"),
-        "evolve",
-        "--memory",
-        "memory.db",
-        "--out",
-        "out",
-    ]
+    command = [Path(sys.executable).with_name("focusgraph"), "evolve"]
+    command += ["--memory", "memory.db", "--out", "out"]
     command += ["--questions", "questions.jsonl", "--model", "coder", "--iterations", str(iterations)]
     command += ["--url", f"http://127.0.0.1:{server.server_port}/v1"]
     environment = os.environ | {"OPENAI_API_KEY": "for another server", "FOCUSGRAPH_API_KEY": "key"}

@@ -115,9 +115,8 @@ def test_the_second_question_does_not_read_the_history_again(store, models, chec
 def test_clips_outside_the_span_or_forgotten_are_never_chosen(store, models, checkpoint):
     learned = selector(store, models, checkpoint, beams=5)
     learned.select("mug?", 8, Ticket())
-    assert learned.select("mug?", 8, Ticket(), Scope(START_NS + 4 * SECOND_NS, START_NS + 5 * SECOND_NS)) == [
-        3
-    ]
+    third_clip = Scope(START_NS + 4 * SECOND_NS, START_NS + 5 * SECOND_NS)
+    assert learned.select("mug?", 8, Ticket(), third_clip) == [3]
     assert learned.select("mug?", 8, Ticket(), Scope(until_ns=0)) == []
     forget(store, since_ns=START_NS, until_ns=START_NS + 9_900_000_000)
     assert learned.select("mug?", 8, Ticket()) == [6]

@@ -2,13 +2,13 @@ import json
 import math
 import os
 import random
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import torch
+from model_server import free_port
 from safetensors.torch import load_file
 from tiny_selector import CPU, WIDTH, tiny_config
 
@@ -99,12 +99,9 @@ def test_two_processes_learn_what_one_does(tmp_path):
     config = tiny_config(tmp_path, questions_per_pass=3, captions_per_pass=1)
     (tmp_path / "config.json").write_text(config.model_dump_json())
     write_histories(tmp_path / "data.jsonl", tours())
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     train = [FOCUSGRAPH, "selector", "train", "data.jsonl", "--config", "config.json", "--max-steps", "2"]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python"]
-    launch += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}"]
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": "lo"}
     for command in ([*train, "--out", "one"], [*launch, *train, "--out", "two"]):
         subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=300)

@@ -166,7 +166,5 @@ def test_even_random_weights_keep_to_a_schema(models):
 
     replies = models.generate_each([[scene(1), "Where?"], ["And now?"]], Writing(60, Verdict), Ticket())
 
-    assert [Verdict.model_validate_json(reply).room in ("hall", "kitchen") for reply in replies] == [
-        True,
-        True,
-    ]
+    rooms = [Verdict.model_validate_json(reply).room for reply in replies]
+    assert len(rooms) == 2 and set(rooms) <= {"hall", "kitchen"}
