@@ -13,6 +13,7 @@ from focusgraph_ros.core.things import Extent, ThingView
 from focusgraph_ros.search.things.marks import Mark, adjoin, shared
 
 SLACK_M = 0.3  # how far two views of one thing may be apart, by errors in their poses
+UPWARD_SLACK_M = 0.15  # poses drift less in height
 LARGE_M = 1.1  # a wider thing is seen in parts, so whatever of its name touches it is part of it
 HIDDEN_M = 0.5  # between two wide parts, such as the ends of a bed that is seen from low down
 OTHER_COLOUR = 28.0  # in CIELAB
@@ -137,7 +138,8 @@ def _side_by_side(first: Track, second: Track) -> int:
 def _cost(track: Track, mark: Mark) -> float:
     anchor = track.anchor
     offset_m = np.subtract(mark.extent.middle, anchor.extent.middle)
-    reach_m = SLACK_M + np.maximum(anchor.extent.size_m, mark.extent.size_m) / 2
+    half_size_m = np.maximum(anchor.extent.size_m, mark.extent.size_m) / 2
+    reach_m = np.add(half_size_m, (SLACK_M, SLACK_M, UPWARD_SLACK_M))
     is_too_large = _width_m(mark.extent) > 2 * _width_m(anchor.extent) + SLACK_M
     if (np.abs(offset_m) > reach_m).any() or is_too_large:
         return UNMATCHED

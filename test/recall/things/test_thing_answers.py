@@ -57,6 +57,13 @@ def test_a_long_thing_that_is_seen_in_parts_is_one(yard):
     assert yard.visit(Block("red", 3, size=(4, 0.4, 0.7))).ask("count", "red").answer == "I count 1."
 
 
+def test_a_thing_on_the_shelf_above_is_another_even_if_seen_on_another_visit(yard):
+    lower, upper = (Block("red", 3, bottom=height_m, size=(0.4, 0.3, 0.2)) for height_m in (0.3, 0.65))
+    yard.visit(lower).visit(upper).ask("count", "red")
+    heights_m = sorted(thing.position.z for thing in things.things(yard.store))
+    assert heights_m == pytest.approx([0.4, 0.75], abs=0.1)
+
+
 def test_a_thing_that_was_never_there_is_not_counted(yard):
     assert yard.visit(RED).ask("count", "green").status is Status.NOT_SEEN
 
