@@ -14,10 +14,12 @@ from focusgraph_ros.store import files, logs, things
 from focusgraph_ros.store.database import Store
 
 _TABLES = {
-    "sessions": "SELECT id, source, clock, utc_offset_s, map_id, frames_read, frames_rejected FROM sessions",
+    "sessions": """SELECT id, source, robot, clock, utc_offset_s, map_id, frames_read, frames_rejected
+        FROM sessions""",
     "frames": "SELECT *, 'pictures/' || id || '.jpg' AS picture FROM frames",
     "depths": """SELECT frame_id, fx, fy, cx, cy, x, y, z, qx, qy, qz, qw,
         'depths/' || frame_id || '.png' AS picture FROM depths""",
+    "words": "SELECT * FROM words",
     "places": "SELECT * FROM places",
     "notes": "SELECT * FROM notes",
     "lessons": "SELECT frame_id, name, is_shown, is_only FROM lessons WHERE NOT is_undone",

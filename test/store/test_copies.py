@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from recordings import contents, drive, memory_of, record
 
+from focusgraph_ros.core.boxes import WHOLE, TextLine
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Depth
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.records import Action, Entity, Relation, SceneGraph
-from focusgraph_ros.store import copies, graphs, reads
+from focusgraph_ros.store import copies, graphs, reads, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import summarise
 
@@ -70,10 +71,13 @@ def test_an_export_holds_every_picture_and_pose_and_its_text_stays_text(tmp_path
         actions=[Action(actor=TEXT, action=TEXT)],
     )
     graphs.add_graph(store, 1, graph, "model", [1])
+    words.add_lines(store, 1, [TextLine(TEXT, WHOLE, 0.9)])
     out = tmp_path / "out"
     assert copies.export(store, out) == 2
+    assert [(row["frame_id"], row["text"]) for row in lines_of(out / "words.jsonl")] == [(1, TEXT)]
     assert [SceneGraph(**clip) for clip in lines_of(out / "clips.jsonl")] == [graph]
     assert [(row["source"], row["map_id"]) for row in lines_of(out / "sessions.jsonl")] == [(TEXT, TEXT)]
+    assert lines_of(out / "sessions.jsonl")[0]["robot"] == ""
     frame = lines_of(out / "frames.jsonl")[1]
     assert (frame["stamp_ns"], frame["pose_frame"], frame["x"]) == (second.stamp_ns, "map", 1.0)
     assert (out / frame["picture"]).read_bytes() == reads.jpeg(store, 2)
