@@ -26,7 +26,10 @@ _WHERE_IT_WAS = re.compile(
     r"\b(?:where|place|spot|room|location)\b(?!'s| (?:is|are)\b)(?!.*\bnow\b).*\b(?:see|saw|seen|spot(?:ted)?"
     r"|noticed?|was|were|used? to)\b|\blast (?:known|seen)\b|\bsighting\b"
 )
-_UNCOUNTED = r".*(?:ss|us|is|scissors|glasses|pliers|stairs|trousers|jeans|tongs|headphones|goggles|lens|gas)"
+_UNCOUNTED = (
+    r"(?!(?:ski|taxi|kiwi|menu)s$)"
+    r".*(?:ss|us|is|scissors|glasses|pliers|stairs|trousers|jeans|tongs|headphones|goggles|lens|gas)"
+)
 _SINGULARS = (
     (r"(?:people|persons)", "person"),
     (r"children", "child"),
@@ -34,7 +37,7 @@ _SINGULARS = (
     (r"mice", "mouse"),
     (r"(.*(?:shel|hal|lea|loa|scar))ves", r"\1f"),
     (r"(.*kni)ves", r"\1fe"),
-    (r"(cook|mov|hood|t|p)ies", r"\1ie"),
+    (r"(cook|mov|hood|smooth|brown|bean|vegg|(?:bow|neck|zip-)?t|p)ies", r"\1ie"),
     (r"(.+)ies", r"\1y"),
     (r"(.*(?:ss|x|ch|sh|^bus|lens|tomato|potato))es", r"\1"),
     (rf"(?!{_UNCOUNTED}$)(.+)s", r"\1"),

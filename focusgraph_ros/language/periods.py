@@ -66,13 +66,14 @@ def find_period(question: str, now: datetime) -> tuple[Period, str]:
     period: Period = (None, None)
     question = _SINCE.sub(lambda found: f"since {found[1] or found[2]}", question)
     day = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    dawn = None  # a time such as "3 pm" is the first one after it; with none, it is in the last 24 hours
     if match := _mention(_DAY.pattern, question):
         day -= timedelta(days=_days_back(match["day"].lower().split()[-1], now))
-        first, last = _HOURS.get((match["part"] or "").lower(), (18, 30) if "night" in match[0] else (0, 24))
+        is_night = "night" in match[0].lower()
+        dawn = day + timedelta(hours=12 * is_night)
+        first, last = _HOURS.get((match["part"] or "").lower(), (18, 30) if is_night else (0, 24))
         period = _bounded(match["bound"], day + timedelta(hours=first), day + timedelta(hours=last))
         question = _without(match)
-    # A time such as "3 pm" is the first one after `dawn`. With no day named, it is in the last 24 hours.
-    dawn = day + timedelta(hours=12 * ("night" in match[0].lower())) if match else None
     for pattern, resolve in _RULES:
         if match := _mention(pattern, question):
             since, until = resolve(match, now, dawn)

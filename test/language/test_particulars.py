@@ -174,3 +174,5 @@ def test_singulars():
     plurals = "batteries, cans of paint, people, buses, cases, scissors, wine glasses, gas, knives, box"
     expected = "battery, can of paint, person, bus, case, scissors, wine glass, gas, knife, box"
     assert ", ".join(map(singular, plurals.split(", "))) == expected
+    plurals = ["smoothies", "brownies", "skis", "taxis", "menus", "chassis"]
+    assert list(map(singular, plurals)) == ["smoothie", "brownie", "ski", "taxi", "menu", "chassis"]

@@ -19,6 +19,7 @@ def at(text):
         ("today", "04 00:00", "05 00:00"),
         ("yesterday afternoon", "03 12:00", "03 18:00"),
         ("last night", "03 18:00", "04 06:00"),
+        ("LAST NIGHT", "03 18:00", "04 06:00"),
         ("on Monday", "02 00:00", "03 00:00"),
         ("since yesterday", "03 00:00", None),
         ("ten minutes ago", "04 15:45", "04 15:55"),
