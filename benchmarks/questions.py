@@ -46,9 +46,7 @@ def measure() -> list[Row]:
                 raise RuntimeError(answer.message)
 
         def show_uniform_frames(shift: int) -> None:
-            frame_ids = [
-                frame.id for frame in reads.frames_of(store, [clip.id for clip in reads.clips(store)])
-            ]
+            frame_ids = [frame.id for frame in reads.all_frames(store)]
             pictures = [reads.picture(store, id_) for id_ in spread(frame_ids[shift * 3 :], 8)]
             models.choose([*pictures, "Which picture shows the sofa?"], "ABCDEFGH", Ticket())
 

@@ -41,7 +41,7 @@ Select = Callable[[str, int, Ticket, Scope], list[int]]
 Result = TypeVar("Result")
 Time = Annotated[str, Field(description="An ISO 8601 time, or seconds since 1970. Empty: no limit.")]
 Text = Annotated[str, Field(pattern=r"\S", max_length=MAX_QUESTION_CHARACTERS)]
-ImageId = Annotated[int, Field(ge=1, le=reads.LATEST_NS)]
+ImageId = Annotated[int, Field(ge=1, le=reads.LARGEST_ID)]
 
 
 def make_server(store: Store, models: Models, settings: Settings, may_write: bool = False) -> MCPServer:

@@ -36,7 +36,7 @@ def thumbnail(picture):
 
 class Oracle:
     def __init__(self, store):
-        self.frames = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+        self.frames = reads.all_frames(store)
         self.thumbnails = np.array([thumbnail(reads.picture(store, frame.id)) for frame in self.frames])
         self.case = None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ import typer
 from tqdm import tqdm
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
-from focusgraph_ros.cli.terminal import printable
+from focusgraph_ros.cli.terminal import local_time, printable
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 
@@ -85,13 +85,9 @@ def _described(summary: dict[str, Any]) -> str:
 
 
 def _session(row: dict[str, Any]) -> str:
-    span = f"{_time(row['start_ns'])} to {_time(row['end_ns'])}" if row["clips"] else "no clips"
+    span = f"{local_time(row['start_ns'])} to {local_time(row['end_ns'])}" if row["clips"] else "no clips"
     remarks = [f"map {row['map_id']}"] * bool(row["map_id"]) + ["unfinished"] * (not row["finished"])
     return "  ".join([f"{row['id']:>8}", span, row["source"], *remarks])
-
-
-def _time(stamp_ns: int) -> str:
-    return f"{datetime.fromtimestamp(stamp_ns // 10**9):%Y-%m-%d %H:%M:%S}"
 
 
 def _size(size_bytes: int) -> str:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
-from focusgraph_ros.cli.terminal import printable
+from focusgraph_ros.cli.terminal import local_time, printable
 
 if TYPE_CHECKING:
     from focusgraph_ros.core.answers import Goal
@@ -88,7 +87,7 @@ def _print(rows: Iterable[dict[str, Any]], as_json: bool, described: Callable[[d
 
 def _thing(thing: dict[str, Any]) -> str:
     where = "x {x:.2f}  y {y:.2f}  z {z:.2f} in {frame}".format(**thing["position"])
-    seen = f"{'gone, ' * thing['is_gone']}last seen {_time(thing['last_seen_ns'])}"
+    seen = f"{'gone, ' * thing['is_gone']}last seen {local_time(thing['last_seen_ns'])}"
     return f"{thing['id']:>4}  {thing['name']}  {where}  ({seen}, image {thing['image_id']})"
 
 
@@ -100,8 +99,4 @@ def _lesson(lesson: dict[str, Any]) -> str:
 def _alert(goal: Goal) -> str:
     pose = goal.pose
     where = f"from x {pose.x:.2f}  y {pose.y:.2f} in {pose.frame}" if pose else "no pose"
-    return f"  {_time(goal.stamp_ns)}  {goal.target}  {where}  (image {goal.image_id})"
-
-
-def _time(stamp_ns: int) -> str:
-    return f"{datetime.fromtimestamp(stamp_ns // 10**9):%Y-%m-%d %H:%M:%S}"
+    return f"  {local_time(goal.stamp_ns)}  {goal.target}  {where}  (image {goal.image_id})"

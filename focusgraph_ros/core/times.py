@@ -15,6 +15,7 @@ from focusgraph_ros.core.errors import InputError
 
 SECOND_NS = 10**9
 DAY_NS = 86_400 * SECOND_NS
+EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
 JUMP_NS = SECOND_NS  # a smaller step back is disorder, a larger one a restart
 UNITS_NS = {"s": SECOND_NS, "ms": 10**6, "us": 10**3, "ns": 1}
 YEAR_2001_NS = 10**18  # earlier stamps count from a boot or from the start of a simulation

@@ -16,6 +16,7 @@ from focusgraph_ros.core.answers import STAGES, Answer, Evidence, Question, Stat
 from focusgraph_ros.core.errors import DeadlineError, InputError, ModelError
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.core.vectors import spread
 from focusgraph_ros.evaluation import samplers
 from focusgraph_ros.evaluation.samplers import Floats
@@ -116,8 +117,8 @@ class Baselines:
         return self._phrases[text]
 
     def _candidates(self, question: Question, phrase: Floats) -> _Candidates | None:
-        since_ns = reads.EARLIEST_NS if question.since_ns is None else question.since_ns
-        ends_ns = (question.until_ns, question.asked_at_ns, reads.LATEST_NS)
+        since_ns = EARLIEST_NS if question.since_ns is None else question.since_ns
+        ends_ns = (question.until_ns, question.asked_at_ns, LATEST_NS)
         until_ns = min(end_ns for end_ns in ends_ns if end_ns is not None)
         kept = [
             n

@@ -60,7 +60,7 @@ def calibrate(run: Run, episodes: Sequence[Episode]) -> tuple[Calibration, list[
 def measured(store: Store, models: Models, settings: Settings, cases: Sequence[Case]) -> Iterator[Example]:
     """From the questions that ask for one thing by its name, and say where it is or that it is absent."""
     looks, index = Looks(store, models), ClipIndex(store, models)
-    stored = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+    stored = reads.all_frames(store)
     for case in tqdm(cases, store.path.stem, unit="question", disable=None, leave=False):
         if case.answers or len(case.targets) > 1 or not all(t.frames or t.times_ns for t in case.targets):
             continue

@@ -57,7 +57,7 @@ def run_episode(run: Run, episode: Episode) -> list[Marked]:
     with _opened(run, episode) as (store, fill):
         ask = _asker(run, store, models)  # first, so that a missing selector is not found after hours
         fill()
-        stored = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+        stored = reads.all_frames(store)
         marked = []
         for method in run.methods:
             for case, prediction in zip(episode.cases, _predict(run, episode, method, ask), strict=True):

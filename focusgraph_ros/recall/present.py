@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from focusgraph_ros.core.answers import Here, Question, on_the_ground
 from focusgraph_ros.core.errors import EmptyMemoryError
 from focusgraph_ros.core.records import PoseEpoch, Session, StoredFrame
-from focusgraph_ros.core.times import YEAR_2001_NS
+from focusgraph_ros.core.times import LATEST_NS, YEAR_2001_NS
 from focusgraph_ros.recall.drivability import against_epoch
 from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import Store
@@ -27,9 +27,7 @@ class Present:
     @classmethod
     def of(cls, store: Store, question: Question) -> Present:
         """On a live robot `asked_at_ns` hides nothing, since its clock may have restarted."""
-        horizon_ns = (
-            reads.LATEST_NS if question.here or question.asked_at_ns is None else question.asked_at_ns
-        )
+        horizon_ns = LATEST_NS if question.here or question.asked_at_ns is None else question.asked_at_ns
         if (newest := reads.newest_frame(store, horizon_ns)) is None:
             raise EmptyMemoryError("Nothing has been recorded yet; start the camera, or ingest a recording.")
         sessions = {session.id: session for session in reads.sessions(store)}

@@ -9,6 +9,7 @@ from dataclasses import replace
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.times import EARLIEST_NS
 from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.plan import FIRST, HERE, Target, Thing
 from focusgraph_ros.recall.operators import Finding
@@ -19,7 +20,6 @@ from focusgraph_ros.search.scope import Clips, Scope
 from focusgraph_ros.search.sightings import Sighting
 from focusgraph_ros.store import places, reads, words
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS
 
 NEAR_M = 4.0
 LAST_VISITS_FRAMES = 1024

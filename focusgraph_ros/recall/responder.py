@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from focusgraph_ros.core.answers import Answer, Goal, Question, Status
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.core.times import EARLIEST_NS
 from focusgraph_ros.language import wording
 from focusgraph_ros.language.plan import HERE, Plan, Target
 from focusgraph_ros.language.states import State, state_in
@@ -253,7 +254,7 @@ class _Reply(Responder):
         sought = [
             (f.label, t) for f, t in zip(self.findings, self.plan.targets, strict=True) if not f.is_found
         ]
-        is_timed = self.scope.since_ns > reads.EARLIEST_NS or self.scope.until_ns < self.present.now_ns
+        is_timed = self.scope.since_ns > EARLIEST_NS or self.scope.until_ns < self.present.now_ns
         text = wording.not_seen(sought, self.question.text, any(f.sightings for f in missing), is_timed)
         instead = [wording.but(split(other.name)[1], other.flaw) for f in missing if (other := f.instead)]
         return Answer(Status.NOT_SEEN, " ".join([text, *instead]), confidence=confidence)

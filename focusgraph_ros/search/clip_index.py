@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.core.times import EARLIEST_NS
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search.probes import Probe
@@ -17,7 +18,6 @@ from focusgraph_ros.search.sign_codes import SignIndex
 from focusgraph_ros.store import graphs, vectors
 from focusgraph_ros.store.clip_table import ClipTable
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS
 from focusgraph_ros.store.vectors import Entries
 
 EXACT_CLIPS = 2048

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 
 Clips = NDArray[np.void]  # the rows of a `ClipTable`
 

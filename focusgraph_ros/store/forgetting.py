@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from sqlite_utils import Database
 
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store.database import LISTED, Store, id_list
-from focusgraph_ros.store.reads import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store.scrubbing import scrub
 from focusgraph_ros.store.things import IS_KEPT_FOR_A_THING
 from focusgraph_ros.store.turns import in_turns

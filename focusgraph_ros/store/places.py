@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.answers import Here, Pose, on_the_ground
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
@@ -108,7 +109,7 @@ def frames_near(
     pose: Pose,
     radius_m: float,
     most: int = -1,
-    span: tuple[int, int] = (reads.EARLIEST_NS, reads.LATEST_NS),
+    span: tuple[int, int] = (EARLIEST_NS, LATEST_NS),
     epoch_ids: Iterable[int] | None = None,
 ) -> dict[int, int]:
     """The id of each frame taken within `radius_m` of these coordinates, with its clip's.

@@ -13,11 +13,12 @@ from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.core.frames import Depth, Picture
 from focusgraph_ros.core.geometry import BasePose, Transform
 from focusgraph_ros.core.records import Clip, Session, StoredFrame
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.timeline import NUMBER, order_by
 
-EARLIEST_NS, LATEST_NS = -(2**63), 2**63 - 1
+LARGEST_ID = 2**63 - 1
 _CLIPS = """SELECT clips.id, session_id, clips.start_ns, end_ns, state, description
     FROM clips CROSS JOIN sessions ON sessions.id = session_id"""
 _FRAMES = f"""SELECT frames.id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
@@ -53,6 +54,11 @@ def frames_of(store: Store, clip_ids: Sequence[int]) -> list[StoredFrame]:
     """All but the damaged ones."""
     sql = f"{_FRAMES} WHERE clip_id {LISTED} AND NOT is_damaged {_FRAME_ORDER}"
     return [_frame(row) for row in store.rows(sql, [id_list(clip_ids)])]
+
+
+def all_frames(store: Store) -> list[StoredFrame]:
+    """All but the damaged ones."""
+    return [_frame(row) for row in store.rows(f"{_FRAMES} WHERE NOT is_damaged {_FRAME_ORDER}")]
 
 
 def last_frames_before(store: Store, frame_id: int) -> list[StoredFrame]:
@@ -97,7 +103,7 @@ def signals(store: Store, frame_ids: Sequence[int]) -> tuple[list[int], Vectors,
 
 
 def jpeg(store: Store, frame_id: int) -> bytes:
-    rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [max(0, min(frame_id, LATEST_NS))])
+    rows = store.rows("SELECT jpeg FROM pictures WHERE frame_id = ?", [max(0, min(frame_id, LARGEST_ID))])
     if not rows:
         raise MissingFrameError(store.path, frame_id)
     return rows[0][0]
@@ -149,7 +155,7 @@ def last_older_than(store: Store, age_ns: float, synchronised_now_ns: int | None
     )[0][0]
 
 
-def closed_clips(store: Store, up_to: int = LATEST_NS, *, only_whole: bool = False) -> list[int]:
+def closed_clips(store: Store, up_to: int = LARGEST_ID, *, only_whole: bool = False) -> list[int]:
     """Oldest first."""
     sql = "SELECT id FROM clips WHERE id <= ? AND state != 'open' AND NOT (thinned AND ?) ORDER BY id"
     return [id_ for (id_,) in store.rows(sql, [up_to, only_whole])]

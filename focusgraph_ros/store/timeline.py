@@ -12,7 +12,6 @@ from sqlite_utils import Database
 from focusgraph_ros.core import times
 from focusgraph_ros.core.frames import Origin
 
-BEGINNING_NS = -(2**63)
 LIVE_LAG_NS = 60 * times.SECOND_NS  # a camera whose stamps are this near the computer's time shares its clock
 NUMBER = "coalesce(sessions.home_id, sessions.id)"  # of a session, in the memory that recorded it
 _LAST_MOMENT = "coalesce(pinned_ns, (SELECT max(end_ns) FROM clips WHERE session_id = sessions.id))"
@@ -34,7 +33,7 @@ def make_way(db: Database, origin: Origin, start_ns: int) -> int | None:
     """
     if origin.clock == "none" or start_ns < times.YEAR_2001_NS:
         sql = f"SELECT coalesce(max({_LAST_MOMENT}), ?) FROM sessions"
-        return db.execute(sql, [BEGINNING_NS]).fetchone()[0]
+        return db.execute(sql, [times.EARLIEST_NS]).fetchone()[0]
     values = {"fingerprint": origin.fingerprint, "start_ns": start_ns}
     sql = f"""SELECT max({_LAST_MOMENT}), max(pinned_ns IS NULL AND {_LAST_MOMENT} > :start_ns)
         FROM sessions WHERE {_BEFORE}"""

@@ -72,7 +72,7 @@ def test_findingdory_is_scored_by_frame_with_its_overlay_masked(tmp_path, run):
     assert relaxed == {"all": 0.75, "single": 1, "multi": 1, "swapped": 0, "overlay": 1}
     assert (scores["all"]["relaxed_strict"].questions, scores["all"]["inclusion"].questions) == (4, 3)
     with Store(run.out / "memories/ep_2.db") as store:
-        frames = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+        frames = reads.all_frames(store)
     assert [frame.source_index for frame in frames] == list(range(110))
     assert time.localtime(frames[100].stamp_ns / 1e9)[3:6] == (6, 24, 0)
 

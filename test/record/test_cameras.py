@@ -49,7 +49,7 @@ def test_a_second_topic_adds_a_camera_to_the_one_timeline(tmp_path):
             app, ["ingest", str(bag), "--memory", str(path), "--no-models", *topics], catch_exceptions=False
         )
     with Store(path) as store:
-        frames = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+        frames = reads.all_frames(store)
         assert [(one.source_index, one.camera) for one in frames] == list(enumerate(BOTH.split(",") * 12))
         assert [one.facing.frame_from_base.x for one in frames[:4]] == pytest.approx([0, 0.1, 0.5, 0.6])
         assert [abs(one.facing.frame_from_base.yaw) for one in frames] == pytest.approx([0, math.pi] * 12)

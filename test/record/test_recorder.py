@@ -221,7 +221,7 @@ def test_recording_goes_on_when_its_session_is_forgotten_under_it(store):
             recorder.add(frame)
             if frame.index == 1:
                 forget(store, session_id=1)
-    [frame] = reads.frames_of(store, [clip.id for clip in reads.clips(store)])
+    [frame] = reads.all_frames(store)
     assert (frame.id, frame.session_id, frame.source_index) == (2, 2, 2)
 
 

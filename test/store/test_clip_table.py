@@ -3,6 +3,7 @@ from fakes import FakeModels
 from recordings import SECOND_NS, START_NS, drive, memory_of, record
 
 from focusgraph_ros.core.frames import Origin
+from focusgraph_ros.core.times import LATEST_NS
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
@@ -45,4 +46,4 @@ def test_a_span_has_the_clips_that_overlap_it(store, span_s):
     span = [START_NS + round(second * SECOND_NS) for second in span_s]
     table = ClipTable(store, MODEL)
     assert table.between(*span)["id"].tolist() == [clip.id for clip in reads.clips(store, *span)]
-    assert len(table.between(START_NS, reads.LATEST_NS)) == 6
+    assert len(table.between(START_NS, LATEST_NS)) == 6

@@ -27,12 +27,8 @@ def add(store, *sessions, frames=2):
         record(store, drive(frames, start_ns=start_ns), {"recording.clip_frames": 2}, fingerprint=fingerprint)
 
 
-def all_frames(store):
-    return reads.frames_of(store, [clip.id for clip in reads.clips(store)])
-
-
 def order_of_sessions(store):
-    frames = all_frames(store)
+    frames = reads.all_frames(store)
     assert frames == sorted(frames, key=lambda frame: frame.order)
     assert reads.newest_frame(store) == frames[-1]
     return list(dict.fromkeys(frame.session_id for frame in frames))
@@ -75,7 +71,7 @@ def test_a_synchronised_clock_moves_a_wrong_date_back(store, monkeypatch):
 
 def test_sessions_that_overlap_are_interleaved(store):
     add(store, (EIGHT + SECOND_NS // 4, "a"), (EIGHT, "b"), frames=4)
-    assert [frame.session_id for frame in all_frames(store)] == [2, 1] * 4
+    assert [frame.session_id for frame in reads.all_frames(store)] == [2, 1] * 4
     assert ClipTable(store, "").whole()["session_id"].tolist() == [2, 1, 2, 1]
     assert reads.newest_frame(store, EIGHT + SECOND_NS).stamp_ns == EIGHT + SECOND_NS
     assert reads.newest_frame(store, EIGHT - 1) is None
@@ -85,7 +81,7 @@ def test_a_scope_admits_the_clips_of_its_frames_and_hardly_any_other(store):
     chance = random.Random(0)
     starts = [chance.choice([0, EIGHT]) + chance.randrange(8) * SECOND_NS // 4 for _ in range(8)]
     add(store, *((start, chance.choice([None, str(n)])) for n, start in enumerate(starts)), frames=4)
-    frames, clips = all_frames(store), ClipTable(store, "").whole()
+    frames, clips = reads.all_frames(store), ClipTable(store, "").whole()
     for bound in frames:
         for scope in (Scope(after=bound), Scope(before=bound)):
             needed = {frame.clip_id for frame in frames if scope.admits(frame)}

@@ -31,7 +31,7 @@ def cache_signals(memories: Iterable[Labelled], folder: Path) -> int:
     arrays: dict[str, np.ndarray] = {}
     instances = []
     for memory in memories:
-        frames = reads.frames_of(memory.store, [clip.id for clip in reads.clips(memory.store)])
+        frames = reads.all_frames(memory.store)
         videos: dict[tuple[int, ...], int] = {}
         for case in memory.cases:
             if not (goals := goal_frames(case, frames)):

@@ -11,6 +11,7 @@ from itertools import product
 from focusgraph_ros.core.answers import Answer, Goal, Point, Pose, Question, Status
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.core.times import EARLIEST_NS
 from focusgraph_ros.language import wording
 from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.recall.present import Present
@@ -23,7 +24,6 @@ from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.search.sightings import SEEN
 from focusgraph_ros.search.things.survey import Census
 from focusgraph_ros.settings.recall import RecallSettings
-from focusgraph_ros.store.reads import EARLIEST_NS
 
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 SUREST_COUNT = 0.75  # sure things still merge or split, and about one count in four is wrong

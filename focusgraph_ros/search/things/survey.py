@@ -14,6 +14,7 @@ from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import Thing, ThingView
 from focusgraph_ros.core.ticket import Effort
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.core.vectors import spread
 from focusgraph_ros.search.checks import COUNTED_BUDGET
 from focusgraph_ros.search.looks import Looks
@@ -276,7 +277,7 @@ class Survey:
         place, ground = Pose(mark.frame.pose.frame, *mark.extent.middle[:2], 0), self._ground(mark.frame)
         radius_m = min(2 * mark.range_m + 0.5, MAX_RANGE_M)
         is_dated = before is not None and before.pinned_ns is None
-        span = (reads.EARLIEST_NS, before.stamp_ns if before and is_dated else reads.LATEST_NS)
+        span = (EARLIEST_NS, before.stamp_ns if before and is_dated else LATEST_NS)
         near = places.frames_near(self._store, place, radius_m, 4 * NEWEST, span)
         for frame in reads.frames_by_id(self._store, list(things.with_depth(self._store, near))):
             is_beyond = frame.order > after.order if after else before and frame.order < before.order
