@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from focusgraph_ros.nodes.lifecycle import ManagedNode
 
 NICENESS = 10
+M_ARENA_MAX = -8
 EXIT_WITHIN_S = 4.0  # it has nothing to save, and on a busy machine it gets little time to tidy up
 
 
@@ -25,6 +27,8 @@ def _nodes() -> list[ManagedNode]:
 
 def main() -> None:
     os.nice(NICENESS)  # before any thread starts, as each inherits it
+    # Each model job has a new thread. With a heap for each, the C library would keep what each has freed.
+    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     main_of([f"{__package__}.query.node", f"{__package__}.caption"], _nodes, EXIT_WITHIN_S)
 
 
