@@ -1,8 +1,9 @@
 """What the `cpu` profile costs on one thread, in CPU time and peak resident memory, beside another checkout.
 
 Each job runs in a new process, and the two checkouts take turns. The ingest is of a moving camera at 2
-frames a second, with every index and the captions, and includes loading the models. Its cost is given as a
-share of the footage's length, so under 1 keeps up with the camera. The question is about the same frames.
+frames a second, with every index and the captions, and includes loading the models. It alone uses the default
+threads and is timed by the clock. Its time is given as a share of the footage's length, so under 1 keeps up
+with the camera. The question is about the same frames.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,8 +22,8 @@ import cv2
 
 from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, footage
 
-FRAMES, FPS = 64, 2
-SETTINGS = ("models.profile=cpu", "models.threads=1", "recall.timeout_s=3600")  # the machine may be busy
+FRAMES, FPS = 240, 2
+SETTINGS = ("models.profile=cpu", "recall.timeout_s=3600")  # the machine may be busy
 COMMAND = "from focusgraph_ros.cli.main import main; main()"
 # It has to run in either checkout, so it takes all from the module that both have.
 MODEL_JOBS = """
@@ -59,6 +61,7 @@ JOBS = (  # each with how many times as fast it should be
 class Cost(NamedTuple):
     output: bytes
     cpu_s: float
+    clock_s: float
     peak_gb: float
 
 
@@ -77,9 +80,10 @@ def measure() -> list[Row]:
             ]
 
         jobs = [_run(checkout, MODEL_JOBS, *sorted(frames.iterdir())[:48]) for checkout in checkouts()]
-        ingests, asks = command("ingest", frames, "--fps", FPS), command("ask", "Where is the chair?")
+        ingests = command("ingest", frames, "--fps", FPS)
+        asks = command("ask", "Where is the chair?", "--set", "models.threads=1")
     length_s, seconds = len(pictures) / FPS, zip(*(json.loads(job.output) for job in jobs), strict=True)
-    shares = [ingest.cpu_s / length_s for ingest in ingests]
+    shares = [ingest.clock_s / length_s for ingest in ingests]
     half_gb = asks[1].peak_gb / 2 if asks[1:] else None
     return [
         *(
@@ -100,12 +104,14 @@ def _row(what: str, costs: Sequence[float], unit: str, **targets: Any) -> Row:
 
 def _run(checkout: Path, code: str, *arguments: object) -> Cost:
     command = [sys.executable, "-c", code, *map(str, arguments)]
+    started = time.monotonic()
     with subprocess.Popen(command, cwd=checkout, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"A job failed in {checkout}: {output.decode()}")
-    cost = Cost(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
+    cpu_s, clock_s = usage.ru_utime + usage.ru_stime, time.monotonic() - started
+    cost = Cost(output, cpu_s, clock_s, usage.ru_maxrss * 1024 / 1e9)
     print(checkout, cost, file=sys.stderr)  # the whole takes minutes, and a later job may fail
     return cost

@@ -111,8 +111,10 @@ def _whole(store: Store, models: Models, probes: list[Probe], planted: list[list
         cpu_seconds(after_a_change),
     )
     tracemalloc.start()
+    index = ClipIndex(store, models)
+    index.load(Ticket())
     after_a_change()
-    peak_bytes = index.size_bytes + tracemalloc.get_traced_memory()[1]
+    _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     clips = index.clips()
 
@@ -128,6 +130,7 @@ def _whole(store: Store, models: Models, probes: list[Probe], planted: list[list
     ours = found(_chosen(store, index, replace(one, text="")) for one in probes)
     return [
         Row(f"Choosing among all {len(clips):,} clips", scoring_s, "s", scan_s, "an exact scan", at_most=1),
+        Row("The index in memory", index.size_bytes / 1e6, "MB"),
         Row("The index and one search in memory", peak_bytes / 1e6, "MB", at_most=500),
         Row("Loading the index, once for each start", loading_s, "s"),
         Row(f"Of {sum(map(len, planted))} planted sightings, those found", ours, "%", exact, "an exact scan"),

@@ -63,9 +63,10 @@ class ClipTable:
             stale_sketches = store.rows("SELECT value FROM properties WHERE name = 'last_stale_sketch'")
             if changed is None or stale_sketches != self._stale_sketches:
                 self._whole = self._ordered(self._rows(_CLIPS_FIRST, "1", []))
-            elif changed:
-                is_kept = ~np.isin(self._whole["id"], changed)
-                self._whole = self._ordered(np.concatenate([self._whole[is_kept], self._listed(changed)]))
+            elif changed:  # step by step, so that only two copies are held at once
+                self._whole = self._whole[~np.isin(self._whole["id"], changed)]
+                self._whole = np.concatenate([self._whole, self._listed(changed)])
+                self._whole = self._ordered(self._whole)
             self._last_change, self._stale_sketches = last_change, stale_sketches
             self._whole.flags.writeable = False
             return self._whole
