@@ -7,4 +7,4 @@ import pytest
 SHARED = Path(__file__).parents[2] / "shared"
 BAGS = SHARED / "data/bags"
 HOLOLENS = SHARED / "data/footage/hololens_office_kitchen"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the bags and footage in ../shared")
+needs_shared = pytest.mark.skipif(not BAGS.is_dir(), reason="needs the bags and footage in ../shared")
