@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 import psutil
 
-from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, footage
+from benchmarks.harness import CHECKOUT, OTHER_CHECKOUT, Row, checkouts, footage
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import command_node, spin_for, spin_until
 from focusgraph_ros.nodes.commands.supervisor import running_apart
@@ -46,6 +46,8 @@ def _rows(checkout: Path) -> list[Row]:
             peak_gb = sum(_peak_gb(child.pid) for child in psutil.Process().children(recursive=True))
         with Store(settings.memory) as store:
             captions = summarise(store)["captioned_clips"]
+    if checkout != CHECKOUT and not captions and not answered:
+        raise SystemExit(f"The models did no work in {checkout}. Run `focusgraph models pull` with it first.")
     recorded = state.frames_received - state.frames_dropped
     unreported = count - state.frames_received - state.frames_lost
     return [
