@@ -32,8 +32,9 @@ _UNCOUNTED = (
 )
 _SINGULARS = (
     (r"(?:people|persons)", "person"),
-    (r"children", "child"),
-    (r"((?:wo)?m)en", r"\1an"),
+    (r"(.*child)ren", r"\1"),
+    (r"(?!(?:speci|abdo|bitu|ra)men$)(.*)men", r"\1man"),
+    (r"(f|t|g)ee(t|th|se)", r"\1oo\2"),
     (r"mice", "mouse"),
     (r"(.*(?:shel|hal|lea|loa|scar))ves", r"\1f"),
     (r"(.*kni)ves", r"\1fe"),

@@ -176,3 +176,6 @@ def test_singulars():
     assert ", ".join(map(singular, plurals.split(", "))) == expected
     plurals = ["smoothies", "brownies", "skis", "taxis", "menus", "chassis"]
     assert list(map(singular, plurals)) == ["smoothie", "brownie", "ski", "taxi", "menu", "chassis"]
+    plurals = "women, snowmen, cameramen, specimen, specimens, ramen, schoolchildren, feet, geese, teeth"
+    expected = "woman, snowman, cameraman, specimen, specimen, ramen, schoolchild, foot, goose, tooth"
+    assert ", ".join(map(singular, plurals.split(", "))) == expected
