@@ -4,6 +4,9 @@ Each job runs in a new process, and the two checkouts take turns. The ingest is 
 frames a second, with every index and the captions, and includes loading the models. It alone uses the default
 threads and is timed by the clock. Its time is given as a share of the footage's length, so under 1 keeps up
 with the camera. The question is about the same frames.
+
+The last release uses bf16 where the CPU has it. There our embedding is only a little faster, and misses
+its target.
 """
 
 from __future__ import annotations
