@@ -37,8 +37,9 @@ demo: setup
 	$(RUN) $(BIN)/focusgraph demo --out build/demo
 
 # A tool that the system already has gets no program in .venv, hence `python -m`.
+# Two workers, not one for each core: each loads its own models.
 test: lint
-	$(RUN) $(BIN)/python -m pytest
+	$(RUN) $(BIN)/python -m pytest -p xdist.plugin --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/python -m ruff check
