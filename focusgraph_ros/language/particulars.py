@@ -96,6 +96,9 @@ def _asking(plan: Plan, text: str) -> str:
     """The words that ask, with "_" for each thing's name, in the singular or the plural."""
     words = asked(text)
     for name in filter(None, (target.name for target in plan.targets)):
+        for word in re.findall(r"\w+", words):
+            if (form := singular(word)) in name.split():
+                words = re.sub(rf"\b{word}\b", form, words)
         words = re.sub(rf"\b{re.escape(name.removesuffix('y'))}(?:y|ies|e?s)?\b", "_", words)
     return words
 

@@ -9,7 +9,7 @@ from tours import real_tagger
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.ticket import Effort, Ticket
-from focusgraph_ros.language.particulars import singular
+from focusgraph_ros.language.particulars import ONE_AT_A_TIME, singular
 from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.plan import Thing
 from focusgraph_ros.language.planner import understood
@@ -129,6 +129,11 @@ def test_where_it_is_differs_from_where_it_was(models, text, is_of_past):
 )
 def test_what_such_a_plan_cannot_hold_is_declined(models, text):
     assert shown(text, models)["intent"] == "unsupported"
+
+
+@pytest.mark.parametrize("plural", ["boxes", "snowmen", "people", "geese", "kitchen knives"])
+def test_a_second_thing_is_declined_after_any_plural(models, plural):
+    assert shown(f"List the {plural} and whatnot", models)["reason"] == ONE_AT_A_TIME
 
 
 def test_a_count_with_choices_is_put_to_the_mllm(models):
