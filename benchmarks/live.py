@@ -47,7 +47,10 @@ def _rows(checkout: Path) -> list[Row]:
         with Store(settings.memory) as store:
             captions = summarise(store)["captioned_clips"]
     if checkout != CHECKOUT and not captions and not answered:
-        raise SystemExit(f"The models did no work in {checkout}. Run `focusgraph models pull` with it first.")
+        raise SystemExit(
+            f"The models did no work in {checkout}. Either it needs `focusgraph models pull`, "
+            "or this CPU needs more FOCUSGRAPH_LIVE_SECONDS."
+        )
     recorded = state.frames_received - state.frames_dropped
     unreported = count - state.frames_received - state.frames_lost
     return [
