@@ -8,7 +8,7 @@ import pytest
 from recordings import START_NS, contents, drive, memory_of, record
 
 from focusgraph_ros.core.errors import MemoryFileError
-from focusgraph_ros.store import copies, files, places
+from focusgraph_ros.store import copies, files, logs, places
 from focusgraph_ros.store.database import Store
 
 KILLED = """import os, sys
@@ -68,6 +68,14 @@ def test_a_memory_that_is_renamed_in_use_keeps_what_its_log_held(store, tmp_path
 
 def test_a_backup_moved_over_a_crashed_memory_stays_whole(crashed, tmp_path):
     (tmp_path / "backup.db").replace(crashed)
+    assert sound_frames(crashed) == 4
+
+
+def test_a_backup_that_gets_the_inode_of_a_deleted_crashed_memory_stays_whole(crashed, tmp_path, monkeypatch):
+    freed, inode = logs.inode(crashed), logs.inode
+    monkeypatch.setattr(logs, "inode", lambda path: freed if path == crashed else inode(path))
+    crashed.unlink()
+    shutil.copy(tmp_path / "backup.db", crashed)
     assert sound_frames(crashed) == 4
 
 

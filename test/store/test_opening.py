@@ -47,7 +47,7 @@ def overwrite_table(path, table):
 
 
 def other_database(path):
-    path.unlink()
+    path.write_bytes(b"")
     run_sql(path, "CREATE TABLE topics (name)")
     run_sql(path, "PRAGMA journal_mode = WAL")
 
