@@ -109,6 +109,12 @@ KINDS = (
         r"how (?:long(?! ago| since| has it been)|tall|wide|high|heavy)",
         "I can't measure sizes, or how long things take.",
     ),
+    Kind(
+        ("travelled",),
+        r"how (?:long(?!.*\b(?:route|path|distance|(?:kilo)?met(?:re|er)s|miles|feet)\b)|much time"
+        r"|many (?:seconds|minutes|hours|days))",
+        'I can tell how far I drove, or how long I stayed at a place, as in "How long were you in the lab?"',
+    ),
     Kind(("goal", "exists", "check"), rf"^(?!.*\b(?:{_GOING})\b).*\b{_STILL}", intent="still"),
     Kind(("unsupported", "changes"), r"what(?:'?s| is) new (?:in|at|near|around) the", intent="changes"),
     Kind(("unsupported",), r"(?:which|what) room is this(?=\W*$)", intent="room"),

@@ -26,6 +26,7 @@ _WHERE_IT_WAS = re.compile(
     r"\b(?:where|place|spot|room|location)\b(?!'s| (?:is|are)\b)(?!.*\bnow\b).*\b(?:see|saw|seen|spot(?:ted)?"
     r"|noticed?|was|were|used? to)\b|\blast (?:known|seen)\b|\bsighting\b"
 )
+_JOINED = r"(?:,? (?:and/or|and|or|plus|as well as|[&+/]) |[&+/](?=_|\w{3}))"  # but not in "a/c" or "r&d"
 _UNCOUNTED = (
     r"(?!(?:ski|taxi|kiwi|menu)s$)"
     r".*(?:ss|us|is|scissors|glasses|pliers|stairs|trousers|jeans|tongs|headphones|goggles|lens|gas)"
@@ -67,8 +68,9 @@ def shortfall(plan: Plan, text: str) -> str:
     if len(plan.targets) > most:
         return ONE_AT_A_TIME if most else WHOLE_TRIP
     words = _asking(plan, text)
-    names_another = re.search(r"_,? (?:and|or) (?!not|where|tell|show|then|give|let|report)", words)
-    if most == 1 and plan.targets and names_another:  # the model kept only the first
+    if most == 1 and plan.targets and _names_another(words):
+        return ONE_AT_A_TIME
+    if any(_is_two_names(target.name) for target in plan.targets):
         return ONE_AT_A_TIME
     is_from_robot = re.search(r"\b(?:you|your|u|we|i|here|robot|is this)\b", words)
     is_between = re.search(r"\b(?:between (?!you|us|here)|apart\b)", words)
@@ -101,6 +103,19 @@ def _asking(plan: Plan, text: str) -> str:
                 words = re.sub(rf"\b{word}\b", form, words)
         words = re.sub(rf"\b{re.escape(name.removesuffix('y'))}(?:y|ies|e?s)?\b", "_", words)
     return words
+
+
+def _names_another(words: str) -> bool:
+    """Whether a thing is joined to one that the model left out."""
+    after = rf"_{_JOINED}(?!not|where|tell|show|then|give|let|report)"
+    before = rf"\b(?:many|list|count|all)(?: the)?(?: \w+){{1,2}}(?:,|{_JOINED}) ?_"
+    return bool(re.search(f"{after}|{before}", words))
+
+
+def _is_two_names(name: str) -> bool:
+    """As "box and chair" and "red boxes and blue chairs" are, but not "salt and pepper shaker"."""
+    *firsts, last = re.split(_JOINED, name)
+    return any(" " not in last or singular(first) != first for first in firsts)
 
 
 def _says_something(target: Target) -> bool:

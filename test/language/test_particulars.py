@@ -136,6 +136,45 @@ def test_a_second_thing_is_declined_after_any_plural(models, plural):
     assert shown(f"List the {plural} and whatnot", models)["reason"] == ONE_AT_A_TIME
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How many boxes and chairs are there?",
+        "How many red boxes and blue chairs are there?",
+        "How many sheep and goats are there?",
+        "How many boxes & chairs are there?",
+        "How many boxes/chairs are there?",
+        "How many boxes plus chairs are there?",
+        "How many boxes, chairs are there?",
+        "Where are all the boxes and chairs?",
+        "Are the ladder and bucket still there?",
+        "Which room are the boxes and chairs in?",
+    ],
+)
+def test_two_things_are_not_taken_for_one(models, text):
+    assert shown(text, models)["reason"] == ONE_AT_A_TIME
+
+
+@pytest.mark.parametrize("name", ["salt and pepper shaker", "black and white cat", "i/o panel", "r&d sign"])
+def test_a_name_may_join_two_words(models, name):
+    assert shown(f"How many {name}s are there?", models) == plan("count", name)
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("How long did you drive today?", "unsupported"),
+        ("How many hours did you drive?", "unsupported"),
+        ("How much time did you spend in R&D?", "unsupported"),
+        ("How long was your route?", "travelled"),
+    ],
+)
+def test_a_question_about_time_is_not_answered_in_metres(text, intent):
+    assert (
+        shown(text, FakeModels(capable=True, reply=lambda _: '{"intent": "travelled"}'))["intent"] == intent
+    )
+
+
 def test_a_count_with_choices_is_put_to_the_mllm(models):
     assert shown("How many chairs were there?", models, choices=("two", "six"))["intent"] == "describe"
 
