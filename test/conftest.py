@@ -5,7 +5,9 @@ import os
 from focusgraph_ros.nodes.environment import has_ros, stay_on_localhost
 
 stay_on_localhost()
-os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)  # away from a robot that runs here on domain 0
+# Each worker has its own domain, away from a robot that runs here on domain 0.
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+os.environ["ROS_DOMAIN_ID"] = str(40 + (os.getpgrp() + WORKER) % 60)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = (
     "1"  # Humble always checks a field's type, and later ones only if asked
 )
