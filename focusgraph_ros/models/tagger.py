@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -24,6 +26,9 @@ SMOOTHING = 0.03  # the probability that training teaches it to leave to the wro
 LABELS = ("outside", *(f"{place} {role}" for role in ROLES for place in ("begins", "continues")))
 NONE, ONE, SEVERAL = COUNTS = range(3)  # of targets
 URGING = (0.0, 2.0, 4.0, 8.0)  # what "outside" loses, in turn, until the target that there must be is found
+# The tokenizer splits these at each mark: "to-do", "A/C", "P.A.", "2.5".
+_INITIALS = r"(?!w/o)[a-z](?:[/&][a-z])+\b|(?-i:[A-Z]\.){2,}"
+_COMPOUND = re.compile(rf"\b(?:(?P<initials>{_INITIALS})|\w+(?:-\w+)+|\d+\.\d\w*)", re.IGNORECASE)
 
 Bounds = list[tuple[int, int]]  # each word's characters; the first stands for the whole request
 
@@ -44,7 +49,8 @@ class RequestTagger:
         labels = self._head("labels", states)
         groups = [self._head(f"groups.{index}", states) for index in range(len(GROUPS))]
         for urging in URGING:
-            runs = _runs(_likeliest(labels - urging * np.eye(len(LABELS))[0]), counts.argmax() == ONE)
+            path = _likeliest(labels - urging * np.eye(len(LABELS))[0])
+            runs = _runs(_with_whole_compounds(path, bounds, text), counts.argmax() == ONE)
             spans = {
                 Phrase(bounds[run.start][0], bounds[run.stop - 1][1], role, _tags(groups, run)): run
                 for run, role in runs
@@ -101,6 +107,22 @@ def _likeliest(labels: np.ndarray) -> list[str]:
     for source in reversed(sources):
         path.append(int(source[path[-1]]))
     return [LABELS[index] for index in reversed(path)]
+
+
+def _with_whole_compounds(labels: Sequence[str], bounds: Bounds, text: str) -> list[str]:
+    """A name that begins inside a compound, or right after initials, takes in all of it.
+
+    A name that ends inside one is left as it is: the hyphen may be a dash, as in "the sofa-then the door".
+    """
+    whole = list(labels)
+    for compound in _COMPOUND.finditer(text):
+        first, after = (bisect_left(bounds, (edge, edge + 1)) for edge in compound.span())
+        if compound["initials"] and whole[after : after + 1] == ["begins thing"]:
+            after += 1
+        parts = whole[first:after]
+        if parts and parts[0] == "outside" and parts[-1].endswith("thing"):
+            whole[first:after] = ["begins thing"] + ["continues thing"] * (len(parts) - 1)
+    return whole
 
 
 def _runs(labels: Sequence[str], is_of_one: bool) -> list[tuple[range, str]]:

@@ -161,6 +161,33 @@ def test_a_name_may_join_two_words(models, name):
 
 
 @pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("How many A/C units are there?", "a/c unit"),
+        ("How many to-do lists are there?", "to-do list"),
+        ("How many 2.5 inch drives are there?", "2.5 inch drive"),
+        ("How many P.A. speakers are there?", "p.a. speaker"),
+        ("find A/V cart", "a/v cart"),
+        ("find A-frame sign", "a-frame sign"),
+    ],
+)
+def test_a_name_does_not_begin_in_the_middle_of_a_word(models, text, name):
+    assert shown(text, models)["targets"] == [{"name": name}]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Go to the kitchen-then the sofa", ["kitchen", "sofa"]),
+        ("go to the sofa-please", ["sofa"]),
+        ("sofa-fridge-door", ["sofa", "fridge", "door"]),
+    ],
+)
+def test_a_hyphen_that_is_typed_for_a_dash_ends_a_name(models, text, names):
+    assert shown(text, models)["targets"] == [{"name": name} for name in names]
+
+
+@pytest.mark.parametrize(
     ("text", "intent"),
     [
         ("How long did you drive today?", "unsupported"),
