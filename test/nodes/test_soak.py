@@ -20,6 +20,7 @@ from tf2_msgs.msg import TFMessage
 
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_message
+from focusgraph_ros.record.live import RETENTION_PERIOD_S
 from focusgraph_ros.store import copies
 from focusgraph_ros.store.database import Store
 
@@ -142,6 +143,9 @@ def test_nothing_committed_is_lost_no_frame_is_dropped_and_memory_use_is_flat(ro
             soak.processes[name].wait()
             soak.start(name)
             soak.counts["kills"] += 1
+    deadline = time.monotonic() + 3 * RETENTION_PERIOD_S  # a fast machine is done before a pass is due
+    while not soak.counts["retention passes seen"] and time.monotonic() < deadline:
+        soak.round(chance)
     received, dropped, lost = map(sum, zip(*soak.tallies.values(), strict=True))
     print(dict(soak.counts), f"{received=} {dropped=} {lost=} MB:", [round(size) for size in resident_mb])
     assert is_sound(robot.memory) and soak.counts["answered"] and soak.counts["retention passes seen"]
