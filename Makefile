@@ -37,7 +37,9 @@ demo: setup
 	$(RUN) $(BIN)/focusgraph demo --out build/demo
 
 # A tool that the system already has gets no program in .venv, hence `python -m`.
-# Two workers, not one for each core: each loads its own models.
+# Two workers, not one for each core: each loads its own models. Their idle threads must sleep, not spin.
+test: export OMP_WAIT_POLICY = PASSIVE
+test: export OPENBLAS_THREAD_TIMEOUT = 4
 test: lint
 	$(RUN) $(BIN)/python -m pytest -p xdist.plugin --numprocesses 2 --dist loadfile
 
