@@ -11,7 +11,8 @@ def migrated(folder, steps, taught=(), pose_frame="map"):
     """`steps` are seconds, x and whether the clip is thinned. `taught` are names, maps and x."""
     with closing(sqlite3.connect(folder / "old.db")) as db, db:
         db.executescript(
-            f"""{schema.FORMAT_1} PRAGMA user_version = 1; PRAGMA application_id = {schema.APPLICATION_ID};
+            f"""{schema.MIGRATIONS[0]} PRAGMA user_version = 1;
+            PRAGMA application_id = {schema.APPLICATION_ID};
             INSERT INTO sessions (source, clock, utc_offset_s, map_id) VALUES ('old', 'wall', 0, 'hall');
             INSERT INTO clips (session_id, start_ns, end_ns, thinned) VALUES (1, 0, 0, 0), (1, 0, 0, 1);"""
         )
