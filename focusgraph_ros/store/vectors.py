@@ -87,6 +87,12 @@ def unembedded(store: Store, limit: int) -> list[int]:
     return [id_ for (id_,) in store.rows(f"SELECT id {_UNEMBEDDED} ORDER BY id DESC LIMIT ?", [limit])]
 
 
+def waiting_in(store: Store, clip_ids: Sequence[int]) -> set[int]:
+    """The frames that wait to be embedded. Any other frame without vectors was left out on purpose."""
+    sql = f"SELECT id FROM frames WHERE clip_id {LISTED} AND {_NO_VECTOR}"
+    return {id_ for (id_,) in store.rows(sql, [id_list(clip_ids)])}
+
+
 def count_unembedded(store: Store) -> int:
     return store.rows(f"SELECT count(*) {_UNEMBEDDED}")[0][0]
 
