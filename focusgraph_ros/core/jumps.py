@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 TOLERANCE_M = 1.0  # a smaller step is never a jump, so a goal may be off by this much
 SLACK_M = 0.25  # the noise of a pose
+LEAST_ERROR_M = 0.1  # the error bound of a pose that nothing puts in doubt
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from focusgraph_ros.core.frames import Clock
 from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.jumps import LEAST_ERROR_M
 
 Order = tuple[int, int, str, int, int, str]
 AHEAD_RAD = 0.25  # a camera that is turned by less looks ahead
@@ -62,6 +63,7 @@ class StoredFrame:
     pinned_ns: int | None = None  # its session's moment, if that session's clock can't be trusted
     session_number: int = 0  # in the memory that recorded it
     epoch_id: int | None = None  # of its pose
+    error_m: float = LEAST_ERROR_M  # the bound on its position's error
 
     @property
     def facing(self) -> BasePose | None:

@@ -34,6 +34,7 @@ class Refusal(Enum):
     OLD_ODOMETRY = "The pose is odometry from an earlier session, which a restart resets."
     RESET = "Odometry was reset after this was seen, so the pose no longer holds."
     JUMP = "Localisation jumped {:.1f} m after this was seen, so the pose may be wrong."
+    ERROR = "The pose may be {:.1f} m off: localisation was unsure then, or was corrected later."
     SPIN = "Localisation's heading jumped after this was seen, so the pose may be wrong."
     UNSAVED_JUMP = "Localisation has jumped, and the memory has not stored that yet."
     UNCHECKED = "The pose has no epoch, so it is not known to hold."
@@ -98,6 +99,10 @@ def against_epoch(epoch: PoseEpoch | None, here: Here) -> str:
     if not (epoch.map_id if here.map_id else is_this_session):
         return Refusal.UNKNOWN_MAP.said()
     return Refusal.UNSAVED_JUMP.said() if here.has_unsaved_jump and epoch.is_open else ""
+
+
+def against_pose(epoch: PoseEpoch | None, error_m: float, here: Here) -> str:
+    return against_epoch(epoch, here) or (Refusal.ERROR.said(error_m) if error_m > TOLERANCE_M else "")
 
 
 def against_going_on(store: Store, goals: tuple[Goal, ...], here: Here) -> str:

@@ -11,7 +11,6 @@ from focusgraph_ros.core.answers import Goal, Point, on_the_ground
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.recall import positions
-from focusgraph_ros.recall.drivability import Refusal
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.search.sightings import Sighting
 from focusgraph_ros.search.trace import Trace
@@ -32,7 +31,7 @@ def goal_at(
     settings: RecallSettings,
 ) -> Goal:
     """The base's pose at the frame's stamp, turned the way its camera looked."""
-    doubt = present.doubt(frame.epoch_id) if frame.pose else Refusal.NO_POSE.said()
+    doubt = present.doubt(frame)
     where = (frame.id, frame.session_id, frame.source_index, frame.stamp_ns)
     return Goal(
         target,
@@ -46,7 +45,7 @@ def goal_at(
 
 
 def goal_of(place: Place, present: Present) -> Goal:
-    doubt = present.doubt(place.epoch_id)
+    doubt = present.doubt(place)
     return Goal(place.name, 0, place.session_id or 0, 0, 0, place.pose, not doubt, 1.0, message=doubt)
 
 

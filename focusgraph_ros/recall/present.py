@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from focusgraph_ros.core.answers import Here, Question, on_the_ground
+from focusgraph_ros.core.answers import Here, Pose, Question, on_the_ground
 from focusgraph_ros.core.errors import EmptyMemoryError
+from focusgraph_ros.core.jumps import TOLERANCE_M
 from focusgraph_ros.core.records import PoseEpoch, Session, StoredFrame
-from focusgraph_ros.core.times import LATEST_NS, YEAR_2001_NS
-from focusgraph_ros.recall.drivability import against_epoch
-from focusgraph_ros.store import epochs, reads
+from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS, YEAR_2001_NS
+from focusgraph_ros.recall.drivability import Refusal, against_epoch, against_pose
+from focusgraph_ros.store import epochs, places, reads
 from focusgraph_ros.store.database import Store
 
 
@@ -56,13 +58,31 @@ class Present:
     def distance_m(self, frame: StoredFrame) -> float:
         """From here to where the frame was taken. Infinite if they are not known to share a map."""
         here, there = self.here.pose, frame.pose
-        if not (here and there) or here.frame != there.frame or self.doubt(frame.epoch_id):
+        if not (here and there) or here.frame != there.frame or self.doubt(frame):
             return math.inf
         return math.hypot(there.frame_from_base.x - here.x, there.frame_from_base.y - here.y)
 
-    def doubt(self, epoch_id: int | None) -> str:
-        """Why the poses of that epoch may not hold now. Empty if they do."""
-        return against_epoch(self.epochs.get(epoch_id or 0), self.here)
+    def doubt(self, posed: StoredFrame | places.Place) -> str:
+        """Why its pose can't be driven to now. Empty if it can."""
+        if posed.pose is None:
+            return Refusal.NO_POSE.said()
+        return against_pose(self.epochs.get(posed.epoch_id or 0), posed.error_m, self.here)
+
+    def ground(self, frame: StoredFrame) -> Hashable:
+        """Equal for frames whose poses can be compared, whatever their errors. None with no pose."""
+        return epochs.ground_of(frame, self.epochs)
+
+    def frames_near(
+        self,
+        store: Store,
+        pose: Pose,
+        radius_m: float,
+        most: int = -1,
+        span: tuple[int, int] = (EARLIEST_NS, LATEST_NS),
+    ) -> dict[int, int]:
+        """As `places.frames_near`, but only those whose poses can be driven to now."""
+        sound = [id_ for id_, epoch in self.epochs.items() if not against_epoch(epoch, self.here)]
+        return places.frames_near(store, pose, radius_m, most, span, sound, TOLERANCE_M)
 
 
 def _last_whereabouts(

@@ -114,14 +114,13 @@ def around(store: Store, name: str, scope: Scope, present: Present, most: int = 
     `most` keeps only so many of the newest in each square metre.
     """
     if place := places.place(store, name):
-        if doubt := present.doubt(place.epoch_id):
+        if doubt := present.doubt(place):
             raise InputError(f"{place.name} can't be located. {doubt}")
     elif name != HERE:
         return scope
     if (pose := place.pose if place else present.here.pose) is None:
         raise InputError("The robot's pose is unknown, so nothing is known to be near it; check tf.")
-    sound = [epoch_id for epoch_id in present.epochs if not present.doubt(epoch_id)]
-    near = places.frames_near(store, pose, NEAR_M, most, (scope.since_ns, scope.until_ns), sound)
+    near = present.frames_near(store, pose, NEAR_M, most, (scope.since_ns, scope.until_ns))
     clip_ids = frozenset(near.values())
     return replace(scope, clip_ids=clip_ids & (scope.clip_ids or clip_ids), frame_ids=frozenset(near))
 

@@ -5,10 +5,12 @@ An epoch is open while its recorder runs on its map. A jump ends every open epoc
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
+
 from sqlite_utils import Database
 
 from focusgraph_ros.core.jumps import Jump
-from focusgraph_ros.core.records import PoseEpoch
+from focusgraph_ros.core.records import PoseEpoch, StoredFrame
 from focusgraph_ros.store.database import Store
 
 _EPOCHS = "SELECT id, session_id, map_id, is_odometry, jump_m, is_open FROM pose_epochs"
@@ -20,6 +22,13 @@ def epochs(store: Store) -> dict[int, PoseEpoch]:
 
 def epoch(store: Store, epoch_id: int | None) -> PoseEpoch | None:
     return next((PoseEpoch(*rest) for _, *rest in store.rows(f"{_EPOCHS} WHERE id = ?", [epoch_id])), None)
+
+
+def ground_of(frame: StoredFrame, known: Mapping[int, PoseEpoch]) -> Hashable:
+    """Equal for frames whose poses can be compared, whatever their errors. None for a frame with no pose."""
+    if not (frame.pose and (epoch := known.get(frame.epoch_id or 0))):
+        return None
+    return frame.epoch_id if epoch.is_odometry else (epoch.map_id or epoch.session_id, frame.pose.frame)
 
 
 def current(

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.answers import Here, Pose, on_the_ground
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.jumps import LEAST_ERROR_M
 from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import LISTED, Store, id_list
@@ -29,6 +30,7 @@ class Place:
     is_odometry: bool
     epoch_id: int | None
     stamp_ns: int | None  # of the frame that it was named at
+    error_m: float = LEAST_ERROR_M  # the bound on its position's error
 
 
 def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
@@ -72,11 +74,11 @@ def _insert(db: Database, name: str, pose: Pose, epoch_id: int, stamp_ns: int | 
 
 
 def places(store: Store) -> list[Place]:
-    sql = """SELECT name, session_id, map_id, is_odometry, epoch_id, stamp_ns, pose_frame, x, y, yaw
+    sql = """SELECT name, session_id, map_id, is_odometry, epoch_id, stamp_ns, error_m, pose_frame, x, y, yaw
         FROM places"""
     return [
-        Place(name, session_id, map_id, Pose(*pose), bool(is_odometry), epoch_id, stamp_ns)
-        for name, session_id, map_id, is_odometry, epoch_id, stamp_ns, *pose in store.rows(sql)
+        Place(name, session_id, map_id, Pose(*pose), bool(is_odometry), epoch_id, stamp_ns, error_m)
+        for name, session_id, map_id, is_odometry, epoch_id, stamp_ns, error_m, *pose in store.rows(sql)
     ]
 
 
@@ -111,6 +113,7 @@ def frames_near(
     most: int = -1,
     span: tuple[int, int] = (EARLIEST_NS, LATEST_NS),
     epoch_ids: Iterable[int] | None = None,
+    max_error_m: float = math.inf,
 ) -> dict[int, int]:
     """The id of each frame taken within `radius_m` of these coordinates, with its clip's.
 
@@ -119,9 +122,10 @@ def frames_near(
     sql = f"""SELECT id, clip_id FROM frames
         WHERE round(x) = ?1 AND round(y) = ?2 AND x NOT NULL AND pose_frame = ?3
         AND (x - ?4) * (x - ?4) + (y - ?5) * (y - ?5) <= ?6 * ?6 AND until_ns >= ?7 AND stamp_ns <= ?8
-        AND {"? IS NULL" if epoch_ids is None else f"epoch_id {LISTED}"} ORDER BY id DESC LIMIT ?"""
+        AND {"? IS NULL" if epoch_ids is None else f"epoch_id {LISTED}"} AND error_m <= ?
+        ORDER BY id DESC LIMIT ?"""
     epochs_listed = None if epoch_ids is None else id_list(epoch_ids)
-    limits = [pose.frame, pose.x, pose.y, radius_m, *span, epochs_listed, most]
+    limits = [pose.frame, pose.x, pose.y, radius_m, *span, epochs_listed, max_error_m, most]
     xs, ys = (range(math.floor(at - radius_m), math.ceil(at + radius_m) + 1) for at in (pose.x, pose.y))
     squares = (
         (float(x), float(y))

@@ -22,8 +22,8 @@ LARGEST_ID = 2**63 - 1
 _CLIPS = """SELECT clips.id, session_id, clips.start_ns, end_ns, state, description
     FROM clips CROSS JOIN sessions ON sessions.id = session_id"""
 _FRAMES = f"""SELECT frames.id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
-    pose_frame, is_odometry, x, y, z, qx, qy, qz, qw, camera, camera_yaw, robot, pinned_ns, {NUMBER}, epoch_id
-    FROM frames CROSS JOIN sessions ON sessions.id = session_id"""
+    pose_frame, is_odometry, x, y, z, qx, qy, qz, qw, camera, camera_yaw, robot, pinned_ns, {NUMBER},
+    epoch_id, error_m FROM frames CROSS JOIN sessions ON sessions.id = session_id"""
 _CLIP_ORDER = f"ORDER BY {order_by('clips.start_ns')}, clips.id"
 _FRAME_ORDER = f"ORDER BY {order_by('stamp_ns')}, frames.id"
 

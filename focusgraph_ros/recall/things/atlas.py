@@ -85,7 +85,7 @@ class Atlas:
         seen = [thing for thing in known if any(scope.admits(view.frame) for view in thing.seen)]
         newest = max(
             seen,
-            key=lambda thing: (not self._present.doubt(thing.last_seen.epoch_id), thing.last_seen.order),
+            key=lambda thing: (not self._present.doubt(thing.last_seen), thing.last_seen.order),
             default=None,
         )
         here = [thing for thing in seen if newest and thing.ground == newest.ground]
@@ -131,7 +131,7 @@ class Atlas:
         if target.near:
             place = places.place(self.store, target.near)
             pose = place.pose if place else self._present.here.pose if target.near == HERE else None
-            if not pose or self._present.doubt(thing.last_seen.epoch_id):
+            if not pose or self._present.doubt(thing.last_seen):
                 return False
             if np.hypot(pose.x - thing.position.x, pose.y - thing.position.y) > NEAR_M:
                 return False

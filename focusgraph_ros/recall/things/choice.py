@@ -89,7 +89,7 @@ def _among(
 
 def distance_from(present: Present, thing: Thing) -> float:
     here, there = present.here.pose, thing.position
-    if not here or here.frame != there.frame or present.doubt(thing.last_seen.epoch_id):
+    if not here or here.frame != there.frame or present.doubt(thing.last_seen):
         return math.inf
     return math.hypot(there.x - here.x, there.y - here.y)
 

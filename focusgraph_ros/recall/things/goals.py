@@ -20,7 +20,7 @@ def goal_for(thing: Thing, present: Present, settings: RecallSettings, label: st
     """Its picture is the newest that was checked, and its age that of the last sighting."""
     views = [view for view in thing.seen if view.ground == thing.ground]
     frame = max(reversed(views), key=lambda view: view.confidence > 0).frame
-    doubt = Refusal.MISSED.said() if thing.is_gone else present.doubt(frame.epoch_id)
+    doubt = Refusal.MISSED.said() if thing.is_gone else present.doubt(frame)
     driven = [pose for view in views if (pose := on_the_ground(view.frame.pose))]
     goal = Goal(
         label or thing.name,

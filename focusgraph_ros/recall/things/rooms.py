@@ -77,7 +77,7 @@ class Rooms:
         return self.of_frame(frame, thing.position)
 
     def of_frame(self, frame: StoredFrame, position: Point | Pose | None = None) -> Room | None:
-        if taught := self._taught_at(position or on_the_ground(frame.pose), frame.epoch_id):
+        if taught := self._taught_at(position or on_the_ground(frame.pose), frame):
             return taught
         frames = reads.frames_of(self._store, range(frame.clip_id - 1, frame.clip_id + 2))
         room = dict(self._labelled(frames)).get(frame)
@@ -87,14 +87,14 @@ class Rooms:
         """Each frame with its room, unchecked, and whether those are all the scope's frames."""
         clip_ids = self._index.clips(scope)["id"].tolist()
         frames = scope.frames_of(self._store, spread(clip_ids, MOST_CLIPS))
-        taught = {frame.id: self._taught_at(on_the_ground(frame.pose), frame.epoch_id) for frame in frames}
+        taught = {frame.id: self._taught_at(on_the_ground(frame.pose), frame) for frame in frames}
         shown = dict(self._labelled([frame for frame in frames if not taught[frame.id]]))
         return [(frame, taught[frame.id] or shown.get(frame)) for frame in frames], len(
             clip_ids
         ) <= MOST_CLIPS
 
     def is_nearest(self, name: str, frame: StoredFrame) -> bool:
-        room = self._taught_at(on_the_ground(frame.pose), frame.epoch_id)
+        room = self._taught_at(on_the_ground(frame.pose), frame)
         return bool(room and room.is_called(name))
 
     def checked(self, room: Room, frame: StoredFrame) -> Room | None:
@@ -104,8 +104,8 @@ class Rooms:
         odds = self._effort.attempt(lambda ticket: self._looks.yes(frame, question, ticket), MLLM_SHARE)
         return Room(room.name, min(room.confidence, float(expit(odds)))) if odds and odds > 0 else None
 
-    def _taught_at(self, position: Point | Pose | None, epoch_id: int | None) -> Room | None:
-        if position is None or not self._taught or self._present.doubt(epoch_id):
+    def _taught_at(self, position: Point | Pose | None, frame: StoredFrame) -> Room | None:
+        if position is None or not self._taught or self._present.doubt(frame):
             return None
         distances_m = {
             place.name: math.dist((place.pose.x, place.pose.y), (position.x, position.y))
@@ -117,7 +117,7 @@ class Rooms:
 
     @cached_property
     def _taught(self) -> list[Place]:
-        return [place for place in places.places(self._store) if not self._present.doubt(place.epoch_id)]
+        return [place for place in places.places(self._store) if not self._present.doubt(place)]
 
     @cached_property
     def _vectors(self) -> Vectors:

@@ -101,8 +101,7 @@ class AboutTheTrip(Asked):
             if not (goal.drivable and goal.pose):
                 return declined(f"I can't tell how long I was there. {goal.message}")
             at = replace(goal.pose, x=goal.position.x, y=goal.position.y) if goal.position else goal.pose
-            sound = [id_ for id_ in self.present.epochs if not self.present.doubt(id_)]
-            near = places.frames_near(store, at, BY_M, -1, (self.scope.since_ns, self.scope.until_ns), sound)
+            near = self.present.frames_near(store, at, BY_M, -1, (self.scope.since_ns, self.scope.until_ns))
             frames, confidence = reads.frames_by_id(store, list(near)), seen.confidence
         if not frames:
             return Answer(Status.NOT_SEEN, "I have no record of being there.", confidence=confidence)
