@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.core.frames import Frame, Picture
+from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.times import JUMP_NS, SECOND_NS
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.images import PictureError
@@ -15,6 +17,7 @@ from focusgraph_ros.sources.ros.depth import DepthBuffer
 from focusgraph_ros.sources.ros.pictures import PictureDecoder
 from focusgraph_ros.sources.ros.stamps import Stamp, Stamper
 from focusgraph_ros.sources.ros.topics import without_transport
+from focusgraph_ros.sources.upright import heading, upright
 
 MAX_WAITING_FRAMES = 600
 MAX_WAITING_BYTES = 256 * 2**20
@@ -39,6 +42,21 @@ class Camera:
         self.aligner = Aligner(settings, self.notices)
         self.depths = DepthBuffer(round(settings.pose_wait_s * SECOND_NS) + JUMP_NS, settings.depth_unit_m)
         self.waiting: deque[Waiting] = deque()
+
+    def views(
+        self,
+        frame: Frame,
+        image: Waiting,
+        mount: Transform | None,
+        place: Callable[[str], Transform | None] | None,
+    ) -> list[Frame]:
+        """What is stored of an image. `place` gives the pose of an optical frame, if the base has one."""
+        picture, depth = frame.picture, None
+        if place and self.settings.depth_topic:
+            measured = self.depths.at(image.stamp.taken_ns)
+            picture, depth = self.aligner.align(picture, image.camera_frame, measured, place)
+        frame = replace(frame, picture=picture, depth=depth, camera_yaw=heading(mount) if mount else None)
+        return [upright(frame, self.settings.rotation_deg, mount)]
 
     def reject(self, error: PictureError) -> None:
         """Count an image that can't be used."""
