@@ -16,8 +16,10 @@ TOPICS_OF_EACH = ("image_topic", "depth_topic", "info_topic")
 class CameraSettings(Group):
     image_topic: str = "image"
     """The camera's topic, of images or of video. For several cameras, their topics with commas between."""
-    image_kind: Literal["", "raw", "rectified"] = ""
-    """Whether the picture still has its lens's distortion. Empty: rectified if the topic says `rect`."""
+    image_kind: Literal[
+        "", "raw", "rectified", "plain", "panorama", "side_by_side", "top_bottom", "two_fisheyes"
+    ] = ""
+    """What the picture is. Empty: as its topic, tags and content say. `plain`: never cut into views."""
     rotation_deg: int = Field(default=0, ge=-270, le=360, multiple_of=90)
     """How far to turn pictures clockwise to set them upright. 0: as tf says. 360: never."""
     depth_topic: str = ""

@@ -22,7 +22,6 @@ from focusgraph_ros.sources.ros.locator import Locator
 from focusgraph_ros.sources.ros.maps import Walls
 from focusgraph_ros.sources.ros.pictures import Shot, with_header
 from focusgraph_ros.sources.ros.transforms import Sample, frame_name, sample_of
-from focusgraph_ros.sources.upright import heading, upright
 
 OTHER_CLOCK_NS = 10 * SECOND_NS  # a stamp this far from its arrival may not be on tf's clock
 
@@ -163,18 +162,18 @@ class CameraStream:
         image = camera.waiting[0]
         if patient and not all(one.has_reached(image.stamp.frame_ns) for one in self.cameras):
             return False
-        if frame := self._complete(camera, image, patient):
+        if frames := self._complete(camera, image, patient):
             camera.waiting.popleft()
-            self._done.append(frame)
+            self._done.extend(frames)
             self._completed += 1
-        return frame is not None
+        return frames is not None
 
     def _stop_waiting(self) -> None:
         while self._take_next(patient=False):
             pass
 
-    def _complete(self, camera: Camera, image: Waiting, patient: bool) -> Frame | None:
-        """The frame, or if `patient`, None while more may come for it."""
+    def _complete(self, camera: Camera, image: Waiting, patient: bool) -> list[Frame] | None:
+        """The picture's views, or if `patient`, None while more may come for it."""
         taken_ns = pose_ns = image.stamp.taken_ns
         wants_depth = bool(camera.settings.depth_topic)
         has_depth = wants_depth and camera.aligner.is_ready(patient) and camera.depths.has_reached(taken_ns)
@@ -190,11 +189,6 @@ class CameraStream:
         place = partial(self._locator.camera, pose, pose_ns, patient=patient) if pose else None
         if patient and (place is None or (wants_depth and place(image.camera_frame) is None)):
             return None
-        picture, depth = image.picture, None
-        if place and wants_depth:
-            picture, depth = camera.aligner.align(
-                picture, image.camera_frame, camera.depths.at(taken_ns), place
-            )
         if pose is None and self._locator.has_motion():
             self._notices.warn(
                 "no pose",
@@ -205,18 +199,10 @@ class CameraStream:
         mount = mount or self._locator.mount(image.camera_frame, None)
         # Several cameras' images arrive in any order, so there the position in the stream counts.
         index = self._completed if self.cameras[1:] else image.index
-        yaw = heading(mount) if mount else None
-        frame = Frame(index, image.stamp.frame_ns, picture, pose, depth, self.take_jumps(), camera.name, yaw)
+        frame = Frame(index, image.stamp.frame_ns, image.picture, pose, None, self.take_jumps(), camera.name)
         if pose and (jump := self._last_jumps.get(pose.frame)) and pose_ns < jump.stamp_ns:
             self._note([jump])  # this frame waited, and belongs before the jump
-        turned = upright(frame, camera.settings.rotation_deg, mount)
-        if turned is not frame and not camera.settings.rotation_deg:
-            camera.notices.warn(
-                "rolled",
-                "tf says that the camera is rolled, so its pictures are turned upright. "
-                "If its driver does that already, set camera.rotation_deg to 360.",
-            )
-        return turned
+        return camera.views(frame, image, mount, place)
 
     def _note(self, jumps: list[Jump]) -> None:
         for jump in jumps:
