@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from focusgraph_ros.core.names import singular
 from focusgraph_ros.language.clauses import asked, plain
 from focusgraph_ros.language.plan import HERE, LAST, Plan, Target
 
@@ -27,23 +28,6 @@ _WHERE_IT_WAS = re.compile(
     r"|noticed?|was|were|used? to)\b|\blast (?:known|seen)\b|\bsighting\b"
 )
 _JOINED = r"(?:,? (?:and/or|and|or|plus|as well as|[&+/]) |[&+/](?=_|\w{3}))"  # but not in "a/c" or "r&d"
-_UNCOUNTED = (
-    r"(?!(?:ski|taxi|kiwi|menu)s$)"
-    r".*(?:ss|us|is|scissors|glasses|pliers|stairs|trousers|jeans|tongs|headphones|goggles|lens|gas)"
-)
-_SINGULARS = (
-    (r"(?:people|persons)", "person"),
-    (r"(.*child)ren", r"\1"),
-    (r"(?!(?:speci|abdo|bitu|ra)men$)(.*)men", r"\1man"),
-    (r"(f|t|g)ee(t|th|se)", r"\1oo\2"),
-    (r"mice", "mouse"),
-    (r"(.*(?:shel|hal|lea|loa|scar))ves", r"\1f"),
-    (r"(.*kni)ves", r"\1fe"),
-    (r"(cook|mov|hood|smooth|brown|bean|vegg|(?:bow|neck|zip-)?t|p)ies", r"\1ie"),
-    (r"(.+)ies", r"\1y"),
-    (r"(.*(?:ss|x|ch|sh|^bus|lens|tomato|potato))es", r"\1"),
-    (rf"(?!{_UNCOUNTED}$)(.+)s", r"\1"),
-)
 
 
 def complete(plan: Plan, text: str) -> None:
@@ -82,16 +66,6 @@ def shortfall(plan: Plan, text: str) -> str:
     )
     lacks_relation = plan.intent in ("relation", "around") and not plan.relation
     return NO_THING if len(plan.targets) < least or is_unnamed or lacks_relation else ""
-
-
-def singular(name: str) -> str:
-    """Turns "cans of paint" into "can of paint". A word with no singular, such as "scissors", stays."""
-    head, of, rest = name.partition(" of ")
-    *others, noun = head.split(" ")
-    if not re.fullmatch(_UNCOUNTED, noun) or others[-1:] in (["wine"], ["drinking"]):
-        forms = (found.expand(form) for plural, form in _SINGULARS if (found := re.fullmatch(plural, noun)))
-        noun = next(forms, noun)
-    return " ".join([*others, noun]) + of + rest
 
 
 def _asking(plan: Plan, text: str) -> str:

@@ -1,20 +1,25 @@
-"""What a question asks for. A capable MLLM fills in these same classes, led by their descriptions."""
+"""What a request asks for. A capable MLLM fills in a `Draft`, led by these descriptions."""
 
 from __future__ import annotations
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
-
-from focusgraph_ros.models.tags import Intent
 
 FIRST, LAST, UNSAID = 1, -1, 0
 HERE = "here"
 MAX_TARGETS, MAX_ANCHORS = 26, 4
-PlanIntent = Intent | Literal["read", "relation", "around", "room", "correct", "watch", "unwatch"]
-UNSEARCHED = ("nearby", "summary", "changes", "rooms", "travelled", "stayed", "correct", "watch", "unwatch")
+Search = Literal[
+    "goal", "exists", "check", "describe", "read", "when", "times", "which", "which_not", "sequence", "count",
+    "list", "relation", "around", "distance", "direction", "size", "still", "moved", "room",
+]  # fmt: skip
+Review = Literal["nearby", "summary", "changes", "rooms", "travelled", "stayed", "whereabouts"]
+Turn = Literal["stop", "yes", "no", "other", "back"]  # these mean something only in a conversation
+Order = Literal["correct", "watch", "unwatch"]
+DraftIntent = Literal[Search, Review, Turn, "help", "open", "unsupported"]
+PlanIntent = Literal[DraftIntent, Order]
+Dimension = Literal["size", "height", "width", "length"]
 Relation = Literal["on", "under", "next to", "near", "in"]
 _PREPOSITIONS: dict[Relation, str] = {
     "on": "on top of|on|upon|atop",
@@ -31,8 +36,13 @@ _MORE_THAN_A_THING = (
 )
 
 
+def _require_all(schema: dict[str, Any]) -> None:
+    """A model that is held to a schema writes its keys in order, and can't go back to one that it skipped."""
+    schema["required"] = list(schema["properties"])
+
+
 class Part(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", json_schema_extra=_require_all)
 
 
 class Thing(Part):
@@ -87,6 +97,8 @@ class Target(Thing):
     """Another thing, if the one nearest to that is wanted."""
     outside: str = ""
     """A room that it must not be in."""
+    is_referent: bool = False
+    """Whether the request only points at it, with a word such as "it", "there" or "the red one"."""
 
     @property
     def label(self) -> str:
@@ -95,7 +107,9 @@ class Target(Thing):
     @property
     def is_specified(self) -> bool:
         """Whether it says what to look for, or which moment of the robot's own trip is meant."""
-        return bool(self.label or self.text or self.near or self.anchors or self.occurrence)
+        return bool(
+            self.label or self.text or self.near or self.anchors or self.occurrence or self.is_referent
+        )
 
     @property
     def landmarks(self) -> list[Anchor]:
@@ -107,34 +121,52 @@ class Target(Thing):
         return FIRST if any(anchor.relation == "after" for anchor in self.anchors) else LAST
 
 
-class Plan(Part):
-    intent: PlanIntent
+class Draft(Part):
+    intent: DraftIntent
     """goal: go to or locate things. when: the time of a sighting. times: how often a thing was seen.
     exists: whether it was seen. which: which of the targets was seen, or was seen first or last. which_not:
     which was not seen. sequence: whether the first target was seen before or after the second. check: a
     yes-or-no question about a thing. read: what is written on a thing. describe: any other question about a
     thing. nearby: what is around a place. summary: what was seen overall. count: how many of a thing there
     are. list: where all of them are. relation: whether the first target is in `relation` to the second.
-    around: what is in `relation` to the target. distance: from the robot to a thing, or between two. still:
-    whether a thing is still there. moved: whether it has moved. changes: what changed, in the target if there
-    is one. room: which room a thing is in, or with no target the robot. rooms: those visited. travelled: how
-    far the robot drove. stayed: how long it stayed at the target. correct: the speaker says what a picture
-    shows. watch: tell when a thing is next seen. unwatch: stop that. unsupported: anything else, such as a
-    remark, a greeting, an order to stop, turn or avoid, or a word like "it" that points at nothing."""
+    around: what is in `relation` to the target. distance: from the robot to a thing, or between two.
+    direction: which way a thing is. size: how big it is. still: whether a thing is still there. moved:
+    whether it has moved. changes: what changed, in the target if there is one. room: which room a thing is
+    in, or with no target the robot. rooms: those visited. travelled: how far the robot drove. stayed: how
+    long it stayed at the target. whereabouts: where the robot is. help: what it can do. stop: stop driving.
+    yes, no: a reply to an offer. other: not that one, but another. back: return to where it set out. open:
+    any other question about what the robot saw. unsupported: anything else, such as a remark, a greeting,
+    or an order to turn, carry or avoid."""
     targets: list[Target] = Field([], max_length=MAX_TARGETS)
     """The things to look for, in the order to visit them."""
+    time: str = ""
+    """The words that bound the time to search, in English, such as "yesterday after 5 pm"."""
     relation: Relation | None = None
     """For the intents relation and around."""
+    dimension: Dimension | None = None
+    """For the intent size."""
     asks_if_gone: bool = False
     """For still: whether yes means that the thing is gone."""
-    denies: bool = False
-    """For correct: whether the first target is what the picture does not show."""
+    is_of_past: bool = False
+    """For goal and room: whether it asks where a thing was, and not where it is."""
     confidence: float = Field(1.0, ge=0, le=1)
     """The probability that this plan is what the request means."""
-    may_drive: SkipJsonSchema[bool] = False  # whether the request asks to go there, or where it is
-    is_of_past: SkipJsonSchema[bool] = False  # whether it asks where a thing was, and not where it is
-    is_unique: SkipJsonSchema[bool] = False  # whether a correction says "the" or "my", and not "a"
-    reason: SkipJsonSchema[str] = ""  # for which it is unsupported
+
+
+class Plan(Draft):
+    """A draft, and what only the planner may decide."""
+
+    intent: PlanIntent  # type: ignore[assignment]
+    state: str = ""  # for check: the state that is asked about, such as "open"
+    opposite: str = ""  # of that state
+    is_either: bool = False  # "open or closed?", which yes does not answer
+    denies: bool = False  # for correct: whether the first target is what the picture does not show
+    is_unique: bool = False  # whether a correction says "the" or "my", and not "a"
+    may_drive: bool = False  # whether the request asks to go there, or where it is
+    offer: str = ""  # why a goal is only offered, as the first clause of the reply: "I can't bring things"
+    reason: str = ""  # for unsupported, and for open where no model takes it: one sentence
+    text: str = ""  # its own clause, where the request has several
+    then: list[Plan] = []  # the request's further questions
 
     @classmethod
     def declined(cls, reason: str) -> Plan:
@@ -142,7 +174,7 @@ class Plan(Part):
 
     @property
     def things_to_find(self) -> list[Target]:
-        return [] if self.intent in UNSEARCHED else self.targets
+        return self.targets if self.intent in get_args(Search) else []
 
     def shown(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)

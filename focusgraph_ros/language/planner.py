@@ -6,6 +6,9 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import get_args
 
 from pydantic import ValidationError
 
@@ -18,9 +21,11 @@ from focusgraph_ros.language.inscriptions import without_inscriptions
 from focusgraph_ros.language.kinds import kind_of
 from focusgraph_ros.language.negation import Affirmed, affirmed
 from focusgraph_ros.language.orders import order_in
+from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.places import is_told_apart, place_asked_for, tie_to_places
-from focusgraph_ros.language.plan import UNSEARCHED, Plan, Target
+from focusgraph_ros.language.plan import Draft, Plan, Search, Target
 from focusgraph_ros.language.purposes import things_for
+from focusgraph_ros.language.states import state_in
 from focusgraph_ros.language.tagged_plan import plan_of
 from focusgraph_ros.language.unanswered import why_unanswered
 from focusgraph_ros.models.hub import Models
@@ -52,7 +57,15 @@ ONE_PLACE = "I know one place by that name, and can't check the rest of what you
 
 
 def make_plan(question: Question, places: Sequence[str], models: Models, effort: Effort) -> Plan:
-    plan = understood(question, places, models, effort)
+    text = find_period(question.text, datetime.now())[1]
+    plan = understood(replace(question, text=text), places, models, effort)
+    if text != question.text:
+        plan.time = question.text
+    is_of_state = plan.intent in ("check", "describe") and plan.targets and not question.choices
+    state = state_in(text, plan.targets[0].name) if is_of_state else None
+    if state and (state.is_either or plan.intent == "check"):
+        plan.intent = "check"
+        plan.state, plan.opposite, plan.is_either = state.name, state.opposite, state.is_either
     return Plan.declined(reason) if (reason := why_unanswered(plan)) else plan
 
 
@@ -205,9 +218,13 @@ def _written_by_mllm(
     text: str, choices: Sequence[str], places: Sequence[str], models: Models, ticket: Ticket
 ) -> Plan:
     request = json.dumps({"request": text, "choices": choices, "known_places": places}, ensure_ascii=False)
-    reply = models.generate([PROMPT.format(request=request)], ticket, max_tokens=400, schema=Plan)
+    reply = models.generate([PROMPT.format(request=request)], ticket, max_tokens=800, schema=Draft)
     with suppress(ValidationError):
-        plan = Plan.model_validate_json(reply)
-        if plan.targets or plan.intent in (*UNSEARCHED, "room", "describe", "check", "unsupported"):
-            return plan.model_copy(update={"may_drive": False, "reason": ""})
+        plan = Plan(**dict(Draft.model_validate_json(reply)))
+        if (
+            plan.targets
+            or plan.intent not in get_args(Search)
+            or plan.intent in ("room", "describe", "check")
+        ):
+            return plan
     raise ModelError("The MLLM wrote no usable plan.")

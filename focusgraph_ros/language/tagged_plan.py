@@ -18,6 +18,7 @@ from focusgraph_ros.language.plan import (
     Anchor,
     Plan,
     Target,
+    Thing,
 )
 from focusgraph_ros.models.tags import RELATIONS, Phrase, Tagged
 
@@ -72,7 +73,9 @@ def _targets(request: Tagged, written: Mapping[int, Inscription]) -> list[Target
         if span.is_landmark:
             owner = parts[_owner(span, wanted)] if wanted else whereabouts
             [relation] = span.tags.intersection(RELATIONS)
-            anchor = Anchor.model_validate({**parts[span].model_dump(), "relation": relation})
+            anchor = Anchor.model_validate(
+                {**parts[span].model_dump(include=set(Thing.model_fields)), "relation": relation}
+            )
             owner.anchors = [*owner.anchors, anchor][:MAX_ANCHORS]
     return [parts[span] for span in _in_order(request, wanted)[:MAX_TARGETS]] or [whereabouts]
 

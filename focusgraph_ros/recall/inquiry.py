@@ -15,7 +15,7 @@ from focusgraph_ros.recall import queries
 from focusgraph_ros.recall.notes import noted_sightings
 from focusgraph_ros.recall.operators import Finding, choose
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.responder import Responder
+from focusgraph_ros.recall.responder import Responder, _Reply
 from focusgraph_ros.recall.things.answers import Asked
 from focusgraph_ros.recall.things.atlas import Atlas
 from focusgraph_ros.recall.things.choice import WITH_GOALS, chosen
@@ -85,9 +85,13 @@ class Inquiry:
         return replace(finding, instead=self._instead(query, until))
 
     def plan(self) -> tuple[Plan, Scope]:
-        scope, text = queries.scope_of(self._question, self._present)
         taught = [place.name for place in places.places(self._store)]
-        return make_plan(replace(self._question, text=text), taught, self._models, self._effort), scope
+        plan = make_plan(self._question, taught, self._models, self._effort)
+        scope, _ = queries.scope_of(replace(self._question, text=plan.time), self._present)
+        is_answered = plan.intent in ANSWERERS or hasattr(_Reply, f"_{plan.intent}")
+        if not is_answered or any(target.is_referent for target in plan.targets):
+            plan = Plan.declined(plan.reason or "I can't answer that.")
+        return plan, scope
 
     def query_for(self, thing: Thing, scope: Scope, intent: str, anchors: tuple[Finding, ...] = ()) -> Query:
         query = queries.query_for(thing, scope, anchors, self._store, self._present, self._question.picture)

@@ -165,8 +165,8 @@ def test_a_picture_is_what_a_request_points_at(models, text, intent):
 
 
 def test_a_capable_model_cannot_give_itself_leave_to_drive():
-    assert not written_by_mllm("Did you see the stairs?", "stairs", may_drive=True).may_drive
-    assert not written_by_mllm("别去楼梯那边", "stairs", may_drive=True).may_drive
+    assert not written_by_mllm("Did you see the stairs?", "stairs").may_drive
+    assert not written_by_mllm("别去楼梯那边", "stairs").may_drive
     assert written_by_mllm("Go to the stairs", "stairs", confidence=0.3).intent == "unsupported"
 
 

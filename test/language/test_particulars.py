@@ -9,7 +9,7 @@ from tours import real_tagger
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.ticket import Effort, Ticket
-from focusgraph_ros.language.particulars import ONE_AT_A_TIME, singular
+from focusgraph_ros.language.particulars import ONE_AT_A_TIME
 from focusgraph_ros.language.periods import find_period
 from focusgraph_ros.language.plan import Thing
 from focusgraph_ros.language.planner import understood
@@ -239,14 +239,3 @@ def test_a_capable_model_s_plan_is_held_to_the_same_rules(text, written, expecte
 )
 def test_a_setting_gives_its_relation(setting, placement):
     assert Thing(setting=setting).placement == placement
-
-
-def test_singulars():
-    plurals = "batteries, cans of paint, people, buses, cases, scissors, wine glasses, gas, knives, box"
-    expected = "battery, can of paint, person, bus, case, scissors, wine glass, gas, knife, box"
-    assert ", ".join(map(singular, plurals.split(", "))) == expected
-    plurals = ["smoothies", "brownies", "skis", "taxis", "menus", "chassis"]
-    assert list(map(singular, plurals)) == ["smoothie", "brownie", "ski", "taxi", "menu", "chassis"]
-    plurals = "women, snowmen, cameramen, specimen, specimens, ramen, schoolchildren, feet, geese, teeth"
-    expected = "woman, snowman, cameraman, specimen, specimen, ramen, schoolchild, foot, goose, tooth"
-    assert ", ".join(map(singular, plurals.split(", "))) == expected
