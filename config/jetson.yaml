@@ -3,5 +3,4 @@
   ros__parameters:
     models.profile: gpu
     models.gpu_memory_gb: 8.0
-    models.threads: 2
     retention.max_size_gb: 20.0

@@ -1,5 +1,6 @@
 """An OpenAI-compatible server on loopback that misbehaves on demand."""
 
+import base64
 import json
 import select
 import socket
@@ -9,8 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from fakes import FakeModels
+import cv2
+import numpy as np
+from fakes import FakeModels, colours_in
 
+from focusgraph_ros.models.backends.tethered_mllm import SIGHT_QUESTION
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings.models import ModelSettings
 
@@ -31,20 +35,28 @@ def thinks(**message):
     return Response({"choices": [{"message": message, "finish_reason": "length"}]})
 
 
+def pictures_in(body):
+    urls = [part["image_url"]["url"] for part in body["messages"][0]["content"] if "image_url" in part]
+    return [cv2.imdecode(np.frombuffer(base64.b64decode(url.split(",")[1]), np.uint8), 1) for url in urls]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`respond` turns a request's JSON into a `Response`. It can wait on `stopping` to be slow."""
+    """`respond` turns a request's JSON into a `Response`. It can wait on `stopping` to be slow.
+
+    While it `sees`, it passes the check of its sight by itself, and keeps no record of that.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.models = ["served-7B"]
         self.respond = lambda body: says("Fine.")
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.sees = [], [], True
         self.stopping, self.handled = threading.Event(), threading.local()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -74,6 +86,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.sees and SIGHT_QUESTION in str(body):
+            self._send(Response({"choices": [{"message": {"content": colours_in(pictures_in(body))[0]}}]}))
+            return
         self.server.requests.append(body)
         self.server.keys.append(self.headers["Authorization"])
         self.server.handled.connection = self.connection

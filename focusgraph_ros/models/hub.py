@@ -9,6 +9,7 @@ import string
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -36,6 +37,7 @@ from focusgraph_ros.models.interfaces import (
     Writing,
 )
 from focusgraph_ros.models.scheduler import Scheduler
+from focusgraph_ros.models.schemas import json_schema
 from focusgraph_ros.models.tags import Tagged
 from focusgraph_ros.settings.models import ModelSettings
 
@@ -61,6 +63,7 @@ class Models:
         self._loaded: dict[tuple[str, str], Any] = {}
         self._load_failures: dict[tuple[str, str], tuple[float, str]] = {}
         self._mllm_error = ""
+        self._loads_ahead = False
         atexit.register(self.close)
 
     @property
@@ -77,6 +80,14 @@ class Models:
         return self.settings.mllm if self.is_tethered else profiles.mllm_name(self.settings)
 
     @property
+    def has_logprobs(self) -> bool:
+        """Whether `choose` measures its odds. A server shows that only by choosing, so ask afterwards.
+
+        Otherwise the option that the model names gets `STATED_CHOICE`, and the others share the rest.
+        """
+        return not self._tethered or self._tethered.has_logprobs
+
+    @property
     def clips_at_once(self) -> int:
         """How many clips are best captioned together."""
         return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else AT_ONCE
@@ -88,7 +99,23 @@ class Models:
 
     def load(self, ticket: Ticket | None = None) -> None:
         """Load every local model now, so that the first question needn't."""
-        ticket = ticket or Ticket(Priority.EMBEDDING)
+        self._loads_ahead = True
+        self._load_all(ticket or Ticket(Priority.EMBEDDING))
+
+    def prepare(self, ticket: Ticket) -> None:
+        """Before a question: an MLLM on torch can take minutes to load, so the deadline waits for that.
+
+        Not after `load`, since a caller of the nodes gives up at its own time.
+        """
+        if self._loads_ahead or self.is_tethered or _MLLM in self._loaded:
+            return
+        started = time.monotonic()
+        with suppress(ModelError):  # it is for the call that needs the model to report
+            if not backends.backend_for("mllm", self.mllm_name, self.settings).only:
+                self._load_all(Ticket(cancelled=ticket.cancelled))
+        ticket.deadline += time.monotonic() - started
+
+    def _load_all(self, ticket: Ticket) -> None:
         self._encoder("pictures", self.settings.embedder, ticket)
         self._encoder("sentences", self.settings.sentence_embedder, ticket)
         self._tagger(ticket)
@@ -123,8 +150,10 @@ class Models:
     def generate_each(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
         """A reply to each prompt, written as one batch."""
         if writing.schema:
-            shape = json.dumps(writing.schema.model_json_schema(), separators=(",", ":"))
-            prompts = [[*prompt, f"\nReply with JSON alone, to this schema: {shape}"] for prompt in prompts]
+            shape = json.dumps(json_schema(writing.schema), separators=(",", ":"))
+            prompts = [
+                [*prompt, f"\nReply with one line of JSON, to this schema: {shape}"] for prompt in prompts
+            ]
         replies = self._ask(lambda mllm: mllm.generate(prompts, writing, ticket), ticket)
         return [_without_fence(reply) for reply in replies] if writing.schema else replies
 

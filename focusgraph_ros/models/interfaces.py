@@ -20,6 +20,8 @@ from focusgraph_ros.models.tags import Tagged
 
 Prompt = Sequence[str | Picture]
 LONGEST_SIDE = 672  # pixels: about 430 tokens of Qwen2.5-VL at 4:3
+STATED_CHOICE = 0.9  # the probability given to a choice that comes as text alone
+THOUGHTS = re.compile(r"(?s)\A(.*</think>|\s*<think>.*)")  # where they are left in a reply
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Z_]{3,}\])")
 
 
@@ -27,13 +29,14 @@ _CONTROL_TOKEN = re.compile(r"<(?=[^\s<>]+>)|\[(?=/?[A-Z_]{3,}\])")
 class Writing:
     """How a reply is to be written."""
 
-    max_tokens: int
+    max_tokens: int  # with a schema: of JSON on one line, with every key
     schema: type[BaseModel] | None = None  # enforced where the model's server can
     opening: str = ""  # words that a local model's reply is made to start with
 
 
 class Mllm(Protocol):
     name: str
+    has_logprobs: bool  # whether its choices are measured, and not read from its words
 
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]: ...
 

@@ -1,18 +1,22 @@
-"""Which models run where, and in which precision. torch is imported only where the answer depends on it."""
+"""Which models run where, in which precision and on how many threads."""
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.core.ticket import Priority
+from focusgraph_ros.models import devices
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.settings.models import ModelSettings
+
+log = logging.getLogger(__name__)
 
 CPU_EMBEDDER = "google/siglip2-base-patch16-224"
 CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
@@ -25,21 +29,13 @@ GPU_MLLMS = (
 )
 GPU_SHARE = 0.85  # of the GPU's memory, where no budget is set
 MOST_THREADS = 8
-# Of NVIDIA's driver on a PC, a Jetson and WSL, and of AMD's. Without any, torch need not be loaded and asked.
-GPU_FILES = (
-    "/dev/nvidiactl",
-    "/proc/driver/nvidia",
-    "/etc/nv_tegra_release",
-    "/dev/nvmap",
-    "/dev/dxg",
-    "/dev/kfd",
-)
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: Literal["cpu", "cuda"]
     dtype: Any  # a torch.dtype
+    threads: int = 0  # as in the settings
 
 
 def is_tethered(settings: ModelSettings) -> bool:
@@ -50,15 +46,14 @@ def is_tethered(settings: ModelSettings) -> bool:
 
 def device(settings: ModelSettings) -> Literal["cpu", "cuda"]:
     """Where the models on the robot run."""
-    if settings.profile == "cpu":
+    if settings.profile == "cpu" or not (settings.profile == "gpu" or devices.may_have_gpu()):
         return "cpu"
-    may_have_gpu = settings.profile == "gpu" or any(Path(file).exists() for file in GPU_FILES)
-    if may_have_gpu and _torch().cuda.is_available():
+    if not (fault := devices.cuda_fault()):
         return "cuda"
     if settings.profile == "gpu":
-        raise ModelUnavailableError(
-            "The gpu profile needs CUDA and torch finds none; set models.profile=cpu."
-        )
+        raise ModelUnavailableError(f"The gpu profile needs CUDA, but {fault}. Or set models.profile=cpu.")
+    if devices.has_nvidia_gpu():
+        _warn_once(f"The GPU goes unused, because {fault}.")
     return "cpu"
 
 
@@ -67,7 +62,7 @@ def mllm_name(settings: ModelSettings) -> str:
         return settings.mllm
     if device(settings) == "cpu":
         return CPU_MLLM
-    total_gb = _torch().cuda.get_device_properties(0).total_memory / 1e9
+    total_gb = devices.torch().cuda.get_device_properties(0).total_memory / 1e9
     budget_gb = min(settings.gpu_memory_gb or GPU_SHARE * total_gb, total_gb)
     return next(name for name, needed_gb in GPU_MLLMS if needed_gb <= budget_gb)
 
@@ -85,27 +80,22 @@ def default_threads(cores: int) -> int:
     return min(max(cores // 2, 2), cores, MOST_THREADS)
 
 
-def threads(settings: ModelSettings) -> int:
-    return settings.threads or default_threads(len(os.sched_getaffinity(0)))
+def threads(setting: int, priority: Priority) -> int:
+    """Unless it is set, only a question gets more than one."""
+    return setting or (default_threads(len(os.sched_getaffinity(0))) if priority is Priority.QUESTION else 1)
 
 
 def hardware(settings: ModelSettings) -> Hardware:
     """Set torch up. Call this before importing anything else that imports torch."""
-    torch = _torch()
-    if torch.get_num_threads() != threads(settings):
-        torch.set_num_threads(threads(settings))
+    torch = devices.torch()
+    torch.set_num_threads(threads(settings.threads, Priority.QUESTION))
     if device(settings) == "cuda":
         has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16)
+        return Hardware("cuda", torch.bfloat16 if has_bf16 else torch.float16, settings.threads)
     has_bf16 = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return Hardware("cpu", torch.bfloat16 if has_bf16 else torch.float32)
+    return Hardware("cpu", torch.bfloat16 if has_bf16 else torch.float32, settings.threads)
 
 
 @cache
-def _torch() -> Any:
-    # OpenMP reads this once, as torch loads. Its threads would otherwise spin while they wait for each other,
-    # which makes the models several times slower as soon as another process wants a core.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    import torch
-
-    return torch
+def _warn_once(message: str) -> None:
+    log.warning(message)

@@ -8,12 +8,14 @@ that hangs can't keep a caller past its deadline.
 from __future__ import annotations
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from focusgraph_ros.core.errors import CancelledError, FocusGraphError, ModelError
@@ -48,7 +50,21 @@ class _Job:
 
 
 class _Worker(threading.Thread):
-    ticket: Ticket
+    """It is kept for later jobs: torch makes cuDNN plans for each thread, and never frees them."""
+
+    def __init__(self) -> None:
+        super().__init__(name="model job", daemon=True)
+        self.ticket = Ticket()
+        self.tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.start()
+
+    def run(self) -> None:
+        while True:
+            self.tasks.get()()
+
+
+_IDLE: list[_Worker] = []  # the last to finish is the next to work, so that few get such plans
+os.register_at_fork(after_in_child=_IDLE.clear)
 
 
 def running_ticket() -> Ticket:
@@ -77,9 +93,11 @@ class Scheduler:
             return work()
         job = _Job(ticket, math.inf if may_be_silent else self.hang_s)
         self._admit(job)
-        worker = _Worker(target=self._work, args=(job, work), name="model job", daemon=True)
-        worker.ticket = ticket
-        worker.start()
+        try:
+            worker = _IDLE.pop()
+        except IndexError:
+            worker = _Worker()
+        worker.tasks.put(partial(self._work, worker, job, work))
         try:
             while not wait([job.result], _POLL_S).done:
                 self._check(job)
@@ -109,7 +127,8 @@ class Scheduler:
                 raise ModelUnavailableError("The models hang again and again; restart this process.")
             self._jobs.append(job)
 
-    def _work(self, job: _Job, work: Callable[[], Any]) -> None:
+    def _work(self, worker: _Worker, job: _Job, work: Callable[[], Any]) -> None:
+        worker.ticket = job.ticket
         job.ticket.turns[threading.get_ident()] = partial(self._take_turn, job)
         result, failure = None, None
         try:
@@ -118,13 +137,14 @@ class Scheduler:
         except FocusGraphError as error:
             failure = error.with_traceback(None)  # whose frames would keep the job's tensors alive
         except Exception as error:
-            failure = _explained(error)
+            failure = ModelError(f"The model failed: {cause(error)}.")
         del job.ticket.turns[threading.get_ident()]
         with self._changed:
             self._jobs.remove(job)
             if job.ticket.priority is Priority.QUESTION:
                 self._backlog_resumes_at = time.monotonic() + self.linger_s
             self._changed.notify_all()
+        _IDLE.append(worker)
         if failure:
             job.result.set_exception(failure)
         else:
@@ -164,9 +184,3 @@ class Scheduler:
         waiting.sort(key=lambda other: (other.ticket.priority, other.ticket.deadline))
         free_turns = self._turns - (len(live) - len(waiting))
         return waiting.index(job) < free_turns and not self._is_outranked(job)
-
-
-def _explained(error: Exception) -> ModelError:
-    if isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "allocate memory")):
-        return ModelError("The model ran out of memory; free some, or set models.mllm to a smaller model.")
-    return ModelError(f"The model failed: {cause(error)}.")

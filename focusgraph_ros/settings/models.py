@@ -23,6 +23,6 @@ class ModelSettings(Group):
     url: str = ""
     """An OpenAI-compatible server, such as `http://host:8000/v1`. Its key is `FOCUSGRAPH_API_KEY`."""
     threads: int = Field(0, ge=0, le=256)
-    """CPU threads for the models. 0: chosen from the number of cores."""
+    """CPU threads for the models. 0: one for background work, and half the cores for a question."""
     gpu_memory_gb: float = Field(0.0, ge=0)
     """The GPU memory within which the `gpu` profile picks its MLLM. 0: 85% of the GPU's."""

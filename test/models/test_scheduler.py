@@ -157,6 +157,7 @@ def test_hung_jobs_without_a_deadline_fail_and_do_not_pile_up(queue, gate):
     [
         (MemoryError(), ModelError, "ran out of memory"),
         (RuntimeError("CUDA out of memory. Tried to allocate"), ModelError, "ran out of memory"),
+        (RuntimeError("NVML_SUCCESS == r INTERNAL ASSERT FAILED at"), ModelError, "ran out of memory"),
         (ValueError("two\nlines"), ModelError, "failed: two lines"),
         (InputError("As it is."), InputError, "As it is."),
     ],
@@ -183,6 +184,15 @@ def test_no_more_jobs_run_at_once_than_there_are_turns(pool, turns):
         return count
 
     assert max(pool.map(lambda _: queue.run(job, Ticket()), range(18))) == turns
+
+
+def test_job_after_job_runs_on_one_thread_with_its_own_ticket(queue):
+    tickets = [Ticket(priority) for priority in [*Priority] * 10]
+
+    seen = [queue.run(lambda: (threading.current_thread(), running_ticket()), ticket) for ticket in tickets]
+
+    assert len({thread for thread, _ in seen}) == 1
+    assert all(used is given for (_, used), given in zip(seen, tickets, strict=True))
 
 
 def test_a_job_can_call_a_model_itself(queue):

@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from focusgraph_ros.models import profiles
+from focusgraph_ros.models import devices, profiles
 from focusgraph_ros.settings.models import ModelSettings
 
 
@@ -18,8 +18,14 @@ class Backend(NamedTuple):
     only: str = ""  # the one model that it can run, if it can't run any
 
 
+def _threads(settings: ModelSettings) -> int:
+    """For a model on ONNX Runtime. 0 leaves it to each job's priority."""
+    devices.check_onnx_runtime()
+    return settings.threads
+
+
 def _for_cpu(role: str, path: str, name: str) -> Backend:
-    return Backend(role, path, profiles.threads, lambda settings: profiles.device(settings) == "cpu", name)
+    return Backend(role, path, _threads, lambda settings: profiles.device(settings) == "cpu", name)
 
 
 BACKENDS = (
@@ -30,15 +36,19 @@ BACKENDS = (
     Backend("mllm", "backends.local_mllm:LocalMllm"),
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
-    Backend("writing", "backends.ocr:RapidOcr", profiles.threads),
-    Backend("requests", "tagger:RequestTagger", profiles.threads),
+    Backend("writing", "backends.ocr:RapidOcr", lambda settings: _threads(settings) or 1),
+    Backend("requests", "tagger:RequestTagger", _threads),
 )
+
+
+def backend_for(role: str, name: str, settings: ModelSettings) -> Backend:
+    return next(
+        row for row in BACKENDS if row.role == role and row.only in ("", name) and row.suits(settings)
+    )
 
 
 def load(role: str, name: str, settings: ModelSettings) -> Any:
     """The model, on the first back end for its role and name that suits the settings."""
-    backend = next(
-        row for row in BACKENDS if row.role == role and row.only in ("", name) and row.suits(settings)
-    )
+    backend = backend_for(role, name, settings)
     place = backend.place(settings)  # first, since torch must be set up before it is imported
     return pkgutil.resolve_name(f"focusgraph_ros.models.{backend.path}")(name, place)

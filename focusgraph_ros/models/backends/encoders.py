@@ -44,11 +44,11 @@ class DualEncoder:
         self._phrases = Remembered(self._encode_phrases)
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
-        with inference(self.model, ticket):
+        with inference(self.model, self.hardware, ticket):
             return in_batches(self._encode_pictures, pictures, PICTURES_AT_ONCE[self.hardware.device])
 
     def phrases(self, texts: Sequence[str], ticket: Ticket) -> Vectors:
-        with inference(self.model, ticket):
+        with inference(self.model, self.hardware, ticket):
             return self._phrases(texts)
 
     def _encode_pictures(self, pictures: Sequence[Picture]) -> Vectors:
@@ -114,10 +114,11 @@ class MeanPooledEncoder:
         with loading(name):
             self.model = network(AutoModel, name, hardware)
             self.tokenizer = pretrained(AutoTokenizer, name)
+        self.hardware = hardware
         self._sentences = Remembered(self._encode)
 
     def sentences(self, texts: Sequence[str], ticket: Ticket | None = None) -> Vectors:
-        with inference(self.model, ticket or running_ticket()):
+        with inference(self.model, self.hardware, ticket or running_ticket()):
             return self._sentences(texts)
 
     def _encode(self, texts: Sequence[str]) -> Vectors:

@@ -18,16 +18,21 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.models.backends.grammar import SchemaMask, vocabulary_of
 from focusgraph_ros.models.backends.labels import first_tokens
 from focusgraph_ros.models.backends.networks import inference, loading, network, pretrained
-from focusgraph_ros.models.backends.schemas import SchemaMask, vocabulary_of
-from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
+from focusgraph_ros.models.faults import ModelUnavailableError
+from focusgraph_ros.models.interfaces import THOUGHTS, Prompt, Writing, as_text, fitted
 from focusgraph_ros.models.profiles import Hardware
 
 REMEMBERED_PICTURES = 256  # at about 120 kB each
+LEAST_SHARE = 0.01  # of the first token's probability. With less on the labels, their odds are noise.
+_REMEDY = "set models.mllm to an instruct model, which does not think first"
 
 
 class LocalMllm:
+    has_logprobs = True
+
     def __init__(self, name: str, hardware: Hardware) -> None:
         self.name = name
         self.hardware = hardware
@@ -35,6 +40,8 @@ class LocalMllm:
             self.model = network(AutoModelForImageTextToText, name, hardware)
             self.processor = pretrained(AutoProcessor, name)
             self.tokenizer = self.processor.tokenizer
+        if self._chat([""], "").rstrip().endswith("<think>"):
+            raise ModelUnavailableError(f"{name} begins every reply by thinking; {_REMEDY}.")
         self.tokenizer.padding_side = "left"
         self._is_smolvlm = self.model.config.model_type == "smolvlm"
         self._features: LRUCache[bytes, torch.Tensor] = LRUCache(REMEMBERED_PICTURES)
@@ -43,7 +50,7 @@ class LocalMllm:
             images.do_image_splitting, images.size.longest_edge = False, images.max_image_size["longest_edge"]
 
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
-        with inference(self.model, ticket):
+        with inference(self.model, self.hardware, ticket):
             inputs, pad = self._inputs(prompts, writing.opening, ticket), self.tokenizer.pad_token_id
             held = [SchemaMask(writing.schema, self._vocabulary, len(prompts))] if writing.schema else []
             output = self.model.generate(
@@ -56,15 +63,20 @@ class LocalMllm:
         written = output[:, inputs["input_ids"].shape[1] :]
         ticket.tokens += int((written != pad).sum())
         replies = self.tokenizer.batch_decode(written, skip_special_tokens=True)
-        return [(writing.opening + reply).strip() for reply in replies]
+        texts = [THOUGHTS.sub("", writing.opening + reply).strip() for reply in replies]
+        if any(THOUGHTS.match(reply) and not text for reply, text in zip(replies, texts, strict=True)):
+            raise ModelError(f"{self.name} spent its {writing.max_tokens} tokens on thinking; {_REMEDY}.")
+        return texts
 
     def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
-        with inference(self.model, ticket):
+        with inference(self.model, self.hardware, ticket):
             output = self.model(**self._inputs([prompt], "", ticket), use_cache=False, logits_to_keep=1)
         logits = output.logits[0, -1].double()
         scores = torch.stack([logits[self._first_tokens(label)].logsumexp(0) for label in labels])
         if not scores.isfinite().all():
             raise ArithmeticError("its logits are not finite")
+        if (scores.logsumexp(0) - logits.logsumexp(0)).exp() < LEAST_SHARE:
+            raise ModelError(f"{self.name} chose none of the options; {_REMEDY}.")
         return scores.softmax(0).cpu().numpy()
 
     @cached_property
@@ -110,7 +122,7 @@ class LocalMllm:
             {"type": "text", "text": as_text(p)} if isinstance(p, str) else {"type": "image"} for p in prompt
         ]
         chat = self.processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True
+            [{"role": "user", "content": content}], add_generation_prompt=True, enable_thinking=False
         )
         return chat + (" " if opening and not chat[-1].isspace() else "") + opening
 

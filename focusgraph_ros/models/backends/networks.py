@@ -16,7 +16,7 @@ from torch import nn
 from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends import files
-from focusgraph_ros.models.profiles import Hardware
+from focusgraph_ros.models.profiles import Hardware, threads
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def network(kind: Any, name: str, hardware: Hardware) -> Any:
 
 
 @contextmanager
-def inference(model: Any, ticket: Ticket) -> Iterator[None]:
+def inference(model: Any, hardware: Hardware, ticket: Ticket) -> Iterator[None]:
     """Inside, this thread reaches the ticket's checkpoint before each of the model's layers."""
     thread = threading.get_ident()
 
@@ -68,6 +68,8 @@ def inference(model: Any, ticket: Ticket) -> Iterator[None]:
             ticket.checkpoint()
 
     with torch.inference_mode(), ExitStack() as hooks:
+        hooks.callback(torch.set_num_threads, torch.get_num_threads())  # OpenMP's count is this thread's own
+        torch.set_num_threads(threads(hardware.threads, ticket.priority))
         for stack in model.modules():
             for layer in stack if isinstance(stack, nn.ModuleList) else ():
                 hooks.enter_context(layer.register_forward_pre_hook(checkpoint))

@@ -77,17 +77,17 @@ class Server:
                 )
             return [shape.model_validate_json(replies[index]) for index in range(len(bodies))]
         except _TooLongError:
-            raise self._unavailable(f"sent a reply of over {LONGEST_REPLY_MB} MB; check models.url") from None
+            raise self.unavailable(f"sent a reply of over {LONGEST_REPLY_MB} MB; check models.url") from None
         except asyncio.TimeoutError:
-            raise self._unavailable(f"gave no reply within {timeout_s:.1f} s; check its load") from None
+            raise self.unavailable(f"gave no reply within {timeout_s:.1f} s; check its load") from None
         except ValidationError:
-            raise self._unavailable(
+            raise self.unavailable(
                 "does not reply as an OpenAI-compatible server; check models.url"
             ) from None
         except httpx.HTTPStatusError as error:
             raise self._failure(error.response) from None
         except httpx.HTTPError as error:
-            raise self._unavailable(f"can't be reached ({self._quoted(error)}); check that it runs") from None
+            raise self.unavailable(f"can't be reached ({self._quoted(error)}); check that it runs") from None
 
     async def _send_all(
         self, path: str, bodies: Sequence[Any], replies: dict[int, bytes], timeout_s: float
@@ -109,18 +109,19 @@ class Server:
 
     def _failure(self, response: httpx.Response) -> ModelError:
         status = response.status_code
-        if status in (401, 403):  # such a reply may quote part of the key
-            return self._unavailable(f"refuses access (HTTP {status}); check {KEY_VARIABLE}")
+        is_of_field = status == 403 and "logprobs" in response.text  # OpenAI's way to refuse them
+        if status in (401, 403) and not is_of_field:  # such a reply may quote part of the key
+            return self.unavailable(f"refuses access (HTTP {status}); check {KEY_VARIABLE}")
         if status == 429:
-            return self._unavailable("limits the rate of requests (HTTP 429); wait", _retry_after_s(response))
+            return self.unavailable("limits the rate of requests (HTTP 429); wait", _retry_after_s(response))
         said = f"replied HTTP {status} ({self._quoted(response.text)})"
-        if status in (400, 413, 422, 500):
+        if status in (400, 403, 413, 422, 500):
             refusal = RefusedError(f"The model server at {self.address} {said}.")
             refusal.words = frozenset(re.findall(r"\w+", response.text))
             return refusal
-        return self._unavailable(f"{said}; check it, models.url and models.mllm", _retry_after_s(response))
+        return self.unavailable(f"{said}; check it, models.url and models.mllm", _retry_after_s(response))
 
-    def _unavailable(self, why: str, rest_s: float = 0.0) -> ModelUnavailableError:
+    def unavailable(self, why: str, rest_s: float = 0.0) -> ModelUnavailableError:
         self._outage = f"The model server at {self.address} {why}."
         self._rests_until = time.monotonic() + min(max(rest_s, REST_S), LONGEST_REST_S)
         return ModelUnavailableError(self._outage)

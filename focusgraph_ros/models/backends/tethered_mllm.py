@@ -20,13 +20,17 @@ from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.backends.server import RefusedError, Server
 from focusgraph_ros.models.faults import ModelUnavailableError, cause
-from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
+from focusgraph_ros.models.interfaces import STATED_CHOICE, THOUGHTS, Prompt, Writing, as_text, fitted
+from focusgraph_ros.models.schemas import json_schema
 
 log = logging.getLogger(__name__)
 
 JPEG_QUALITY = 90
 TOP_LOGPROBS = 20
-STATED_CHOICE = 0.9  # the probability given to a choice that comes as text alone
+FEWEST_TOKENS = 16  # OpenAI's Responses API, to which gateways pass a request, refuses a lower limit
+INDENTING = 3  # JSON takes up to this many times the tokens, since a server may lay it out as it likes
+SIGHT_QUESTION = "Which colour fills this picture? Answer in one word."
+SIGHT_COLOURS = {"red": (0, 0, 255), "blue": (255, 0, 0)}
 MOST_TOKENS = 1_000_000  # a request that is said to have cost more is not counted
 # Ollama reads the first. vLLM and llama.cpp read both, and their older releases the second.
 _NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
@@ -34,7 +38,6 @@ _LOGPROBS = {"logprobs", "top_logprobs"}
 # What is given up, in turn, when a server refuses a request without naming a field.
 _SUSPECTS = (set(_NO_THINKING), {"response_format", *_LOGPROBS})
 _OPTIONAL_FIELDS = {"temperature", "max_tokens"}.union(*_SUSPECTS)
-_THOUGHTS = re.compile(r"(?s)\A(.*</think>|\s*<think>.*)")  # from a server that leaves them in the reply
 _LEAD_IN = re.compile(r"(?i)\W*((the )?answer( is)?\W*)?")
 
 
@@ -63,11 +66,11 @@ class _Choice(BaseModel):
 
     @property
     def text(self) -> str:
-        return _THOUGHTS.sub("", self.message.content or "").strip()
+        return THOUGHTS.sub("", self.message.content or "").strip()
 
     @property
     def has_thoughts(self) -> bool:
-        return bool(self.message.reasoning or _THOUGHTS.match(self.message.content or ""))
+        return bool(self.message.reasoning or THOUGHTS.match(self.message.content or ""))
 
 
 class _Usage(BaseModel):
@@ -95,30 +98,55 @@ class _Listing(BaseModel):
 class TetheredMllm:
     def __init__(self, name: str, url: str) -> None:
         self.name, self.server = name, Server(url)  # an empty name is asked of the server at the first call
-        self._refused: set[str] = set()
+        self.has_logprobs = self._sees = False
+        # By the schema's name, since a server that refuses one schema may take another.
+        self._refused: dict[str, set[str]] = defaultdict(set)
 
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]:
-        fields: dict[str, Any] = {"max_tokens": writing.max_tokens}
+        limit = max(writing.max_tokens * (INDENTING if writing.schema else 1), FEWEST_TOKENS)
+        fields: dict[str, Any] = {"max_tokens": limit}
         if writing.schema:
-            schema = {"name": writing.schema.__name__, "schema": writing.schema.model_json_schema()}
+            schema = {"name": writing.schema.__name__, "schema": json_schema(writing.schema)}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-        replies = self._complete(prompts, fields, ticket)
+        replies = self._ask(prompts, fields, ticket)
         if writing.schema and any(reply.finish_reason == "length" for reply in replies):
-            log.warning(
-                "%s's JSON was cut short, at %d tokens or a full context.", self.name, writing.max_tokens
-            )
+            log.warning("%s's JSON was cut short, at %d tokens or a full context.", self.name, limit)
         return [reply.text for reply in replies]
 
     def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
         prompt = [*prompt, f"\nReply with just one of these: {', '.join(labels)}."]
-        fields = {"max_tokens": 12, "logprobs": True, "top_logprobs": TOP_LOGPROBS}
-        (reply,) = self._complete([prompt], fields, ticket)
+        fields = {"max_tokens": FEWEST_TOKENS, "logprobs": True, "top_logprobs": TOP_LOGPROBS}
+        (reply,) = self._ask([prompt], fields, ticket)
         weights = _from_logprobs(reply, labels)
+        self.has_logprobs |= weights is not None
         if weights is None:
             weights = _from_text(reply, labels)
         if weights is None:
             raise ModelError(f"{self.server.address} chose none of the options; check the model {self.name}.")
         return weights / weights.sum()
+
+    def _ask(self, prompts: Sequence[Prompt], fields: dict[str, Any], ticket: Ticket) -> list[_Choice]:
+        try:
+            if not self._sees and any(not isinstance(part, str) for prompt in prompts for part in prompt):
+                self._check_sight(ticket)
+            return self._complete(prompts, fields, ticket)
+        except ModelUnavailableError:
+            self._sees = False  # it may come back with another model
+            raise
+
+    def _check_sight(self, ticket: Ticket) -> None:
+        """Some servers drop pictures without an error. Their model can guess one colour, but not two."""
+        prompts: list[Prompt] = [
+            [np.full((224, 224, 3), bgr, np.uint8), SIGHT_QUESTION] for bgr in SIGHT_COLOURS.values()
+        ]
+        replies = self._complete(prompts, {"max_tokens": 2 * FEWEST_TOKENS}, ticket)
+        for colour, reply in zip(SIGHT_COLOURS, replies, strict=True):
+            if SIGHT_COLOURS.keys() & re.findall(r"\w+", reply.text.lower()) != {colour}:
+                raise self.server.unavailable(
+                    f"does not see pictures: {self.name} did not call a {colour} one {colour}; "
+                    "serve a vision model, with its projector"
+                )
+        self._sees = True
 
     def _only_model(self, ticket: Ticket) -> str:
         (listing,) = self.server.ask("models", [None], _Listing, ticket)
@@ -134,7 +162,9 @@ class TetheredMllm:
         """A server that refuses an optional field is asked without it, then and from then on."""
         self.name = self.name or self._only_model(ticket)
         messages = [[{"role": "user", "content": [_part(part) for part in prompt]}] for prompt in prompts]
-        fields, refused = {"temperature": 0, **_NO_THINKING, **fields}, self._refused
+        fields = {"temperature": 0, **_NO_THINKING, **fields}
+        kind = fields["response_format"]["json_schema"]["name"] if "response_format" in fields else ""
+        refused = self._refused[""] | self._refused[kind]
         while True:
             kept = {name: value for name, value in fields.items() if name not in refused}
             if "max_tokens" in refused:  # never both, and not this first: Ollama would ignore it
@@ -150,7 +180,7 @@ class TetheredMllm:
                 if not (suspects := next(filter(None, (kept.keys() & s for s in (named, *_SUSPECTS))), None)):
                     raise
                 refused = refused | suspects
-        self._refused = refused
+        self._refused[kind] = refused
         ticket.tokens += sum(completion.tokens for completion in completions)
         return [self._checked(completion.choices[0], fields["max_tokens"]) for completion in completions]
 
@@ -158,7 +188,7 @@ class TetheredMllm:
         if not reply.text and reply.finish_reason == "content_filter":
             raise ModelError(f"The content filter of {self.server.address} withheld the reply.")
         if not reply.text and (reply.has_thoughts or reply.finish_reason == "length"):
-            self._refused = self._refused - _NO_THINKING.keys()  # a passing fault can look like a refusal
+            self._refused.clear()  # a passing fault can look like a refusal
             raise ModelError(
                 f"The model {self.name} spent its {max_tokens} tokens on thinking, and gave no reply; "
                 "turn thinking off on the server, or set models.mllm to an instruct model."

@@ -7,12 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from focusgraph_ros.core.errors import FocusGraphError
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.models import downloads, profiles
+from focusgraph_ros.models import devices, downloads, profiles
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import DISCOVERY_S, call, command_node, spin_for
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
     from focusgraph_ros.nodes.camera import CameraFeed
 
-NVIDIA_DRIVER_FILES = (Path("/proc/driver/nvidia/version"), Path("/etc/nv_tegra_release"))
 SERVER_TIMEOUT_S = 30.0
 REPLY_S = 5.0
 TOLERATED_LOSS = 0.01
@@ -224,8 +224,9 @@ def server(settings: ModelSettings) -> Finding:
         if not profiles.is_tethered(settings):
             return Finding("server", f"The {settings.profile} profile does not use models.url.")
         with closing(Models(settings)) as models:
-            models.generate(["Say OK."], Ticket.within(SERVER_TIMEOUT_S), max_tokens=2)
-            return Finding("server", f"{models.mllm_name} replies.")
+            picture = np.zeros((224, 224, 3), np.uint8)  # before the first one, its sight is checked
+            models.generate([picture, "Say OK."], Ticket.within(SERVER_TIMEOUT_S), max_tokens=2)
+            return Finding("server", f"{models.mllm_name} replies, and sees pictures.")
     except FocusGraphError as error:
         return Finding("server", str(error), "Check models.url and models.mllm.")
 
@@ -233,15 +234,9 @@ def server(settings: ModelSettings) -> Finding:
 def gpu(settings: ModelSettings) -> Finding:
     if settings.profile == "cpu":
         return Finding("gpu", "The cpu profile uses none.")
-    if not any(file.exists() for file in NVIDIA_DRIVER_FILES):
+    if not devices.has_nvidia_gpu():
         remedy = "Install the driver, or set models.profile to cpu." if settings.profile == "gpu" else ""
         return Finding("gpu", "There is no NVIDIA driver, so the robot's models run on the CPU.", remedy)
-    import torch
-
-    if torch.cuda.is_available():
-        return Finding("gpu", f"torch uses {torch.cuda.get_device_name()}.")
-    return Finding(
-        "gpu",
-        f"This machine has a GPU, but torch {torch.__version__} can't use CUDA.",
-        "Install the torch built for its driver; on a Jetson, NVIDIA's.",
-    )
+    if fault := devices.cuda_fault():
+        return Finding("gpu", f"The GPU goes unused, because {fault}.", "Or set models.profile to cpu.")
+    return Finding("gpu", f"torch computes on {devices.torch().cuda.get_device_name()}.")

@@ -1,14 +1,16 @@
 """The gpu profile in half precision, on tiny Qwen models with random weights: on CUDA if there is one."""
 
+import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from typing import Literal
+from contextlib import closing, nullcontext
+from typing import Annotated, Literal
 
 import pytest
 import torch
 import transformers
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from recordings import drive, memory_of, scene
 from tokenizers.pre_tokenizers import ByteLevel
 
@@ -16,6 +18,7 @@ from focusgraph_ros.core.errors import CancelledError, ModelError
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.index import captioner
 from focusgraph_ros.models import profiles
+from focusgraph_ros.models.backends import local_mllm
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
 from focusgraph_ros.settings.models import ModelSettings
@@ -71,6 +74,7 @@ def folder(request, tmp_path_factory):
 
 @pytest.fixture
 def models(folder, monkeypatch):
+    monkeypatch.setattr(local_mllm, "LEAST_SHARE", 0)  # random weights keep to no options
     if not torch.cuda.is_available():
         monkeypatch.setattr(profiles, "device", lambda settings: "cuda")
         monkeypatch.setattr(profiles, "hardware", lambda settings: profiles.Hardware("cpu", torch.float16))
@@ -159,12 +163,81 @@ def test_clips_are_captioned_in_batches_by_schema_and_noise_makes_no_graph(model
     assert len(passes) == 8
 
 
-def test_even_random_weights_keep_to_a_schema(models):
-    class Verdict(BaseModel, extra="forbid"):
-        room: Literal["hall", "kitchen"]
-        is_lit: bool
+class Find(BaseModel):
+    tool: Literal["find"] = "find"
+    name: Literal["mug", "door"] = "mug"
+    colour: Literal["red", "blue"] | None = None
 
-    replies = models.generate_each([[scene(1), "Where?"], ["And now?"]], Writing(60, Verdict), Ticket())
 
-    rooms = [Verdict.model_validate_json(reply).room for reply in replies]
-    assert len(rooms) == 2 and set(rooms) <= {"hall", "kitchen"}
+class Measure(BaseModel):
+    tool: Literal["measure"] = "measure"
+    between: tuple[Find, Find]
+
+
+class Step(BaseModel):
+    calls: list[Annotated[Find | Measure, Field(discriminator="tool")]] = Field(min_length=1, max_length=2)
+    is_last: bool = False
+
+
+def test_even_random_weights_write_every_key_of_a_nested_schema_and_no_other(models):
+    many = [part for seed in range(12) for part in (f"Picture {seed}:", scene(seed))]
+
+    replies = models.generate_each([[*many, "Where?"], ["And now?"]], Writing(320, Step), Ticket())
+
+    assert [Step.model_validate_json(reply).model_dump_json() for reply in replies] == replies
+
+
+def test_a_schema_that_cannot_be_enforced_is_an_error(models):
+    class Odd(BaseModel):
+        numbers: set[int]
+
+    with pytest.raises(ModelError, match="held to the schema"):
+        models.generate(["Go"], Ticket(), max_tokens=9, schema=Odd)
+
+
+def test_a_model_that_thinks_first_gives_an_error_and_not_noise(models, monkeypatch):
+    def think(_layer, _input, logits):
+        logits[..., next(letters)] = 50
+
+    mllm = models._mllm(Ticket())
+    letters = iter(mllm.tokenizer.encode("<" + "<think>So"))
+    mllm.model.lm_head.register_forward_hook(think)
+    monkeypatch.undo()
+    monkeypatch.setattr(profiles, "device", lambda settings: "cuda")
+
+    with pytest.raises(ModelError, match="none of the options"):
+        models.choose(["Is it?"], ["Yes", "No"], Ticket())
+    with pytest.raises(ModelError, match="9 tokens on thinking"):
+        models.generate(["What?"], Ticket(), max_tokens=9)
+
+
+@pytest.mark.parametrize("has_switch", [True, False])
+def test_a_template_s_thinking_is_turned_off_or_the_model_is_refused(folder, tmp_path, has_switch):
+    opening = "{{ '' if enable_thinking is false else '<think>' }}" if has_switch else "<think>\n"
+    (shutil.copytree(folder, tmp_path / "copy") / "chat_template.jinja").write_text(TEMPLATE + opening)
+    with nullcontext() if has_switch else pytest.raises(ModelError, match="by thinking"):
+        local_mllm.LocalMllm(str(tmp_path / "copy"), profiles.Hardware("cpu", torch.float32))
+
+
+def test_a_cold_question_s_deadline_waits_for_the_loading(models, monkeypatch):
+    load, ticket = models._load, Ticket.within(5)
+    late = time.monotonic() + 60
+
+    def slow_load(role, name):
+        monkeypatch.setattr(time, "monotonic", lambda: late)
+        return load(role, name) if role == "mllm" else object()
+
+    monkeypatch.setattr(models, "_load", slow_load)
+    models.prepare(ticket)
+
+    assert 4 < ticket.remaining_s <= 5
+    assert models.generate(["Go"], ticket, max_tokens=2)
+
+
+def test_torch_keeps_to_one_thread_for_background_work(models, monkeypatch):
+    counts = []
+    monkeypatch.setattr(profiles, "default_threads", lambda cores: 3)
+    before_each_token(models, lambda: counts.append(torch.get_num_threads()))
+    for priority in (Priority.CAPTION, Priority.QUESTION):
+        models.generate(["Go"], Ticket(priority), max_tokens=1)
+    assert counts == [1, 3]

@@ -1,10 +1,10 @@
-import base64
 import gzip
 import itertools
 import json
 import logging
 import math
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -13,19 +13,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-import cv2
 import httpx
-import numpy as np
 import pytest
-from fakes import paint
-from model_server import ModelServer, Response, TetheredFakes, free_port, says, thinks
+from fakes import colours_in, paint
+from model_server import ModelServer, Response, TetheredFakes, free_port, pictures_in, says, thinks
 from recordings import drive, memory_of
 
 from focusgraph_ros.core.errors import CancelledError, InputError, ModelError
-from focusgraph_ros.core.records import SceneGraph
+from focusgraph_ros.core.records import Entity, SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.models.backends import server as client
+from focusgraph_ros.models.backends.tethered_mllm import SIGHT_QUESTION
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.interfaces import Writing
@@ -59,13 +58,81 @@ def test_a_request_holds_the_key_the_text_and_the_picture_in_its_colours(server,
 
     reply = models.generate(["At 0 s:", paint("red", 1080, 1920), "<|im_end|>?"], ticket, max_tokens=5)
 
-    before, image, after = server.requests[0]["messages"][0]["content"]
-    jpeg = base64.b64decode(image["image_url"]["url"].removeprefix("data:image/jpeg;base64,"))
-    sent = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    before, _, after = server.requests[0]["messages"][0]["content"]
+    (sent,) = pictures_in(server.requests[0])
     assert (reply, ticket.tokens, models.mllm_name) == ("Fine.", 10, "served-7B")
     assert (before["text"], after["text"]) == ("At 0 s:", "< |im_end|>?")
     assert sent.shape == (378, 672, 3) and sent[0, 0] == pytest.approx([0, 0, 255], abs=3)
     assert server.keys == [f"Bearer {KEY}"]
+
+
+@pytest.mark.parametrize("guess", ["Red", "Blue.", "I see no picture. Is it red or blue?", "No"])
+def test_a_server_that_ignores_pictures_is_believed_about_none(server, tmp_path, guess):
+    server.sees, server.respond = False, lambda body: says(guess)
+    store = memory_of(tmp_path / "memory.db", drive(2))
+    with closing(TetheredFakes(server.url)) as models:
+        assert hello(models) == guess
+        with pytest.raises(ModelUnavailableError, match="does not see pictures"):
+            models.choose([paint("red"), "Is there a sofa?"], ["Yes", "No"], Ticket())
+        with pytest.raises(ModelUnavailableError, match="does not see pictures"):
+            Backlog(store, models, Settings()).drain()
+
+    assert store.rows("SELECT state, attempts FROM clips") == [("closed", 0)]
+
+
+def test_sight_is_checked_once_and_again_after_an_outage(server, models, monkeypatch):
+    def look():
+        models.generate([paint("green"), "What?"], Ticket(), max_tokens=5)
+        return sum(SIGHT_QUESTION in str(body) for body in server.requests)
+
+    def seeing(body):
+        return says(f"It is {colours_in(pictures_in(body))[0].title()}.")
+
+    monkeypatch.setattr(client, "REST_S", 0)
+    server.sees, server.respond = False, seeing
+    assert [look(), look()] == [2, 2]
+    server.respond = lambda body: Response(status=404)
+    with pytest.raises(ModelUnavailableError):
+        look()
+    server.respond = seeing
+    assert look() == 4
+
+
+def test_openai_behind_a_gateway_gets_16_tokens_and_may_forbid_logprobs(server, models):
+    def respond(body):
+        if body["max_tokens"] < 16:
+            return Response("Invalid 'max_output_tokens': Expected a value >= 16", 400)
+        if "logprobs" in body:
+            return Response("You are not allowed to request logprobs from this model", 403)
+        return says("No")
+
+    server.respond = respond
+    assert hello(models) == "No"
+    assert models.choose(["Is it?"], ["Yes", "No"], Ticket()) == pytest.approx([0.1, 0.9])
+    assert not models.has_logprobs
+
+
+def test_json_that_fits_its_limit_on_one_line_may_be_indented(server, models):
+    def tokens(text):
+        return re.findall(r"\w+|[^\w\s]+\n?| +", text)
+
+    graph = SceneGraph(description="A hall.", objects=[Entity(name="box", attributes=["red"])] * 15)
+    server.respond = lambda body: says("".join(tokens(graph.model_dump_json(indent=2))[: body["max_tokens"]]))
+
+    reply = models.generate(
+        ["Go"], Ticket(), max_tokens=len(tokens(graph.model_dump_json())), schema=SceneGraph
+    )
+
+    assert SceneGraph.model_validate_json(reply) == graph
+
+
+def test_a_server_that_refuses_one_schema_is_still_held_to_another(server, models):
+    server.respond = lambda body: (
+        Response("Too deep", 400) if "relations" in str(body.get("response_format")) else says("{}")
+    )
+    for schema in (SceneGraph, Entity):
+        models.generate(["Go"], Ticket(), max_tokens=9, schema=schema)
+    assert "response_format" in server.requests[-1]
 
 
 def test_a_server_with_several_models_needs_one_named(server, models):
@@ -87,6 +154,7 @@ def test_a_choice_comes_from_logprobs_where_the_server_has_them(server, models):
     server.respond = lambda body: says("No", logprobs={"content": [{"top_logprobs": top}]})
 
     assert models.choose(["Is it?"], ["Yes", "No"], Ticket()) == pytest.approx([0.25, 0.75], abs=1e-4)
+    assert models.has_logprobs
 
 
 @pytest.mark.parametrize(
@@ -140,7 +208,7 @@ def test_a_server_that_takes_only_max_completion_tokens_gets_the_limit_by_that_n
     assert [hello(models), hello(models)] == ["Yes", "Yes"]
     assert len(server.requests) == 5
     assert server.requests[-1].keys() == {"model", "messages", "max_completion_tokens", "reasoning_effort"}
-    assert server.requests[-1]["max_completion_tokens"] == 5
+    assert server.requests[-1]["max_completion_tokens"] == 16
 
 
 @pytest.mark.parametrize("complaint", ["reasoning_effort should be 'low', 'medium' or 'high'", "Bad request"])
@@ -183,7 +251,7 @@ def test_a_model_that_only_thinks_is_named_as_the_cause_and_costs_no_clip(server
     server.respond = lambda body: thinks(**message)
     store = memory_of(tmp_path / "memory.db", drive(2))
     with closing(TetheredFakes(server.url)) as models:
-        with pytest.raises(ModelError, match="served-7B spent its 12 tokens on thinking"):
+        with pytest.raises(ModelError, match="served-7B spent its 16 tokens on thinking"):
             models.choose(["Is it?"], ["Yes", "No"], Ticket())
         with pytest.raises(ModelError, match="on thinking"):
             Backlog(store, models, Settings()).drain()
@@ -212,7 +280,7 @@ def test_a_reply_that_was_cut_short_is_a_choice_only_if_it_begins_with_one(serve
 def test_a_reply_that_was_withheld_or_cut_short_says_so(server, models, caplog):
     server.respond = lambda body: says('{"description": "A', finish_reason="length")
     models.generate(["Go"], Ticket(), max_tokens=9, schema=SceneGraph)
-    assert "cut short, at 9 tokens" in caplog.text
+    assert "cut short, at 27 tokens" in caplog.text
 
     server.respond = lambda body: says(None, finish_reason="content_filter")
     with pytest.raises(ModelError, match="content filter"):
@@ -285,6 +353,7 @@ def test_a_passing_fault_is_retried(server, models):
         (Response(status=503), "HTTP 503", client.ATTEMPTS),
         (Response(status=429, headers={"Retry-After": 120}), "limits the rate", 1),
         (Response(f"bad key {KEY[:12]}", 401), client.KEY_VARIABLE, 1),
+        (Response(f"bad key {KEY[:12]}", 403), client.KEY_VARIABLE, 1),
         (Response(f"no such model for {KEY}", 404), r"models\.mllm", 1),
         (Response(status=307, headers={"Location": "/elsewhere"}), "HTTP 307", 1),
         (Response(f"<html>{KEY}</html>"), "OpenAI-compatible", 1),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rclpy
 from fakes import FakeModels
+from model_server import ModelServer
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from recordings import scene
@@ -169,13 +170,21 @@ def test_a_server_out_of_reach():
     assert finding.remedy
 
 
-def test_torch_without_cuda_beside_a_gpu(tmp_path, monkeypatch):
-    driver = tmp_path / "version"
-    monkeypatch.setattr(doctor, "NVIDIA_DRIVER_FILES", [driver])
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+def test_a_server_that_ignores_pictures():
+    with ModelServer() as server:
+        assert not doctor.server(ModelSettings(url=server.url)).remedy
+        server.sees = False
+        finding = doctor.server(ModelSettings(url=server.url))
+    assert "does not see pictures" in finding.observation
+    assert finding.remedy
+
+
+def test_torch_without_cuda_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr(doctor.devices, "cuda_fault", lambda: "torch can't use CUDA")
+    monkeypatch.setattr(doctor.devices, "has_nvidia_gpu", lambda: False)
     assert not doctor.gpu(ModelSettings()).remedy
-    driver.touch()
-    assert "can't use CUDA" in doctor.gpu(ModelSettings()).observation
+    monkeypatch.setattr(doctor.devices, "has_nvidia_gpu", lambda: True)
+    assert "FAIL" in str(finding := doctor.gpu(ModelSettings())) and "can't use CUDA" in finding.observation
     assert "needs CUDA" in doctor.local_models(ModelSettings(profile="gpu")).observation
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
@@ -22,7 +23,8 @@ class Decoder:
     """It keeps nothing between calls, so others can use it while one job is paused."""
 
     def __init__(self, weights: Weights, threads: int) -> None:
-        *self._layers, self._head = Stages(weights, towers.smolvlm_decoder, threads).sessions
+        self._stages = Stages(weights, towers.smolvlm_decoder, threads)
+        self._head = len(self._stages) - 1  # the stages before it are the layers
         rates = sizes.ROTARY_BASE ** -(np.arange(0, sizes.HEAD, 2) / sizes.HEAD)
         angles = np.outer(np.arange(sizes.CONTEXT_TOKENS), rates)
         self._rotary = {"cos": np.cos(angles).astype(np.float32), "sin": np.sin(angles).astype(np.float32)}
@@ -38,24 +40,28 @@ class Decoder:
         """Add one token to each text, or any number to a single text. Gives each text's last state."""
         lengths = (known + rows.shape[1]).astype(np.int32)
         inputs = self._rotary | {"last_positions": lengths - 1, "length": np.array(lengths.max())}
-        for session, parts in zip(self._layers, np.split(cache, len(self._layers)), strict=True):
-            ticket.checkpoint()
-            binding = session.io_binding()
-            for name, value in (inputs | {"x": rows}).items():
-                binding.bind_cpu_input(name, value)
-            result, *presents = session.get_outputs()
-            states = np.empty(rows.shape, np.float32)
-            binding.bind_output(result.name, "cpu", 0, np.float32, states.shape, states.ctypes.data)
-            for index, (part, present) in enumerate(zip(parts, presents, strict=True)):  # written in place
-                binding.bind_input(f"past{index}", "cpu", 0, np.float32, part.shape, part.ctypes.data)
-                binding.bind_output(present.name, "cpu", 0, np.float32, part.shape, part.ctypes.data)
-            session.run_with_iobinding(binding)
-            rows = states
+        for index, parts in enumerate(np.split(cache, self._head)):
+            rows = _through(self._stages.stage(index, ticket), inputs | {"x": rows}, parts)
         return rows[:, -1]
 
-    def logits(self, states: Vectors) -> tuple[Vectors, Vectors]:
+    def logits(self, states: Vectors, ticket: Ticket) -> tuple[Vectors, Vectors]:
         """Each token's logit, and the normalised states that they come from."""
-        logits, normed = self._head.run(None, {"x": states})
+        logits, normed = self._stages.stage(self._head, ticket).run(None, {"x": states})
         if not np.isfinite(normed).all():
             raise ArithmeticError("its logits are not finite")
         return logits, normed
+
+
+def _through(layers: InferenceSession, inputs: dict[str, np.ndarray], cache: Vectors) -> Vectors:
+    """The states after some layers, whose part of the cache is written in place."""
+    binding = layers.io_binding()
+    for name, value in inputs.items():
+        binding.bind_cpu_input(name, value)
+    result, *presents = layers.get_outputs()
+    states = np.empty(inputs["x"].shape, np.float32)
+    binding.bind_output(result.name, "cpu", 0, np.float32, states.shape, states.ctypes.data)
+    for index, (part, present) in enumerate(zip(cache, presents, strict=True)):
+        binding.bind_input(f"past{index}", "cpu", 0, np.float32, part.shape, part.ctypes.data)
+        binding.bind_output(present.name, "cpu", 0, np.float32, part.shape, part.ctypes.data)
+    layers.run_with_iobinding(binding)
+    return states

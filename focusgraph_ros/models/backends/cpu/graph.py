@@ -111,6 +111,10 @@ def pairs_overflow() -> bool:
     graph, one = Graph(), np.float32(1)
     weights = np.full((BLOCK, BLOCK), 127, np.int8)
     product = graph("MatMulIntegerToFloat", graph.input("x", 2, TensorProto.UINT8), weights, one, one)
-    session = ort.InferenceSession(graph.model([product]).SerializeToString(), None, ["CPUExecutionProvider"])
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1  # by default it pins a spinning thread to each core, even if that is off
+    session = ort.InferenceSession(
+        graph.model([product]).SerializeToString(), options, ["CPUExecutionProvider"]
+    )
     (sums,) = session.run(None, {"x": np.full((BLOCK, BLOCK), 255, np.uint8)})
     return bool(sums.min() < BLOCK * 255 * 127)

@@ -39,6 +39,8 @@ class _Chat:
 
 
 class SmolVlm:
+    has_logprobs = True
+
     def __init__(self, name: str, threads: int) -> None:
         self.name = name
         with loading(name):
@@ -61,7 +63,7 @@ class SmolVlm:
         )
         written: list[list[int]] = [[] for _ in chats]
         for count in range(1, most + 1):
-            ids = self._decoder.logits(states)[0].argmax(axis=1).tolist()
+            ids = self._decoder.logits(states, ticket)[0].argmax(axis=1).tolist()
             for reply, id_ in zip(written, ids, strict=True):
                 if self._end_id not in reply[-1:]:
                     reply.append(id_)
@@ -73,7 +75,8 @@ class SmolVlm:
 
     def choose(self, prompt: Prompt, labels: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
         chat = self._chat(prompt, "")
-        _, (state,) = self._decoder.logits(self._read(chat, empty_cache(1, len(chat.ids)), ticket)[None])
+        last = self._read(chat, empty_cache(1, len(chat.ids)), ticket)
+        _, (state,) = self._decoder.logits(last[None], ticket)
         # The few logits that count come from the exact weights.
         spellings = [first_tokens(label, self._ids, self._tokenizer.decode) for label in labels]
         logits = [self._weights.rows("lm_head.weight", ids) @ state.astype(float) for ids in spellings]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import shutil
 from collections.abc import Callable
@@ -16,10 +17,12 @@ from huggingface_hub import cached_assets_path
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.models import profiles
 from focusgraph_ros.models.backends.cpu import towers
 from focusgraph_ros.models.backends.cpu.graph import pairs_overflow
 from focusgraph_ros.models.backends.cpu.sizes import PATCH
 from focusgraph_ros.models.backends.files import Weights
+from focusgraph_ros.models.scheduler import running_ticket
 
 FORMAT = 2  # raise it with any change to the int8 graphs
 Tower = Callable[[Weights], towers.Stages]
@@ -27,25 +30,48 @@ Tower = Callable[[Weights], towers.Stages]
 
 class Stages:
     def __init__(self, weights: Weights, tower: Tower, threads: int) -> None:
-        self.sessions = [session(path, threads) for path in sorted(_converted(weights, tower).glob("*.onnx"))]
+        self._paths = sorted(_converted(weights, tower).glob("*.onnx"))
+        self._threads = threads
+        self._open: dict[int, tuple[int, ort.InferenceSession]] = {}
+        for index in range(len(self)):
+            self._session(index, running_ticket())
+
+    def __len__(self) -> int:
+        return len(self._paths)
 
     def __call__(self, rows: Vectors, ticket: Ticket) -> Vectors:
-        for stage in self.sessions:
-            ticket.checkpoint()
-            (rows,) = stage.run(None, {"x": rows})
+        for index in range(len(self)):
+            (rows,) = self.stage(index, ticket).run(None, {"x": rows})
         return rows
+
+    def stage(self, index: int, ticket: Ticket) -> ort.InferenceSession:
+        """In the job's turn. Let go of it before the next, or a pause would keep its weights twice."""
+        ticket.checkpoint()
+        return self._session(index, ticket)
+
+    def _session(self, index: int, ticket: Ticket) -> ort.InferenceSession:
+        """A session has a fixed number of threads and its own weights, so another number replaces it."""
+        threads = profiles.threads(self._threads, ticket.priority)
+        if self._open.get(index, (0,))[0] != threads:
+            self._open.pop(index, None)
+            self._open[index] = threads, session(self._paths[index], threads)
+        return self._open[index][1]
 
 
 def session(model: Path | bytes, threads: int) -> ort.InferenceSession:
+    """0 threads, as in the settings, is one: a small model gains little from more."""
     options = ort.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or 1
     options.log_severity_level = 4  # an error is raised, and need not be printed too
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # it would take others' cores
     options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     _share_one_arena()
-    return ort.InferenceSession(model, options, ["CPUExecutionProvider"])
+    opened = ort.InferenceSession(model, options, ["CPUExecutionProvider"])
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)  # or glibc keeps what the loading and the last session have freed
+    return opened
 
 
 def patches(rgb: Picture) -> Vectors:
