@@ -8,7 +8,7 @@ import pytest
 from recordings import START_NS, contents, drive, memory_of, record
 
 from focusgraph_ros.core.errors import MemoryFileError
-from focusgraph_ros.store import copies, files, logs, places
+from focusgraph_ros.store import copies, files, forgetting, logs, places
 from focusgraph_ros.store.database import Store
 
 KILLED = """import os, sys
@@ -66,9 +66,30 @@ def test_a_memory_that_is_renamed_in_use_keeps_what_its_log_held(store, tmp_path
     assert sound_frames(tmp_path / "renamed.db") == 24
 
 
-def test_a_backup_moved_over_a_crashed_memory_stays_whole(crashed, tmp_path):
-    (tmp_path / "backup.db").replace(crashed)
+@pytest.mark.parametrize("put", [shutil.move, shutil.copyfile], ids=["mv", "cp"])
+def test_a_backup_put_over_a_crashed_memory_stays_whole(crashed, tmp_path, put):
+    put(tmp_path / "backup.db", crashed)
     assert sound_frames(crashed) == 4
+
+
+def test_a_plain_copy_from_an_earlier_run_stays_whole_over_a_crashed_memory(tmp_path):
+    memory_of(path := tmp_path / "memory.db", drive(4)).close()
+    earlier = path.read_bytes()
+    memory_of(path, drive(20)).close()
+    subprocess.run([sys.executable, "-c", KILLED, path], check=True)
+    path.write_bytes(earlier)
+    assert sound_frames(path) == 4
+
+
+def test_opening_and_forgetting_keep_the_locks_that_guard_the_log(store):
+    """Without them, another program that closes the memory would delete the log under us."""
+    Store(store.path, create=True).close()
+    forgetting.forget(store, since_ns=START_NS + 10**11)
+    closes = (
+        "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('PRAGMA user_version'); c.close()"
+    )
+    subprocess.run([sys.executable, "-c", closes, store.path], check=True)
+    assert files.beside(store.path, "-wal").exists()
 
 
 def test_a_backup_that_gets_the_inode_of_a_deleted_crashed_memory_stays_whole(crashed, tmp_path, monkeypatch):
