@@ -13,7 +13,7 @@ from tqdm import tqdm
 from focusgraph_ros.cli.options import ConfigOption, JsonOption, MemoryOption, settings_from
 from focusgraph_ros.cli.terminal import local_time, printable
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.paths import expanded
+from focusgraph_ros.core.paths import expanded, private
 
 app = typer.Typer()
 SESSIONS_SHOWN = 20
@@ -51,7 +51,7 @@ def frame(
     with Store(settings_from(memory, config).memory) as store:
         jpeg = reads.jpeg(store, image_id)
     try:
-        expanded(out).write_bytes(jpeg)
+        private(expanded(out)).write_bytes(jpeg)
     except OSError as error:
         raise InputError(f"Can't write {out}: {error.strerror}; give another --out.") from None
 

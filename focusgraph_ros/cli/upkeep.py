@@ -44,7 +44,7 @@ def backup(
     from focusgraph_ros.store import copies
     from focusgraph_ros.store.database import Store
 
-    with Store(settings_from(memory, config).memory) as store:
+    with Store(settings_from(memory, config).memory, migrate=False) as store:
         copies.backup(store, expanded(out))
     print(out)
 

@@ -97,6 +97,18 @@ class CaptionNode(ManagedNode):
                 name: summary[name] for name in ("frames_to_embed", "clips_to_caption", "failed_clips")
             }
             yield Health("backlog", OK, f"{summary['clips_to_caption']} clips to caption.", backlog)
-            disk = {name: summary[name] for name in ("size_bytes", "room_bytes", "days_until_full")}
-            level = WARN if summary["room_bytes"] < LOW_ROOM_BYTES else OK
-            yield Health("disk", level, f"{summary['room_bytes'] / 1e9:.1f} GB are free.", disk)
+            yield disk_health(summary, self.settings.retention.max_size_gb * 1e9)
+
+
+def disk_health(figures: dict[str, Any], limit_bytes: float) -> Health:
+    """The rate so far may be that of a parked robot, so little room is a warning too."""
+    values = {name: figures[name] for name in ("size_bytes", "room_bytes", "days_until_full")}
+    size_bytes, room_bytes, days = values.values()
+    free = f"{room_bytes / 1e9:.1f} GB are free for recording."
+    remedy = "Free some space, or set retention.max_size_gb."
+    if not room_bytes:
+        return Health("disk", ERROR, f"Recording has no room left. {remedy}", values)
+    fits = 0 < limit_bytes < size_bytes + room_bytes
+    if not fits and (room_bytes < LOW_ROOM_BYTES or (days is not None and days <= 1)):
+        return Health("disk", WARN, f"{free} That may last less than a day. {remedy}", values)
+    return Health("disk", OK, free, values)

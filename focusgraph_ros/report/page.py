@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import private
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.method import Recall
@@ -41,7 +42,7 @@ def write_report(settings: Settings, out: Path, questions_file: Path | None) -> 
     with Store(settings.memory) as store:
         page = render(contents(store, settings, _explain(store, settings, questions) if questions else []))
     try:
-        out.write_text(page, encoding="utf-8")
+        private(out).write_text(page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Can't write {out}: {error.strerror}; give another --out.") from None
 

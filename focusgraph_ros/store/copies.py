@@ -10,6 +10,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import private
 from focusgraph_ros.store import files, logs, things
 from focusgraph_ros.store.database import Store
 
@@ -44,7 +45,7 @@ def export(store: Store, folder: Path) -> int:
     Text goes only into JSON strings, and files are named only by ids.
     """
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder} is not empty; export to a new folder.")
     except OSError as error:
@@ -63,9 +64,9 @@ def _write_all(db: Database, folder: Path) -> None:
     for table, sql in _TABLES.items():
         _write_lines(folder / f"{table}.jsonl", db.query(sql))
     for (table, suffix), column in _BLOBS.items():
-        (folder / table).mkdir()
+        (folder / table).mkdir(0o700)
         for frame_id, blob in db.execute(f"SELECT frame_id, {column} FROM {table}"):
-            (folder / table / f"{frame_id}.{suffix}").write_bytes(blob)
+            private(folder / table / f"{frame_id}.{suffix}").write_bytes(blob)
 
 
 def _clips(db: Database) -> Iterator[dict[str, Any]]:
@@ -82,5 +83,5 @@ def _clips(db: Database) -> Iterator[dict[str, Any]]:
 
 
 def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
-    with path.open("w", encoding="utf-8") as file:
+    with private(path).open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)

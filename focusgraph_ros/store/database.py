@@ -28,16 +28,20 @@ class Store:
     Whatever goes wrong with the file in `rows`, `read` or `write` is a `MemoryFileError`.
     """
 
-    def __init__(self, path: str | Path, *, create: bool = False) -> None:
+    def __init__(self, path: str | Path, *, create: bool = False, migrate: bool = True) -> None:
+        """A memory that is opened without `migrate` is good only for copying."""
         self.path = expanded(path).absolute()
         self._local = threading.local()
         with explained(self.path):
             if create or self.path.exists():
                 logs.drop_foreign(self.path)
-            prepare(self.path, create=create)
+            prepare(self.path, create=create, migrate=migrate)
             self._inode = logs.inode(self.path)
             if create:
-                self.rows("PRAGMA user_version")  # which opens the log
+                with suppress(MemoryFileError), self.impatient():
+                    with self.write() as db:  # which also opens the log
+                        logs.begin_run(db.conn)
+                    self.rows("PRAGMA wal_checkpoint(PASSIVE)")
                 logs.note_owner(self.path)
 
     def __enter__(self) -> Store:

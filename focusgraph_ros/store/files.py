@@ -11,10 +11,11 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.paths import private
 
 LOCK_WAIT_S = 30
 LOG_LIMIT_BYTES = 8 * 2**20
-RESERVE_BYTES, RESERVE_SHARE = 256 * 2**20, 0.05
+RESERVE_BYTES, RESERVE_SHARE = 5 * 10**9, 0.1
 FULL = "The disk of {path} is full; free some space, or set retention.max_size_gb."
 _UNUSABLE = "Can't use {path} ({error}); check its permissions and its disk."
 # By SQLite's wording, since its error codes reach Python only from 3.11.
@@ -99,7 +100,7 @@ def copy(source: sqlite3.Connection, target: Path) -> None:
     partial = beside(target, ".partial")
     partial.unlink(missing_ok=True)
     try:
-        with closing(sqlite3.connect(partial)) as connection:
+        with closing(sqlite3.connect(private(partial))) as connection:
             source.backup(connection)
         partial.replace(target)
     finally:

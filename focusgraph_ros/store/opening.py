@@ -11,26 +11,39 @@ from pathlib import Path
 from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
 
 from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.paths import private
 from focusgraph_ros.store import files, schema
 
 log = logging.getLogger(__name__)
 # A larger memory would take too long to check whole. Damage elsewhere in it is reported when it is met.
 FULL_CHECK_BYTES = 64 * 2**20
+MIGRATION_WAIT_MS = 3600_000  # for another process that is migrating the same file
 
 
-def prepare(path: Path, *, create: bool) -> None:
+def prepare(path: Path, *, create: bool, migrate: bool) -> None:
     """Leave a sound memory of the current format at `path`, or refuse without having written to it."""
     if path.is_dir():
         raise MemoryFileError(f"{path} is a folder; give a file, such as {path / 'memory.db'}.")
     version = _inspect(path) if path.exists() else 0
     if version == 0 and not create:
         raise MemoryFileError(f"There is no memory at {path}; make one with `focusgraph ingest`.")
-    if version < len(schema.MIGRATIONS):
+    if version == 0:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(files.connect(path, "rwc")) as connection:
-            if version == 0:
-                _choose_file_modes(connection)
+        with closing(files.connect(private(path))) as connection:
+            _choose_file_modes(connection)
             _migrate(connection, path)
+    elif version < len(schema.MIGRATIONS) and migrate:
+        log.warning("Upgrading %s from format %d.", path, version)
+        try:
+            for file in filter(Path.exists, (files.beside(path, end) for end in ("", "-wal", "-shm"))):
+                private(file)
+            with closing(files.connect(path)) as connection:
+                _migrate(connection, path)
+        except (sqlite3.OperationalError, OSError) as error:
+            raise MemoryFileError(
+                f"{path} is unchanged, since its upgrade from format {version} failed ({error}); "
+                "give it a disk that can be written and has room, or open a `focusgraph backup` of it."
+            ) from error
 
 
 def _inspect(path: Path) -> int:
@@ -81,17 +94,17 @@ def _choose_file_modes(connection: sqlite3.Connection) -> None:
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    """All or nothing, under the write lock: whoever gets the lock second finds nothing left to do."""
+    """All or nothing, so no copy is needed, and only the pages that change take room.
+
+    Whoever gets the write lock second finds nothing left to do, and the recorder's lock free.
+    """
     connection.execute("PRAGMA foreign_keys = OFF")  # or rebuilding a table would empty those below it
+    connection.execute(f"PRAGMA busy_timeout = {MIGRATION_WAIT_MS}")
     connection.execute("BEGIN IMMEDIATE")
-    with ExitStack() as held, connection:
+    with connection, ExitStack() as held:
         version = _format_of(connection, path)
         if 0 < version < len(schema.MIGRATIONS):
             held.callback(files.lock_for_recording(path).release)
-            old = files.beside(path, f".format{version}")
-            log.warning("Migrating %s to a newer format; the old one stays in %s.", path, old)
-            with closing(files.connect(path)) as reader:
-                files.copy(reader, old)
         for statement in _statements("\n".join(schema.MIGRATIONS[version:])):
             connection.execute(statement)
         connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")

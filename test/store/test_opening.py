@@ -1,14 +1,18 @@
 import multiprocessing
+import os
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from creating import create_each
 from recordings import contents, drive, memory_of
+from typer.testing import CliRunner
 
+from focusgraph_ros.cli.main import app
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.frames import Origin
 from focusgraph_ros.record.recorder import Recorder
@@ -36,7 +40,7 @@ def run_sql(path, sql):
 
 
 def folder_of(path):
-    return {entry.name: entry.read_bytes() for entry in path.parent.iterdir()}
+    return {entry.name: entry.read_bytes() for entry in path.parent.iterdir() if entry.suffix != ".db-owner"}
 
 
 def overwrite_table(path, table):
@@ -147,21 +151,57 @@ def test_processes_that_create_one_memory_at_once_all_get_it(tmp_path):
         assert run_sql(path, "SELECT count(*), auto_vacuum FROM sessions, pragma_auto_vacuum") == [(4, 2)]
 
 
-def test_a_migration_runs_once_among_many_openers_and_leaves_a_copy(path, next_format, monkeypatch):
-    with Store(path) as store:
-        before, old = contents(store), len(schema.MIGRATIONS)
+def test_a_migration_runs_once_among_many_openers_and_leaves_no_copy(path, next_format):
+    old = len(schema.MIGRATIONS)
     next_format(MIGRATION)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(Store, [path] * 4))
     assert run_sql(path, "SELECT text, user_version FROM notes, pragma_user_version") == [("a; b", old + 1)]
-    monkeypatch.undo()
-    assert contents(Store(f"{path}.format{old}")) == before
+    assert list(path.parent.glob("*.db.*")) == []
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_migration_writes_little_however_large_the_pictures_are(tmp_path, number):
+    path = shutil.copy(Path(__file__).with_name(f"format{number}.db"), tmp_path / "memory.db")
+    run_sql(path, "UPDATE pictures SET jpeg = zeroblob(4e6)")
+    with closing(sqlite3.connect(path)) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM frames")  # which keeps the log
+        assert Store(path).rows("PRAGMA user_version") == [(schema.FORMAT,)]
+        assert 0 < files.beside(path, "-wal").stat().st_size < 10**6
+
+
+def test_a_backup_is_of_the_format_that_it_found(tmp_path):
+    path, copy = shutil.copy(Path(__file__).with_name("format2.db"), tmp_path), tmp_path / "copy.db"
+    assert CliRunner().invoke(app, ["backup", "--memory", path, "--out", str(copy)]).exit_code == 0
+    assert run_sql(path, "PRAGMA user_version") == run_sql(copy, "PRAGMA user_version") == [(2,)]
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_only_its_owner_can_read_a_memory_its_log_and_all_that_is_written_from_it(tmp_path, is_old, request):
+    umask, path = os.umask(0), tmp_path / "memory.db"
+    request.addfinalizer(lambda: os.umask(umask))
+    if is_old:
+        shutil.copyfile(Path(__file__).with_name("format2.db"), path)
+    with memory_of(path, drive(2)):
+        outputs = {"backup": "copy.db", "export": "export", "frame 1": "1.jpg", "report": "page.html"}
+        for words, out in outputs.items():
+            arguments = [*words.split(), "--memory", str(path), "--out", str(tmp_path / out)]
+            assert CliRunner().invoke(app, arguments).exit_code == 0
+        shared = {file.name for file in tmp_path.rglob("*") if file.stat().st_mode & 0o077}
+        assert files.has_log(path) and shared <= {"memory.db-lock", "memory.db-owner"}
+
+
+@pytest.mark.parametrize(("total_gb", "free_gb", "room_gb"), [(32, 10, 6.8), (32, 3, 0), (1000, 100, 95)])
+def test_recording_leaves_a_share_of_the_disk(tmp_path, monkeypatch, total_gb, free_gb, room_gb):
+    disk = SimpleNamespace(total=total_gb * 10**9, free=free_gb * 10**9)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+    assert files.room_bytes(tmp_path / "memory.db") == pytest.approx(room_gb * 1e9)
 
 
 def test_a_migration_that_fails_halfway_changes_nothing(path, next_format):
     before = path.read_bytes()
     next_format(MIGRATION + "DROP TABLE missing;")
-    with pytest.raises(MemoryFileError):
+    with pytest.raises(MemoryFileError, match="is unchanged"):
         Store(path)
     assert path.read_bytes() == before
 
