@@ -10,7 +10,7 @@ from focusgraph_ros.core import times
 from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.settings.recording import RetentionSettings
-from focusgraph_ros.store import forgetting, reads, space
+from focusgraph_ros.store import forgetting, reads, scrubbing, space
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.turns import in_turns
 
@@ -28,6 +28,7 @@ def enforce(store: Store, limits: RetentionSettings, stop: threading.Event | Non
         if stop and stop.is_set():
             return
     if has_changed:
+        scrubbing.drop_old_copy(store)
         space.release(store, down_to_bytes=limits.max_size_gb * 1e9)
 
 

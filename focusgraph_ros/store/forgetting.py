@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 
 from sqlite_utils import Database
@@ -14,17 +13,15 @@ from focusgraph_ros.store.scrubbing import scrub
 from focusgraph_ros.store.things import IS_KEPT_FOR_A_THING
 from focusgraph_ros.store.turns import in_turns
 
-log = logging.getLogger(__name__)
 CLIPS_AT_ONCE = 8  # in one transaction
 
 
 def forget(
     store: Store, since_ns: int | None = None, until_ns: int | None = None, session_id: int | None = None
 ) -> int:
-    """`erase`, then `scrub`. What is left is logged."""
+    """`erase`, then `scrub`."""
     erased = erase(store, since_ns, until_ns, session_id)
-    if left := scrub(store):
-        log.warning("%s", left)
+    scrub(store)
     return erased
 
 

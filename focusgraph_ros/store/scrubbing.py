@@ -7,28 +7,41 @@ and now and then an old copy in the unused part of a page that SQLite has since 
 from __future__ import annotations
 
 import itertools
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from time import monotonic, sleep
 
 from focusgraph_ros.core.errors import MemoryFileError
-from focusgraph_ros.store import files, space
+from focusgraph_ros.store import files, scraps, space
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.turns import REST_S, in_turns
 
-QUICK_REWRITE_BYTES = 128 * 2**20  # a recorder's queue can bridge the wait
+log = logging.getLogger(__name__)
 MERGE_PAGES = 256  # of a text index, in one transaction
+WIPED_PAGES = 8192  # in one transaction
 
 
-def scrub(store: Store) -> str:
-    """Returns what may be left, or "". It raises if a reader keeps whole frames in the log."""
+def scrub(store: Store) -> None:
+    """It raises if a reader keeps the old pages in use."""
+    drop_old_copy(store)
     for (table,) in store.rows("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL %USING fts5%'"):
         _merge(store, table)
     space.release(store)
-    obstacle = _rewrite(store)
+    with files.explained(store.path):
+        _wipe(store)
     _empty_log(store)
-    return obstacle and (
-        f"The frames are erased, but scraps of them may remain in unused parts of {store.path}. "
-        f"To remove those, {obstacle} and forget the same frames again."
-    )
+
+
+def drop_old_copy(store: Store) -> None:
+    """The migration from format 1 once left one. If it has been opened since, it is a memory of its own."""
+    copy = files.beside(store.path, ".format1")
+    with files.explained(copy), suppress(sqlite3.Error), closing(files.connect_frozen(copy)) as old:
+        if old.execute("PRAGMA user_version").fetchone() == (1,):
+            copy.unlink()
+            log.warning("Deleted %s, the copy that an earlier upgrade left.", copy)
 
 
 def _merge(store: Store, table: str) -> None:
@@ -41,31 +54,42 @@ def _merge(store: Store, table: str) -> None:
                 return
 
 
-def _rewrite(store: Store) -> str:
-    """Returns what the user must do first, or ""."""
-    size_bytes = space.used_bytes(store)
-    if size_bytes > QUICK_REWRITE_BYTES:
-        try:
-            files.lock_for_recording(store.path).release()
-        except MemoryFileError:
-            return "stop the recorder"
-    if files.room_bytes(store.path) < 2 * size_bytes:
-        return "free twice the file's size on its disk"
-    try:
+def _wipe(store: Store) -> None:
+    """From the end, since giving room back to the disk moves pages towards the start."""
+    file = scraps.opened(store.path)
+    if not scraps.can_wipe(file):
         store.rows("VACUUM")
-    except MemoryFileError as error:
-        return f"mend this ({error})"
-    return ""
+        return
+    [(pages,)] = store.rows("PRAGMA page_count")
+    with closing(files.connect(store.path)) as writer:
+        for last in in_turns(range(pages, 0, -WIPED_PAGES)):
+            for _ in _attempts(store):
+                writer.execute("BEGIN IMMEDIATE")
+                with writer:
+                    [(is_busy, logged, copied)] = store.rows("PRAGMA wal_checkpoint(PASSIVE)")
+                    if is_busy or copied < logged:
+                        continue
+                    if scraps.wipe(file, last - WIPED_PAGES + 1, last):
+                        # Any write makes the other connections drop the pages that they have cached.
+                        [version] = writer.execute("PRAGMA user_version").fetchone()
+                        writer.execute(f"PRAGMA user_version = {version}")
+                    break
+    os.fsync(file)
 
 
 def _empty_log(store: Store) -> None:
-    """A checkpoint that waits for a reader holds the write lock meanwhile, so the waiting is done here."""
-    deadline = monotonic() + files.LOCK_WAIT_S
-    while monotonic() < deadline:
+    for _ in _attempts(store):
         store.rows("PRAGMA wal_checkpoint(PASSIVE)")  # the copying, which needs no write lock
         with store.impatient():
             if not store.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 return
+
+
+def _attempts(store: Store) -> Iterator[None]:
+    """A checkpoint that waits for a reader holds the write lock meanwhile, so the waiting is done here."""
+    deadline = monotonic() + files.LOCK_WAIT_S
+    while monotonic() < deadline:
+        yield
         sleep(2 * REST_S)
     raise MemoryFileError(
         f"The frames are deleted, but a reader of {store.path}, such as a backup, keeps them in its log; "

@@ -1,5 +1,7 @@
 import random
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from fakes import FakeModels
@@ -41,10 +43,15 @@ def caption_all(store, chance):
             db.execute("INSERT INTO actions VALUES (?, ?, 'walks')", [clip_id, word])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_byte_of_a_forgotten_picture_or_caption_stays_in_the_files(tmp_path, seed):
+@pytest.mark.parametrize(("seed", "has_page_maps"), [(0, True), (1, True), (2, False)])
+def test_no_byte_of_a_forgotten_picture_or_caption_stays_in_the_files(
+    tmp_path, monkeypatch, seed, has_page_maps
+):
+    monkeypatch.setattr(scrubbing, "WIPED_PAGES", 300)
     chance = random.Random(seed)
     store = memory_of(tmp_path / "memory.db", drive(300, seed=seed), {"recording.clip_frames": 2})
+    if not has_page_maps:
+        store.db.conn.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
     caption_all(store, chance)
     jpegs = {id_: reads.jpeg(store, id_) for id_ in range(1, 301)}
     pieces = {
@@ -56,7 +63,7 @@ def test_no_byte_of_a_forgotten_picture_or_caption_stays_in_the_files(tmp_path, 
     left = bytes_on_disk(store)
     frames = {frame.id for frame in reads.frames_by_id(store, range(1, 301))}
     captioned = {clip.id for clip in reads.clips(store) if clip.description}
-    assert 50 < len(frames) < 250
+    assert 50 < len(frames) < 250 and store.rows("PRAGMA integrity_check") == [("ok",)]
     assert {id_ for id_ in pieces if any(piece in left for piece in pieces[id_])} == frames
     assert {id_ for id_ in range(1, 151) if word_of(id_)[4:].encode() in left} == captioned
 
@@ -128,14 +135,31 @@ def test_a_thinned_clip_loses_its_caption_for_a_span_whose_frames_it_no_longer_h
     assert word_of(1).encode() not in bytes_on_disk(store)
 
 
-def test_a_large_memory_is_not_rewritten_under_its_recorder_and_that_is_said(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(scrubbing, "QUICK_REWRITE_BYTES", 0)
+def test_a_scrap_goes_beside_a_recorder_with_no_room_and_no_cache_brings_it_back(tmp_path, monkeypatch):
     store = memory_of(tmp_path / "memory.db", drive(4))
+    [(page,)] = store.rows("SELECT rootpage FROM sqlite_master WHERE name = 'notes'")
+    store.close()
+    with store.path.open("r+b") as file:
+        file.seek(page * 4096 - 2000)
+        file.write(b"my secret")
     with Recorder(store, Settings(), Origin("camera", "wall")):
-        assert forget(store, at(1)) == 2
-    assert "scraps of them may remain" in caplog.text and "stop the recorder" in caplog.text
-    caplog.clear()
-    assert (forget(store, at(1)), caplog.text) == (0, "")
+        monkeypatch.setattr(files, "room_bytes", lambda _: 0)
+        store.rows("INSERT INTO notes (frame_id, text) VALUES (1, 'before')")
+        scrubbing._wipe(store)
+        store.rows("INSERT INTO notes (frame_id, text) VALUES (1, 'after')")
+        store.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert b"my secret" not in bytes_on_disk(store)
+    assert store.rows("SELECT text FROM notes") == [("before",), ("after",)]
+
+
+@pytest.mark.parametrize("is_in_use", [False, True])
+def test_the_copy_that_an_earlier_upgrade_left_goes_unless_it_became_a_memory(tmp_path, is_in_use):
+    store = memory_of(tmp_path / "memory.db", drive(2))
+    copy = shutil.copy(Path(__file__).with_name("format1.db"), tmp_path / "memory.db.format1")
+    if is_in_use:
+        record(Store(copy), drive(1)).close()
+    forget(store, at(0.5))
+    assert copy.exists() == is_in_use
 
 
 def test_traces_that_a_reader_holds_are_reported_and_go_the_second_time(tmp_path, monkeypatch):

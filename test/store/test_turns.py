@@ -98,7 +98,7 @@ def test_a_text_index_merged_in_steps_under_new_captions_keeps_no_forgotten_word
     monkeypatch.setattr(scrubbing, "MERGE_PAGES", 2)
     monkeypatch.setattr(turns, "TURN_S", -1)
     monkeypatch.setattr(turns, "sleep", lambda _: caption(next(later)))
-    assert scrubbing.scrub(store) == ""
+    scrubbing.scrub(store)
     assert next(later) > 101 and b"secretword" not in store.path.read_bytes()
 
 
