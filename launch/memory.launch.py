@@ -39,12 +39,17 @@ OTHERS = {
     "params_file": "A parameter file, such as those in config/.",
     "use_sim_time": "`true` takes the time from /clock.",
     "autostart": "`false` leaves the nodes to a lifecycle manager.",
+    "allow_forget": "`true` lets anyone on the ROS network erase frames with `memory/forget`.",
     "global_tf": "`true` reads /tf and /tf_static, rather than those in the namespace.",
     "bag": "A recording to replay: on this machine only, into a memory of its own, with driving off.",
     "rate": "The replay's speed.",
 }
 ARGUMENTS = {argument: f"Sets `{setting}`." for argument, setting in SETTINGS.items()} | OTHERS
-SWITCHES = {"use_sim_time": "use_sim_time", "autostart": "lifecycle.autostart"}
+SWITCHES = {
+    "use_sim_time": "use_sim_time",
+    "autostart": "lifecycle.autostart",
+    "allow_forget": "access.allow_forget",
+}
 
 
 def generate_launch_description() -> LaunchDescription:

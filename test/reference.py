@@ -18,10 +18,10 @@ OURS = "focusgraph_ros"
 ENDPOINTS = [  # test/nodes/test_interfaces.py holds these against the running nodes
     ("query", names.ASK_SERVICE, f"{OURS}/srv/AskMemory", "Answers a question."),
     ("query", names.ASK_ACTION, f"{OURS}/action/Ask", "The same, with feedback, a cancel and the drive."),
-    ("query", names.GET_PICTURE, f"{OURS}/srv/GetPicture", "Gives a stored frame."),
+    ("query", names.GET_PICTURE, f"{OURS}/srv/GetPicture", "Gives a frame that was cited."),
     ("query", names.NAME_PLACE, f"{OURS}/srv/NamePlace", "Names where the robot stands."),
     ("query", names.ADD_NOTE, f"{OURS}/srv/AddNote", "Attaches a text to the newest frame."),
-    ("query", names.FORGET, f"{OURS}/srv/Forget", "Deletes a span of time or a session."),
+    ("query", names.FORGET, f"{OURS}/srv/Forget", "Erases frames, if that was allowed."),
     ("query", names.LIST_THINGS, f"{OURS}/srv/ListThings", "Lists the things on the map."),
     ("query", names.TEACH, f"{OURS}/srv/Teach", "Says what a picture shows, or takes that back."),
     ("query", names.SET_WATCH, f"{OURS}/srv/SetWatch", "Starts or stops a watch."),

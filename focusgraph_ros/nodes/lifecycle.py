@@ -21,6 +21,7 @@ from rclpy.task import Future
 from rclpy.timer import Timer
 
 from focusgraph_ros.core.errors import FocusGraphError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.nodes import names
 from focusgraph_ros.settings import Settings, fields, flatten
 
@@ -154,6 +155,8 @@ def _declare_settings(node: Node, changeable: tuple[str, ...]) -> Settings:
         if name.partition(".")[0] in Settings.model_fields  # a shared file may hold other nodes' too
     }
     settings = Settings().changed(given)
+    # Commands read this parameter, and they run in other folders.
+    settings = settings.changed({"memory": str(expanded(settings.memory).absolute())})
     values = flatten(settings.model_dump())
     for name, setting in fields():
         if name in given:

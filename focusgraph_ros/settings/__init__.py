@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.settings.access import AccessSettings
 from focusgraph_ros.settings.algorithms import ForteSettings, PsfrSettings
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.settings.group import Group
@@ -44,6 +45,7 @@ class Settings(Group):
     forte: ForteSettings = ForteSettings()
     recall: RecallSettings = RecallSettings()
     driving: DrivingSettings = DrivingSettings()
+    access: AccessSettings = AccessSettings()
     lifecycle: LifecycleSettings = LifecycleSettings()
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:

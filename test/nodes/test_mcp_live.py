@@ -9,8 +9,10 @@ mcp = pytest.importorskip("mcp", reason="the MCP SDK is not installed")
 pytestmark = pytest.mark.ros
 
 
-def test_an_agent_uses_the_running_nodes_and_their_memory(robot, tmp_path):
-    robot.start().show()
+def test_an_agent_uses_the_running_nodes_and_their_memory(robot, tmp_path, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.chdir(robot.memory.parent)
+        robot.start({"memory": robot.memory.name}).show()
     until(lambda: robot.summary()["clips_to_caption"] == 0)
     no_models = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     server = mcp.StdioServerParameters(

@@ -48,6 +48,7 @@ class Soak:
     def start(self, name):
         robot, heard = self.robot, len(self.robot.states)
         settings = [f"memory:={robot.memory}", "recording.fps:=10", f"retention.max_size_gb:={LIMIT_GB}"]
+        settings.append("access.allow_forget:=true")
         words = ["--ros-args", "-r", f"__ns:={robot.namespace}", *(w for s in settings for w in ("-p", s))]
         self.processes[name] = robot.enter_context(
             command(*PROGRAMS[name], *words, program=sys.executable, stdout=None)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.environment import require_ros, use_large_segment
 from focusgraph_ros.nodes.process import start_ros
@@ -103,6 +102,4 @@ def live_memory(namespace: str = "") -> Path:
         response = call(node, GetParameters, "query/get_parameters", request, START_UP_S, REPLY_GRACE_S)
     if response is None:
         raise InputError("The query node did not reply; see its log.")
-    if not (path := expanded(response.values[0].string_value)).is_absolute():
-        raise InputError(f"The nodes know their memory as {path}; start them with its full path.")
-    return path
+    return Path(response.values[0].string_value)

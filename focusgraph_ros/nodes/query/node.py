@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
@@ -16,7 +16,7 @@ from rclpy.qos import QoSProfile
 from focusgraph_ros import msg
 from focusgraph_ros.action import Ask
 from focusgraph_ros.core.answers import Answer, Status
-from focusgraph_ros.core.errors import FocusGraphError, InputError
+from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
@@ -38,13 +38,15 @@ from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, ListThings, NamePlace, SetWatch, Teach
 from focusgraph_ros.store import forgetting, lessons, places, reads, things, watches
+from focusgraph_ros.store.citations import Citations
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.scrubbing import scrub
 
-PATH_PERIOD_S = 5.0
+PATH_PERIOD_S, UPKEEP_PERIOD_S = 5.0, 1.0
 BURSTS = QoSProfile(depth=1000)  # ROS keeps only 10 requests or replies, and drops others without a word
 
 log = logging.getLogger(__name__)
+Message = TypeVar("Message")
 
 
 class QueryNode(ManagedNode):
@@ -56,8 +58,10 @@ class QueryNode(ManagedNode):
         self._tickets: dict[object, Ticket] = {}  # of the requests under way
         self._recorder = RecorderMonitor(self, self.settings.camera.map_id)
         self._display = Display(self)
+        self._shown: set[int] = set()  # the frames of the answer on display
+        self._citations = Citations()
         self._driver = Driver(self, self._recorder, lambda: self._store)
-        self._watching = Watching(self, self.models, self._recorder)
+        self._watching = Watching(self, self.models, self._recorder, self.cite)
         self._offer(GetPicture, names.GET_PICTURE, self._get_picture)
         self._offer(NamePlace, names.NAME_PLACE, self._name_place)
         self._offer(AddNote, names.ADD_NOTE, self._add_note)
@@ -88,6 +92,9 @@ class QueryNode(ManagedNode):
         self.in_background(self._recall.prepare, loading := Ticket())
         on_deactivate.callback(loading.cancelled.set)
         on_deactivate.callback(self.destroy_timer, self.every(PATH_PERIOD_S, self._show_path))
+        upkeep = self.every(UPKEEP_PERIOD_S, lambda: self.in_background(self._keep_up))
+        on_deactivate.callback(self.destroy_timer, upkeep)
+        on_deactivate.callback(self._citations.save, self._store)
 
     @property
     def owes_replies(self) -> bool:
@@ -96,6 +103,11 @@ class QueryNode(ManagedNode):
     def health(self) -> Iterator[Health]:
         yield Health("questions", OK, "Taking questions.", {"under_way": len(self._tickets)})
         yield self._watching.health()
+
+    def cite(self, message: Message) -> Message:
+        """Let clients fetch each `image_id` in a message. All that the node sends goes through here."""
+        self._citations.add(_image_ids(message))
+        return message
 
     async def _serve(self, request: AskMemory.Request, response: AskMemory.Response) -> AskMemory.Response:
         with self._ticket(object(), request.timeout_s) as ticket:
@@ -148,11 +160,12 @@ class QueryNode(ManagedNode):
             log.exception("A question failed.")
             return Answer(Status.MODEL_ERROR, message=f"The question failed with {error!r}; see the log.")
         if answer.status in (Status.ANSWERED, Status.NOT_SEEN):
-            self.in_background(self._display.show_answer, self._store, answer)
+            self.in_background(self._show, answer)
         return answer
 
     def _message(self, answer: Answer) -> msg.Answer:
-        return answer_message(answer, self.get_clock().now().to_msg(), self.settings.camera.map_frame)
+        now = self.get_clock().now().to_msg()
+        return self.cite(answer_message(answer, now, self.settings.camera.map_frame))
 
     @contextmanager
     def _ticket(self, key: object, timeout_s: float) -> Iterator[Ticket]:
@@ -171,6 +184,18 @@ class QueryNode(ManagedNode):
         for ticket in self._tickets.values():
             ticket.cancelled.set()
 
+    def _show(self, answer: Answer) -> None:
+        self._display.show_answer(self._store, answer)
+        self._shown = {one.image_id for one in answer.evidence}
+
+    def _keep_up(self) -> None:
+        """Another process may have erased a picture that is still latched for viewers."""
+        self._citations.save(self._store)
+        shown = self._shown
+        with suppress(MemoryFileError):  # questions and diagnostics report it
+            if shown and len(reads.frames_by_id(self._store, sorted(shown))) < len(shown):
+                self._show(Answer(Status.NOT_SEEN))
+
     def _show_path(self) -> None:
         if self._display.is_watched:
             self.in_background(self._display.show_markers, self._store)
@@ -181,7 +206,7 @@ class QueryNode(ManagedNode):
                 if not self.is_active:
                     raise InputError("The query node is not active.")
                 await self.in_thread(work, request, response)
-                response.success = True
+                self.cite(response).success = True
             except Exception as error:  # a service that raises never replies
                 if not isinstance(error, FocusGraphError):
                     log.exception("%s failed.", name)
@@ -190,7 +215,15 @@ class QueryNode(ManagedNode):
 
         self.create_service(kind, name, serve, qos_profile=BURSTS, callback_group=self.overlapping)
 
+    def _require_cited(self, image_id: int) -> None:
+        if not (self.settings.access.allow_any_picture or self._citations.has(self._store, image_id)):
+            raise InputError(
+                f"There is no frame {image_id} that a reply or an alert has cited; use an image_id from one, "
+                "or start the nodes with access.allow_any_picture."
+            )
+
     def _get_picture(self, request: GetPicture.Request, response: GetPicture.Response) -> None:
+        self._require_cited(request.image_id)
         with self._store.read():
             response.picture = compressed_message(reads.jpeg(self._store, request.image_id), "jpeg")
             (frame,) = reads.frames_by_id(self._store, [request.image_id])
@@ -209,6 +242,8 @@ class QueryNode(ManagedNode):
         ]
 
     def _teach(self, request: Teach.Request, response: Teach.Response) -> None:
+        if request.text and not request.undo:  # or a lesson would make any picture the answer to a question
+            self._require_cited(request.image_id)
         orders.edit_lessons(self._store, request.image_id, request.text, request.undo)
         response.lessons = [msg.Lesson(**asdict(one)) for one in lessons.lessons(self._store)]
 
@@ -218,6 +253,11 @@ class QueryNode(ManagedNode):
         response.alerts = self._watching.messages(self._store, watches.alerts(self._store, KEPT_ALERTS))
 
     def _forget(self, request: Forget.Request, response: Forget.Response) -> None:
+        if not self.settings.access.allow_forget:
+            raise InputError(
+                "Forgetting over the network is off; run `focusgraph forget` on the robot, "
+                "or start the nodes with access.allow_forget."
+            )
         try:
             response.frames = forgetting.erase(
                 self._store,
@@ -227,4 +267,14 @@ class QueryNode(ManagedNode):
             )
         finally:  # even an erasing that failed halfway may have taken the latched evidence
             self._display.clear(self._store)
-        response.message = scrub(self._store)
+        scrub(self._store)
+
+
+def _image_ids(value: Any) -> Iterator[int]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _image_ids(item)
+    elif hasattr(value, "get_fields_and_field_types"):
+        for name in value.get_fields_and_field_types():
+            field = getattr(value, name)
+            yield from [field] if name == "image_id" else _image_ids(field)

@@ -202,7 +202,7 @@ def test_places_and_notes_can_be_taught(robot):
 
 def test_what_is_forgotten_is_gone_from_answers_and_from_the_latched_picture(robot):
     sheets = robot.listen(Image, names.EVIDENCE, LATCHED)
-    assert robot.start().show().ask(RED).status == Answer.ANSWERED
+    assert robot.start({"access.allow_forget": True}).show().ask(RED).status == Answer.ANSWERED
     until(lambda: sheets)
     assert not robot.call(Forget, names.FORGET).success, "an empty request must not forget everything"
     assert robot.call(Forget, names.FORGET, until=time_message(robot.clock_ns - 16 * 10**9)).frames == 16

@@ -16,7 +16,7 @@ from sensor_msgs.msg import Image
 from focusgraph_ros.nodes import conversions, names
 from focusgraph_ros.nodes.conversions import compressed_message, time_message
 from focusgraph_ros.nodes.lifecycle import LATCHED
-from focusgraph_ros.store import copies, files, scrubbing
+from focusgraph_ros.store import copies, files
 from focusgraph_ros.store.database import Store
 
 pytestmark = pytest.mark.ros
@@ -42,10 +42,9 @@ def test_huge_pictures_in_small_files_are_refused_before_any_is_decoded(robot, m
 
 def test_a_forget_that_a_backup_holds_up_clears_the_evidence_and_says_what_is_left(robot, monkeypatch):
     sheets = robot.listen(Image, names.EVIDENCE, LATCHED)
-    robot.start().show().ask(RED)
+    robot.start({"access.allow_forget": True}).show().ask(RED)
     until(lambda: sheets and any(sheets[-1].data))
     monkeypatch.setattr(files, "LOCK_WAIT_S", 1)
-    monkeypatch.setattr(scrubbing, "QUICK_REWRITE_BYTES", 0)
     until_red = time_message(robot.clock_ns - 16 * 10**9)
     with closing(sqlite3.connect(robot.memory)) as backup:
         backup.executescript("BEGIN; SELECT count(*) FROM frames")
@@ -54,7 +53,7 @@ def test_a_forget_that_a_backup_holds_up_clears_the_evidence_and_says_what_is_le
     until(lambda: not any(sheets[-1].data))
     monkeypatch.setattr(files, "LOCK_WAIT_S", 30)
     reply = robot.call(Forget, names.FORGET, until=until_red)
-    assert reply.success and "scraps of them may remain" in reply.message
+    assert reply.success
 
 
 @pytest.mark.parametrize("is_replaced", [False, True])

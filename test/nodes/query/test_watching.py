@@ -5,6 +5,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from focusgraph_ros.msg import Answer, Goal, Lesson
 from focusgraph_ros.srv import GetPicture, ListThings, SetWatch, Teach
 from robots import TOUR, until
+from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from focusgraph_ros.core.boxes import WHOLE
@@ -13,7 +14,7 @@ from focusgraph_ros.core.things import Extent, ThingView
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.lifecycle import LATCHED
 from focusgraph_ros.nodes.query import watching
-from focusgraph_ros.store import reads, things
+from focusgraph_ros.store import files, reads, things
 from focusgraph_ros.store.database import Store
 
 pytestmark = pytest.mark.ros
@@ -43,16 +44,29 @@ def test_a_watch_outlives_a_restart_and_each_appearance_is_published_once(robot)
     robot.stop()
     robot.states.clear()
     robot.start()
-    until(
-        lambda: (
-            robot.health("query: watches").message == "Watching." and robot.states[-1].frames_received == 0
-        )
-    )
+    until(lambda: robot.states[-1].frames_received == 0)
+    assert robot.call(GetPicture, names.GET_PICTURE, image_id=alert.image_id).success
     await_watches(robot.show())
     listed = robot.call(SetWatch, names.SET_WATCH)
     assert listed.targets == ["green box"] and len(listed.alerts) == 2
     until(lambda: [one.image_id for one in heard] == [one.image_id for one in listed.alerts])
     assert robot.call(SetWatch, names.SET_WATCH, stop=True).targets == []
+
+
+def test_a_watch_says_that_it_watches_only_while_pictures_are_recorded(robot, monkeypatch):
+    def says(words, colours=("grey", "blue")):
+        until(lambda: (health := robot.show(colours).health("query: watches")) and words in health.message)
+        return robot.health("query: watches").level
+
+    robot.start().call(SetWatch, names.SET_WATCH, target="red box")
+    assert says("Watching.") == DiagnosticStatus.OK
+    with monkeypatch.context() as full:
+        full.setattr(files, "room_bytes", lambda _: 0)
+        assert says("is nearly full") == DiagnosticStatus.WARN
+    says("Watching.")
+    assert says("No images are coming", colours=()) == DiagnosticStatus.WARN
+    robot.call(Trigger, names.PAUSE)
+    assert says("Paused") == DiagnosticStatus.WARN
 
 
 def test_an_alert_does_not_wait_for_a_slow_caption(robot):
