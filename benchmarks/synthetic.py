@@ -37,6 +37,7 @@ def fill(store: Store, clips: int, settings: Settings) -> None:
             0, i % 97, i % 13, 0.1, 5, 0, 0 FROM n""",
             [clips * CLIP_FRAMES],
         )
+        db.execute("DELETE FROM unread_frames")
         db.execute("INSERT INTO clip_text (rowid, description) SELECT id, description FROM clips")
         db.execute(
             "INSERT INTO clip_vectors (clip_id, model, vector) SELECT id, ?, ? FROM clips",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -26,9 +26,18 @@ RETENTION_PERIOD_FRAMES = 256
 
 
 def ingest(
-    source: Source, store: Store, settings: Settings, models: Models | None, *, captions: bool = True
+    source: Source,
+    store: Store,
+    settings: Settings,
+    models: Models | None,
+    *,
+    captions: bool = True,
+    **chores: Any,
 ) -> None:
-    """Store what the memory lacks of `source`, then embed and caption whatever is waiting."""
+    """Store what the memory lacks of `source`, then embed and caption whatever is waiting.
+
+    `chores` are `Backlog`'s `inventory` and `confirmed`.
+    """
     with Recorder(store, settings, source.origin) as recorder:
         if recorder.earlier and recorder.earlier.is_finished:
             log.info(
@@ -40,7 +49,7 @@ def ingest(
     if models:
         from focusgraph_ros.index.backlog import Backlog
 
-        Backlog(store, models, settings).drain(captions=captions)
+        Backlog(store, models, settings, **chores).drain(captions=captions)
         retention.enforce(store, settings.retention)
 
 

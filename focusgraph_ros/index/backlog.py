@@ -6,43 +6,49 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from tqdm import tqdm
 
 from focusgraph_ros.core.errors import CancelledError, MemoryFileError, ModelError
 from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
-from focusgraph_ros.index import captioner
+from focusgraph_ros.index import captioner, revisits
 from focusgraph_ros.index.embedding import embed_backlog
-from focusgraph_ros.index.new_views import read_backlog, tile_backlog
+from focusgraph_ros.index.reading import read_backlog
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import changes, graphs, tiles, vectors, words
+from focusgraph_ros.store import changes, graphs, vectors, words
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lost_frames import despite_lost_frames
 
 log = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
-FRAMES_A_STEP = 16
-CAPTIONS_EMBEDDED_A_STEP = 16
+FRAMES_EMBEDDED_A_STEP, FRAMES_READ_A_STEP, CAPTIONS_EMBEDDED_A_STEP = 16, 4, 16
+BEHIND_CLIPS = 2  # with more that wait for a caption, the running nodes caption each from one picture
 FIRST_PAUSE_S = 1.0  # after a failure; it doubles with each further one
 LONGEST_PAUSE_S = 60.0
+
+Confirm = Callable[[int, SceneGraph, Ticket], SceneGraph]
 
 
 @dataclass
 class _Chore:
     do: Callable[[], int]  # returns how many frames or clips it dealt with
+    share: float  # of the time, while every chore has work
+    due: float = 0.0  # the time that it has had, divided by its share
     problem: str = ""
     pause_s: float = 0.0
     resumes_at: float = 0.0
 
 
 class Backlog:
-    """Embeddings come first, and the slower work takes turns.
+    """Each chore is sure of its share of the time, and what one does not need goes to the others.
 
-    Each does the newest first, so old clips catch up while the robot stands still.
+    So on a slow computer the signs and the inventory fall behind first. Each chore does the newest first,
+    and old clips catch up while the robot stands still.
     """
 
     def __init__(
@@ -51,27 +57,37 @@ class Backlog:
         models: Models,
         settings: Settings,
         on_caption: Callable[[int, SceneGraph], None] | None = None,
-        when_idle: Callable[[], int] = lambda: 0,
+        inventory: Callable[[], int] = lambda: 0,
+        confirmed: Confirm = lambda clip_id, graph, ticket: graph,
     ) -> None:
-        """`when_idle` gets a step only when nothing else waits."""
+        """`inventory` is one short step of mapping things, and gives 0 when none waits.
+
+        `confirmed` gives what is to be stored of a clip's graph.
+        """
         self._store, self._models, self._on_caption = store, models, on_caption
+        self._inventory, self._confirmed = inventory, confirmed
         self._sentence_model = settings.models.sentence_embedder
         self._wanted = settings.recording
-        self._urgent = [_Chore(self._embed_frames), _Chore(self._embed_captions)]
-        self._slow = [_Chore(self._caption), _Chore(self._read), _Chore(self._tile)]
-        self._idle = _Chore(when_idle)
+        self._embedding = _Chore(self._embed_frames, 0.35)
+        self._chores = [
+            self._embedding,
+            _Chore(self._embed_captions, 0.05),
+            _Chore(self._caption, 0.45),
+            _Chore(self._read, 0.075),
+            _Chore(inventory, 0.075),
+        ]
         self._has_revived = False
         self._last_change = changes.NEVER_READ  # up to which every caption is embedded
 
     @property
     def problem(self) -> str:
         """Why some of the work is waiting, or ""."""
-        return next((chore.problem for chore in (*self._urgent, *self._slow) if chore.problem), "")
+        return next((chore.problem for chore in self._chores if chore.problem), "")
 
     def step(self) -> bool:
         """Do one piece of work; False if none can be done now. A chore that fails pauses, the rest go on."""
-        for chore in (*self._urgent, *self._slow, self._idle):
-            if time.monotonic() < chore.resumes_at:
+        for chore in sorted(self._chores, key=lambda one: one.due):
+            if (started := time.monotonic()) < chore.resumes_at:
                 continue
             try:
                 done = despite_lost_frames(self._store, chore.do)
@@ -86,38 +102,51 @@ class Backlog:
                 continue
             chore.problem, chore.pause_s = "", 0.0
             if done:
-                self._slow = sorted(self._slow, key=lambda other: other is chore)
+                for other in self._chores:  # one that had no work saves up no time
+                    other.due = max(other.due, chore.due)
+                chore.due += (time.monotonic() - started) / chore.share
                 return True
         return False
 
     def drain(self, captions: bool = True) -> None:
-        """Do all the work. If a model is out of reach or always fails, this raises and the rest waits."""
-        self._until_done(self._embed_frames, "Embedding", vectors.count_unembedded(self._store), "frame")
-        self._until_done(self._read, "Reading signs", words.count_unread(self._store), "frame")
-        self._until_done(self._tile, "Embedding tiles", tiles.count_untiled(self._store), "clip")
+        """Do all the work. If a model is out of reach or always fails, this raises and the rest waits.
+
+        Frames go in the order recorded, so that each visit can build on those before it.
+        """
+        store = self._store
+        embed, read = partial(self._embed_frames, oldest_first=True), partial(self._read, oldest_first=True)
+        self._until_done(embed, "Embedding", vectors.count_unembedded(store), "frame")
+        self._until_done(read, "Reading signs", words.count_unread(store), "frame")
         if captions:
             self._revive()
-            self._until_done(self._caption, "Captioning", graphs.count_waiting(self._store), "clip")
+            caption = partial(self._caption, may_hurry=False)
+            self._until_done(caption, "Captioning", graphs.count_waiting(store), "clip")
         while _patiently(self._embed_captions):
             pass
+        if captions:
+            self._until_done(self._inventory, "Mapping things", None, "step")
 
-    def _until_done(self, do: Callable[[], int], title: str, total: int, unit: str) -> None:
+    def _until_done(self, do: Callable[[], int], title: str, total: int | None, unit: str) -> None:
         with tqdm(desc=title, total=total, unit=unit, disable=None, leave=False) as bar:
             while done := _patiently(lambda: despite_lost_frames(self._store, do)):
                 bar.update(done)
 
-    def _embed_frames(self) -> int:
-        return embed_backlog(self._store, self._models, Ticket(Priority.EMBEDDING), FRAMES_A_STEP)
+    def _embed_frames(self, oldest_first: bool = False) -> int:
+        return embed_backlog(
+            self._store,
+            self._models,
+            Ticket(Priority.EMBEDDING),
+            FRAMES_EMBEDDED_A_STEP,
+            every_frame=self._wanted.embed_every_frame or not self._wanted.skip_unchanged,
+            oldest_first=oldest_first,
+        )
 
-    def _read(self) -> int:
+    def _read(self, oldest_first: bool = False) -> int:
         if not self._wanted.read_signs:
             return 0
-        return read_backlog(self._store, self._models, Ticket(Priority.CAPTION), FRAMES_A_STEP)
-
-    def _tile(self) -> int:
-        if not self._wanted.tile_period_s:
-            return 0
-        return tile_backlog(self._store, self._models, Ticket(Priority.CAPTION), self._wanted.tile_period_s)
+        return read_backlog(
+            self._store, self._models, Ticket(Priority.CAPTION), FRAMES_READ_A_STEP, oldest_first
+        )
 
     def _embed_captions(self) -> int:
         changed, last_change = changes.since(self._store, self._last_change)
@@ -138,17 +167,26 @@ class Backlog:
             graphs.revive_failed(self._store)
             self._has_revived = True
 
-    def _caption(self) -> int:
-        """New clips go in a batch. One that has failed is tried alone."""
+    def _caption(self, may_hurry: bool = True) -> int:
+        """New clips go in a batch. One that has failed is tried alone.
+
+        A clip waits for its views, which choose its keyframes, unless the embedder is failing.
+        """
         self._revive()
-        waiting = graphs.waiting(self._store, self._models.clips_at_once)
+        store, at_once = self._store, self._models.clips_at_once
+        waiting = graphs.waiting(store, at_once + BEHIND_CLIPS, only_sketched=not self._embedding.problem)
+        is_hurried, waiting = may_hurry and len(waiting) > BEHIND_CLIPS, waiting[:at_once]
         if not waiting:
             return 0
+        for clip_id, _ in waiting:
+            if loan := revisits.graph_to_borrow(store, clip_id):
+                self._add_graph(clip_id, *loan)
+                return 1
         first_id, attempts = waiting[0]
         clip_ids = [first_id] if attempts else [id_ for id_, failed in waiting if not failed]
         try:
             captions = captioner.caption(
-                self._store, self._models, clip_ids, attempts, self._wanted.caption_whole_clip
+                store, self._models, clip_ids, attempts, self._wanted.caption_whole_clip, is_hurried
             )
             failure = "The model's reply made no sense."
         except ModelUnavailableError:
@@ -156,12 +194,20 @@ class Backlog:
         except ModelError as error:
             captions, failure = {}, str(error)
         for clip_id, (graph, shown_ids) in captions.items():
-            is_stored = graphs.add_graph(self._store, clip_id, graph, self._models.mllm_name, shown_ids)
-            if is_stored and self._on_caption:
-                self._on_caption(clip_id, graph)
+            self._add_graph(clip_id, graph, shown_ids)
         if failed_ids := [id_ for id_ in clip_ids if id_ not in captions]:
             self._blame(failed_ids, failure)
         return len(clip_ids)
+
+    def _add_graph(
+        self, clip_id: int, graph: SceneGraph, shown_ids: list[int], lender_id: int | None = None
+    ) -> None:
+        graph = self._confirmed(clip_id, graph, Ticket(Priority.CAPTION))
+        is_stored = graphs.add_graph(
+            self._store, clip_id, graph, self._models.mllm_name, shown_ids, lender_id
+        )
+        if is_stored and self._on_caption:
+            self._on_caption(clip_id, graph)
 
     def _blame(self, clip_ids: list[int], failure: str) -> None:
         """Count an attempt against each clip, unless the model fails on a plain picture too."""

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,6 +13,7 @@ from pydantic import ValidationError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import SceneGraph
 from focusgraph_ros.core.ticket import Priority, Ticket
+from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.index.scene_graph import graph_from_prose, tidied
 from focusgraph_ros.models.hub import Models
@@ -23,19 +23,19 @@ from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
 
 SCHEMA_KEYFRAMES = 4
-SCHEMA_WRITING = Writing(max_tokens=700, schema=SceneGraph)
+SCHEMA_WRITING = Writing(max_tokens=1200, schema=SceneGraph)
 SCHEMA_REQUEST = (
     "\nThese are frames of one short clip from a robot's camera. Write its scene graph: a description of the "
     "place and of what happens, in two or three sentences; up to 20 objects, people and robots, each named "
     "once with a plain noun, with attributes such as colour; how they are placed (on, under, next to); and "
     "what the people and robots do. Include only what is visible."
 )
-PROSE_KEYFRAMES = 3
+PROSE_KEYFRAMES = 2  # at most: each costs a call
 # Left to begin by itself, SmolVLM2 spends its tokens on "The image captures a cozy scene".
 PROSE_WRITING = Writing(max_tokens=36, opening="A")
 PROSE_REQUEST = "Write a short caption that names everything in the picture."
 FRAMES_A_KEYFRAME = 4  # a short clip gets fewer
-REPEAT = 0.9  # the cosine of two whole pictures
+SAME_SCENE = 0.75  # two whole pictures with a higher cosine get much the same caption
 
 
 @dataclass(frozen=True)
@@ -46,52 +46,58 @@ class Keyframes:
 
 
 def caption(
-    store: Store, models: Models, clip_ids: Sequence[int], attempts: int, whole_clip: bool = False
+    store: Store,
+    models: Models,
+    clip_ids: Sequence[int],
+    attempts: int,
+    whole_clip: bool = False,
+    is_hurried: bool = False,
 ) -> dict[int, tuple[SceneGraph, list[int]]]:
     """Each clip's graph and the frames it was made from. A clip whose reply can't be used is left out.
 
     After a failed attempt the model is asked in plain words, and after two it is shown a single picture.
+    So is a small model in a hurry.
     """
     if models.capable and not attempts:
         write, most = _by_schema, None if whole_clip else SCHEMA_KEYFRAMES
     else:
-        write, most = _in_prose, PROSE_KEYFRAMES if attempts < 2 else 1
+        write, most = _in_prose, 1 if attempts >= 2 or is_hurried else PROSE_KEYFRAMES
     with store.read():  # a clip may have been forgotten since it was chosen
         clip_ids = [clip_id for clip_id in clip_ids if reads.frames_of(store, [clip_id])]
-        clips = [_keyframes(store, clip_id, most) for clip_id in clip_ids]
-        if write is _in_prose:
-            clips = [_without_repeats(store, embedder_of(store, models).name, clip) for clip in clips]
+        embedder = embedder_of(store, models).name if write is _in_prose else None
+        clips = [_keyframes(store, clip_id, most, embedder) for clip_id in clip_ids]
     if not clips:
         return {}
     results = zip(clip_ids, clips, write(models, clips, Ticket(Priority.CAPTION)), strict=True)
     return {clip_id: (graph, clip.frame_ids) for clip_id, clip, graph in results if graph}
 
 
-def _keyframes(store: Store, clip_id: int, most: int | None) -> Keyframes:
-    """The frames that PSFR finds the most informative and the least alike, or with no limit all of them."""
-    with store.read():
-        frames = reads.frames_of(store, [clip_id])
-        chosen = frames
-        if most:
-            count = min(most, math.ceil(len(frames) / FRAMES_A_KEYFRAME))
-            signals = reads.signals(store, [frame.id for frame in frames])
-            chosen = reads.frames_by_id(store, programs.keyframes_of(signals, count))
-        return Keyframes(
-            [frame.id for frame in chosen],
-            [(frame.stamp_ns - frames[0].stamp_ns) / 1e9 for frame in chosen],
-            [reads.picture(store, frame.id) for frame in chosen],
-        )
+def _keyframes(store: Store, clip_id: int, most: int | None, embedder: str | None) -> Keyframes:
+    """By the embedder's views if it is named, or else as PSFR chooses. With no limit, all the frames."""
+    frames = reads.frames_of(store, [clip_id])
+    ids = [frame.id for frame in frames]
+    if most:
+        count = min(most, math.ceil(len(frames) / FRAMES_A_KEYFRAME))
+        views = vectors.frame_views(store, embedder, ids) if embedder else {}
+        ids = _typical(views, count) if views else programs.keyframes_of(reads.signals(store, ids), count)
+    chosen = [frame for frame in frames if frame.id in ids]
+    return Keyframes(
+        [frame.id for frame in chosen],
+        [(frame.stamp_ns - frames[0].stamp_ns) / 1e9 for frame in chosen],
+        [reads.picture(store, frame.id) for frame in chosen],
+    )
 
 
-def _without_repeats(store: Store, embedder: str, clip: Keyframes) -> Keyframes:
-    """Each picture costs a call, and one that is much like an earlier one gets much the same caption."""
-    views = vectors.frame_views(store, embedder, clip.frame_ids)
-    shown: list[int] = []
-    for id_ in clip.frame_ids:
-        if not any({id_, old} <= views.keys() and views[id_][0] @ views[old][0] > REPEAT for old in shown):
-            shown.append(id_)
-    is_shown = [id_ in shown for id_ in clip.frame_ids]
-    return Keyframes(shown, [*compress(clip.offsets_s, is_shown)], [*compress(clip.pictures, is_shown)])
+def _typical(views: Mapping[int, Vectors], most: int) -> list[int]:
+    """The frame that is most like the others, then the same among those that show another scene."""
+    ids, wholes = np.array(list(views)), np.array([one[0] for one in views.values()])
+    chosen: list[int] = []
+    while len(ids) and len(chosen) < most:
+        best = int((wholes @ wholes.mean(axis=0)).argmax())
+        chosen.append(int(ids[best]))
+        is_other = wholes @ wholes[best] < SAME_SCENE
+        ids, wholes = ids[is_other], wholes[is_other]
+    return chosen
 
 
 def _by_schema(models: Models, clips: Sequence[Keyframes], ticket: Ticket) -> list[SceneGraph | None]:

@@ -1,4 +1,4 @@
-"""Embedding stored frames, which makes them findable."""
+"""Embedding stored frames, which makes them findable. The background embeds those that add something."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.index import revisits
+from focusgraph_ros.index.choice import Look, adds_something
 from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.store import reads, tiles, vectors
+from focusgraph_ros.store import reads, repeats, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lost_frames import despite_lost_frames
 
@@ -50,12 +53,55 @@ def frame_vectors(store: Store, models: Models, frame_ids: Sequence[int], ticket
     return np.concatenate([frame_views(store, models, chunk, ticket)[:, 0].copy() for chunk in chunks])
 
 
-def embed_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> int:
-    """Embed up to `limit` of the newest frames that lack vectors, and say how many that was."""
+def embed_backlog(
+    store: Store,
+    models: Models,
+    ticket: Ticket,
+    limit: int,
+    *,
+    every_frame: bool = False,
+    oldest_first: bool = False,
+) -> int:
+    """Embed or leave out up to `limit` of the newest frames that wait, and say how many that was."""
+    count = 0
     with _EMBEDDING[store.path]:
-        waiting = vectors.unembedded(store, limit)
-        frame_views(store, models, waiting, ticket)
+        while count < limit and (clip_id := vectors.clip_to_embed(store, oldest_first)):
+            count += _embed_in(store, models, ticket, clip_id, limit - count, every_frame)
         sketch_backlog(store, models, ticket)
+    return count
+
+
+def _embed_in(
+    store: Store, models: Models, ticket: Ticket, clip_id: int, limit: int, every_frame: bool
+) -> int:
+    with store.read():
+        frames, chosen = reads.frames_of(store, [clip_id]), set(vectors.chosen_in(store, clip_id))
+        waiting = sorted(vectors.waiting_in(store, [clip_id]))[:limit]
+    if not waiting:
+        return 0
+    first_id = max((id_ for id_ in chosen if id_ < waiting[0]), default=waiting[0])
+    frames = sorted((one for one in frames if first_id <= one.id <= waiting[-1]), key=lambda one: one.id)
+    ids = [frame.id for frame in frames]
+    originals, with_depth = repeats.originals(store, ids), vectors.with_depth(store, ids)
+    since: list[Look] = []
+    left_out: dict[int, Picture] = {}
+    for frame in frames:
+        picture = reads.picture(store, frame.id)
+        if frame.id in waiting and (original_id := revisits.original_of(store, frame, picture)):
+            originals[frame.id] = original_id
+        look = Look(frame, picture, frame.id in with_depth, frame.id in originals)
+        if frame.id in chosen or (frame.id in waiting and adds_something(look, since)):
+            since = []
+        elif frame.id in waiting:
+            left_out[frame.id] = picture
+        since.append(look)
+    # A frame that is embedded all the same still counts as left out, so that it is not read or captioned.
+    spared = set() if every_frame else left_out.keys() - vectors.awaited_by_watches(store, waiting)
+    repeats.add(store, originals)
+    frame_views(store, models, [id_ for id_ in waiting if id_ not in spared], ticket)
+    if left_out:
+        vectors.leave_out(store, list(left_out), ids)
+    repeats.coarsen(store, {id_: left_out[id_] for id_ in spared & originals.keys()})
     return len(waiting)
 
 
@@ -72,12 +118,12 @@ def embed_if_nobody_does(store: Store, models: Models, ticket: Ticket) -> int:
 def sketch_backlog(store: Store, models: Models, ticket: Ticket) -> None:
     while clip_ids := vectors.clips_to_sketch(store, limit=64):
         for clip_id in clip_ids:
-            if not (frame_ids := [frame.id for frame in reads.frames_of(store, [clip_id])]):
-                continue  # it was forgotten meanwhile
             model = embedder_of(store, models).name
-            views = [*frame_views(store, models, frame_ids, ticket)]
-            views += tiles.tile_views(store, model, frame_ids).values()
-            vectors.add_sketch(store, model, clip_id, len(frame_ids), sketch(np.concatenate(views)))
+            frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
+            # In a memory that is being reindexed, the vectors that they have may be stale.
+            frame_views(store, models, vectors.chosen_in(store, clip_id) or frame_ids[:1], ticket)
+            if views := list(vectors.frame_views(store, model, frame_ids).values()):  # or it was forgotten
+                vectors.add_sketch(store, model, clip_id, len(frame_ids), sketch(np.concatenate(views)))
 
 
 def sketch(views: Vectors) -> Vectors:

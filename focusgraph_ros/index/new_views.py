@@ -1,4 +1,4 @@
-"""The costly indexes, which only PSFR's new views get: their writing, and enlarged tiles for small things."""
+"""Enlarged tiles of a frame, which show small things."""
 
 from __future__ import annotations
 
@@ -10,38 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.boxes import Box
-from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Vectors, spread
-from focusgraph_ros.index.embedding import embedder_of, sketch_backlog
-from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.store import reads, tiles, words
+from focusgraph_ros.core.vectors import Vectors
+from focusgraph_ros.models.hub import Embedder
+from focusgraph_ros.store import reads, tiles
 from focusgraph_ros.store.database import Store
 
 # Stored views are in this order, so a change here is a change of the memory's format.
 TILE_SIDE = 0.56  # over a half, so that a thing on a border is whole in one tile
 TILES = [Box(x, y, x + TILE_SIDE, y + TILE_SIDE) for y, x in product((0, 1 - TILE_SIDE), repeat=2)]
-
-
-def read_backlog(store: Store, models: Models, ticket: Ticket, limit: int) -> int:
-    """Read up to `limit` of the newest frames that wait, and say how many that was."""
-    waiting = words.unread(store, limit)
-    for frame_id in waiting:
-        words.add_lines(store, frame_id, models.read(reads.picture(store, frame_id), ticket))
-    return len(waiting)
-
-
-def tile_backlog(store: Store, models: Models, ticket: Ticket, period_s: float) -> int:
-    """Embed the tiles of one clip that waits, and say how many clips that was."""
-    if (clip_id := tiles.untiled(store)) is None:
-        return 0
-    embedder, frames = embedder_of(store, models), reads.frames_of(store, [clip_id])
-    has_tiles = tiles.tile_views(store, embedder.name, [frame.id for frame in frames])
-    wanted = [frame.id for frame in to_tile(frames, period_s)] if frames else []
-    views = {id_: _embed_tiles(store, embedder, id_, ticket) for id_ in wanted if id_ not in has_tiles}
-    tiles.add_tiles(store, embedder.name, clip_id, views)
-    sketch_backlog(store, models, ticket)
-    return 1
 
 
 def tile_now(store: Store, embedder: Embedder, frame_ids: Sequence[int], ticket: Ticket, until: float) -> int:
@@ -58,12 +35,6 @@ def _embed_tiles(store: Store, embedder: Embedder, frame_id: int, ticket: Ticket
     picture = reads.picture(store, frame_id)
     embedded = embedder.views([tile.cut_from(picture) for tile in TILES], ticket)
     return np.concatenate(embedded[:, kept_windows(embedder.windows)])
-
-
-def to_tile(frames: Sequence[StoredFrame], period_s: float) -> list[StoredFrame]:
-    """Of a clip's new views, about one for each period."""
-    length_s = (frames[-1].stamp_ns - frames[0].stamp_ns) / 1e9
-    return spread([frame for frame in frames if frame.is_event], 1 + int(length_s / period_s))
 
 
 def kept_windows(windows: NDArray[np.float32]) -> list[int]:

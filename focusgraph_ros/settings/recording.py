@@ -11,15 +11,17 @@ class RecordingSettings(Group):
     clip_frames: int = Field(16, ge=1, le=256)
     """Stored frames in a clip."""
     skip_unchanged: bool = True
-    """Store fewer frames while nothing changes."""
+    """Store and embed fewer frames while nothing changes."""
     blur_faces: bool = False
     """Blur faces before a picture is stored or sent to a server. If that can't be done, nothing is stored."""
     face_detector: str = "opencv/face_detection_yunet"
     """YuNet's repository on the Hugging Face hub, or its `.onnx` file."""
     caption_whole_clip: bool = False
     """Show a capable MLLM every frame of a clip, as the paper does, in place of four."""
+    embed_every_frame: bool = False
+    """Embed every stored frame, not only those that add something. It takes about three times as long."""
     read_signs: bool = True
-    """Read the writing in new views, so that a question can ask for a sign by its words."""
+    """Read the writing in the frames, so that a question can ask for a sign by its words."""
     tile_period_s: float = Field(4.0, ge=0)
     """One new view in this time is also embedded as four tiles, which show small things better. 0: none."""
     map_things: bool = True

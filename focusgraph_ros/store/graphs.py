@@ -18,18 +18,29 @@ _COMMON_WORDS = frozenset(
 )
 
 
-def waiting(store: Store, limit: int) -> list[tuple[int, int]]:
+def waiting(store: Store, limit: int, only_sketched: bool = False) -> list[tuple[int, int]]:
     """Clips that lack a caption, each with its failed attempts: untried ones first, and the newest first."""
-    sql = "SELECT id, attempts FROM clips WHERE state = 'closed' ORDER BY attempts, id DESC LIMIT ?"
-    return store.rows(sql, [limit])
+    sql = """SELECT id, attempts FROM clips WHERE state = 'closed' AND has_sketch >= ?
+        ORDER BY attempts, id DESC LIMIT ?"""
+    return store.rows(sql, [only_sketched, limit])
 
 
 def count_waiting(store: Store) -> int:
     return store.rows("SELECT count(*) FROM clips WHERE state = 'closed'")[0][0]
 
 
-def add_graph(store: Store, clip_id: int, graph: SceneGraph, model: str, shown_ids: Sequence[int]) -> bool:
-    """False, with nothing stored, if the clip was captioned or a frame shown was forgotten meanwhile."""
+def add_graph(
+    store: Store,
+    clip_id: int,
+    graph: SceneGraph,
+    model: str,
+    shown_ids: Sequence[int],
+    lender_id: int | None = None,
+) -> bool:
+    """False, with nothing stored, if the clip was captioned or a frame shown was forgotten meanwhile.
+
+    A graph that is borrowed from another clip is erased when that clip's own is forgotten.
+    """
     with store.write() as db:
         is_stored = db.execute(
             f"""UPDATE clips SET state = 'captioned', description = ?, captioner = ?, error = NULL
@@ -38,6 +49,10 @@ def add_graph(store: Store, clip_id: int, graph: SceneGraph, model: str, shown_i
         ).rowcount
         if not is_stored:
             return False
+        sql = f"UPDATE frames SET is_captioned = id {LISTED} WHERE clip_id = ?"
+        db.execute(sql, [id_list(shown_ids), clip_id])
+        if lender_id:
+            db.execute("INSERT INTO borrowed_graphs VALUES (?, ?)", [clip_id, lender_id])
         db.conn.executemany(
             "INSERT INTO objects VALUES (?, ?, ?, ?)",
             [(clip_id, o.name, o.kind, json.dumps(o.attributes, ensure_ascii=False)) for o in graph.objects],

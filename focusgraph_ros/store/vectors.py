@@ -1,7 +1,8 @@
 """Embeddings of frames and of captions. Each carries its model's name, so that two models never meet.
 
 A frame has several views: the whole picture, then windows of it. A clip's sketch is a few of its frames'
-views, which stand for it in the first, fast search.
+views, which stand for it in the first, fast search. A frame that adds nothing to those before it is left out:
+it gets vectors only if a question or a watch needs them.
 """
 
 from __future__ import annotations
@@ -22,8 +23,9 @@ Entries = tuple[NDArray[np.int64], NDArray[np.int8]]  # rising ids, and entries 
 IS_FRESH_SKETCH = """+clip_sketches.id
     > (SELECT coalesce(max(0 + value), 0) FROM properties WHERE name = 'last_stale_sketch')"""
 _UNSKETCHED = "SELECT id FROM clips WHERE NOT has_sketch"
-_NO_VECTOR = "NOT is_damaged AND NOT EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
-_UNEMBEDDED = f"FROM frames WHERE clip_id IN ({_UNSKETCHED}) AND {_NO_VECTOR}"
+_HAS_VECTORS = "EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = frames.id)"
+_WAITS = f"NOT is_damaged AND NOT is_left_out AND NOT {_HAS_VECTORS}"
+_UNEMBEDDED = f"FROM frames WHERE clip_id IN ({_UNSKETCHED}) AND {_WAITS}"
 _EMBEDDER = "(SELECT value FROM properties WHERE name = 'embedder')"
 _IS_EMBEDDER = f"? = {_EMBEDDER}"
 
@@ -82,14 +84,45 @@ def frame_views(store: Store, model: str, frame_ids: Sequence[int]) -> dict[int,
     return {id_: unit(codes(count, blob)) for id_, count, blob in rows}
 
 
-def unembedded(store: Store, limit: int) -> list[int]:
-    """The newest frames that have no vectors yet."""
-    return [id_ for (id_,) in store.rows(f"SELECT id {_UNEMBEDDED} ORDER BY id DESC LIMIT ?", [limit])]
+def clip_to_embed(store: Store, oldest_first: bool) -> int | None:
+    """The newest or oldest clip with a frame that waits."""
+    rows = store.rows(
+        f"""{_UNSKETCHED} AND EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND {_WAITS})
+        ORDER BY id {"ASC" if oldest_first else "DESC"} LIMIT 1"""
+    )
+    return rows[0][0] if rows else None
+
+
+def chosen_in(store: Store, clip_id: int) -> list[int]:
+    """A clip's frames that are embedded and not left out."""
+    sql = f"""SELECT id FROM frames WHERE clip_id = ? AND NOT is_damaged AND NOT is_left_out
+        AND {_HAS_VECTORS} ORDER BY id"""
+    return [id_ for (id_,) in store.rows(sql, [clip_id])]
+
+
+def leave_out(store: Store, frame_ids: Sequence[int], decided_on: Sequence[int]) -> None:
+    """Nothing is left out if one of the frames that this was decided on was forgotten meanwhile."""
+    with store.write() as db:
+        sql = f"SELECT count(*) FROM frames WHERE id {LISTED}"
+        if db.execute(sql, [id_list(decided_on)]).fetchone()[0] == len(decided_on):
+            db.execute(f"UPDATE frames SET is_left_out = 1 WHERE id {LISTED}", [id_list(frame_ids)])
+            db.execute(f"DELETE FROM unread_frames WHERE frame_id {LISTED}", [id_list(frame_ids)])
+
+
+def awaited_by_watches(store: Store, frame_ids: Sequence[int]) -> set[int]:
+    sql = f"SELECT frame_id FROM unwatched_frames WHERE frame_id {LISTED}"
+    return {id_ for (id_,) in store.rows(sql, [id_list(frame_ids)])}
+
+
+def with_depth(store: Store, frame_ids: Sequence[int]) -> set[int]:
+    sql = f"SELECT frame_id FROM depths WHERE frame_id {LISTED}"
+    return {id_ for (id_,) in store.rows(sql, [id_list(frame_ids)])}
 
 
 def waiting_in(store: Store, clip_ids: Sequence[int]) -> set[int]:
     """The frames that wait to be embedded. Any other frame without vectors was left out on purpose."""
-    sql = f"SELECT id FROM frames WHERE clip_id {LISTED} AND {_NO_VECTOR}"
+    sql = f"""SELECT frames.id FROM clips CROSS JOIN frames ON clip_id = clips.id
+        WHERE clips.id {LISTED} AND NOT has_sketch AND {_WAITS}"""
     return {id_ for (id_,) in store.rows(sql, [id_list(clip_ids)])}
 
 
@@ -98,11 +131,11 @@ def count_unembedded(store: Store) -> int:
 
 
 def clips_to_sketch(store: Store, limit: int) -> list[int]:
-    """Closed clips that have all their frames' vectors, and no sketch."""
+    """Closed clips in which no frame waits, and that have no sketch."""
     rows = store.rows(
         f"""{_UNSKETCHED} AND +state != 'open'
         AND EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND NOT is_damaged)
-        AND NOT EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND {_NO_VECTOR})
+        AND NOT EXISTS (SELECT 1 FROM frames WHERE clip_id = clips.id AND {_WAITS})
         ORDER BY id DESC LIMIT ?""",
         [limit],
     )
@@ -110,7 +143,7 @@ def clips_to_sketch(store: Store, limit: int) -> list[int]:
 
 
 def add_sketch(store: Store, model: str, clip_id: int, frame_count: int, views: Vectors) -> None:
-    """Store a sketch made from `frame_count` frames, unless the clip has changed since."""
+    """Store the sketch of a clip of `frame_count` frames, unless the clip has changed since."""
     with store.write() as db:
         db.execute(
             f"""INSERT OR IGNORE INTO clip_sketches (clip_id, views, vectors) SELECT ?, ?, ?

@@ -1,4 +1,4 @@
-"""The writing that was read in frames, and the new views that wait to be read."""
+"""The writing that was read in frames, and the frames that wait to be read."""
 
 from __future__ import annotations
 
@@ -8,10 +8,31 @@ from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
 
-def unread(store: Store, limit: int) -> list[int]:
-    """The newest first."""
-    sql = "SELECT frame_id FROM unread_frames ORDER BY frame_id DESC LIMIT ?"
+def unread(store: Store, limit: int, oldest_first: bool = False) -> list[int]:
+    """Only those of clips that have their sketch, since until then a frame may still be left out."""
+    sql = f"""SELECT frame_id FROM unread_frames CROSS JOIN frames ON frames.id = frame_id
+        CROSS JOIN clips ON clips.id = clip_id WHERE has_sketch
+        ORDER BY frame_id {"ASC" if oldest_first else "DESC"} LIMIT ?"""
     return [id_ for (id_,) in store.rows(sql, [limit])]
+
+
+def is_known_to_have_none(store: Store, frame_id: int) -> bool:
+    """Whether the frame repeats one of a clip that has been read, and in which nothing was written."""
+    sql = """SELECT 1 FROM repeats JOIN frames original ON original.id = original_id
+        WHERE repeats.frame_id = ? AND NOT EXISTS (
+            SELECT 1 FROM frames WHERE clip_id = original.clip_id AND (
+                EXISTS (SELECT 1 FROM words WHERE frame_id = frames.id)
+                OR EXISTS (SELECT 1 FROM unread_frames WHERE frame_id = frames.id)))"""
+    return bool(store.rows(sql, [frame_id]))
+
+
+def left_out_beside(store: Store, frame_id: int) -> list[int]:
+    """The frames just before and after it in its clip, if they were left out and have no words."""
+    sql = """SELECT id FROM (
+            SELECT *, ?1 IN (lag(id) OVER (ORDER BY id), lead(id) OVER (ORDER BY id)) AS is_beside
+            FROM frames WHERE clip_id = (SELECT clip_id FROM frames WHERE id = ?1) AND NOT is_damaged) AS near
+        WHERE is_beside AND is_left_out AND NOT EXISTS (SELECT 1 FROM words WHERE frame_id = near.id)"""
+    return [id_ for (id_,) in store.rows(sql, [frame_id])]
 
 
 def count_unread(store: Store) -> int:

@@ -1,5 +1,7 @@
 import json
+from collections import Counter
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from fakes import HANG, FakeModels, colours_in, paint
@@ -57,12 +59,12 @@ def is_green(prompt):
     return colours_in(prompt) == ["green"]
 
 
-def test_frames_are_embedded_first_and_then_the_newest_clip_is_captioned(store, models):
+def test_the_newest_clip_is_captioned_first_and_each_after_it_was_embedded(store, models):
     seen = []
 
-    run(Backlog(store, models, SETTINGS, lambda id_, _: seen.append((id_, vectors.count_unembedded(store)))))
+    run(Backlog(store, models, SETTINGS, lambda id_, _: seen.append((id_, vectors.waiting_in(store, [id_])))))
 
-    assert seen == [(3, 0), (2, 0), (1, 0)]
+    assert seen == [(3, set()), (2, set()), (1, set())]
     assert graphs.graphs(store, [2])[2].description == "A green box is on the floor."
     assert store.rows("SELECT * FROM relations WHERE clip_id = 2") == [(2, "box", "on", "floor")]
     assert not vectors.clips_without_vector(store, SETTINGS.models.sentence_embedder, 9)
@@ -73,6 +75,51 @@ def test_a_small_model_is_not_shown_a_keyframe_that_repeats_another(tmp_path, mo
     store = memory_of(tmp_path / "memory.db", frames_from(pictures), {"recording.skip_unchanged": False})
     Backlog(store, models, SETTINGS).drain()
     assert [colours_in(prompt) for prompt in models.calls["generate"]] == [["red"], ["blue"]]
+
+
+def test_when_captions_are_behind_a_small_model_sees_one_keyframe(tmp_path, models):
+    pictures = [paint(colour) for colour in ("red", "blue") * 4 for _ in range(4)]
+    changes = {"recording.clip_frames": 8, "recording.skip_unchanged": False}
+    store = memory_of(tmp_path / "memory.db", frames_from(pictures), changes)
+    Backlog(store, models, SETTINGS).drain(captions=False)
+    run(Backlog(store, models, SETTINGS))
+    counts = store.rows("SELECT sum(is_captioned) FROM frames GROUP BY clip_id")
+    assert counts == [(2,), (2,), (1,), (1,)]
+
+
+def test_chores_that_never_end_each_get_their_share(store, models, monkeypatch):
+    clock, spent = [0.0], Counter()
+
+    def endless(name, step_s):
+        def do(*_):
+            clock[0] += step_s
+            spent[name] += step_s
+            return 1
+
+        return do
+
+    monkeypatch.setattr(backlogs, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    for name, step_s in [("_embed_frames", 1), ("_caption", 5), ("_read", 0.2)]:
+        monkeypatch.setattr(Backlog, name, endless(name, step_s))
+    backlog = Backlog(store, models, SETTINGS, inventory=endless("inventory", 3))
+    while clock[0] < 950:
+        backlog.step()
+
+    assert spent == pytest.approx(
+        {"_embed_frames": 350, "_caption": 450, "_read": 75, "inventory": 75}, abs=6
+    )
+
+
+def test_a_drain_stores_the_confirmed_graphs_and_then_takes_the_inventory(store, models):
+    steps = [0, 1, 1]
+
+    def confirmed(clip_id, graph, ticket):
+        return graph.model_copy(update={"objects": graph.objects[: clip_id - 1]})
+
+    Backlog(store, models, SETTINGS, inventory=steps.pop, confirmed=confirmed).drain()
+
+    assert [len(graph.objects) for graph in graphs.graphs(store, [1, 2, 3]).values()] == [0, 1, 2]
+    assert not steps
 
 
 def test_draining_without_captions_never_calls_the_mllm(store, models):

@@ -5,7 +5,7 @@ from recordings import drive, memory_of
 from focusgraph_ros.core.errors import DamagedFrameError
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import forgetting, graphs, reads, tiles, vectors, words
+from focusgraph_ros.store import forgetting, graphs, reads, vectors, words
 from focusgraph_ros.store.summary import summarise
 
 
@@ -27,10 +27,9 @@ def test_damaged_pictures_are_marked_and_all_else_is_embedded_and_captioned(tmp_
 @pytest.mark.parametrize(
     ("module", "chooser"),
     [
-        (vectors, "unembedded"),
+        (vectors, "clip_to_embed"),
         (vectors, "clips_to_sketch"),
         (words, "unread"),
-        (tiles, "untiled"),
         (graphs, "waiting"),
     ],
 )
