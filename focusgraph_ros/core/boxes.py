@@ -65,3 +65,11 @@ class TextLine(NamedTuple):
     text: str
     box: Box
     score: float  # the reader's confidence, from 0 to 1
+
+
+class Outline(NamedTuple):
+    """What the detector found in a picture."""
+
+    box: Box
+    name: str  # the likeliest of the few that it knows
+    chance: float  # of that name
