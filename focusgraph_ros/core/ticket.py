@@ -29,6 +29,7 @@ class Ticket:
     deadline: float = math.inf  # on time.monotonic()
     cancelled: threading.Event = field(default_factory=threading.Event)
     tokens: int = 0  # read and written by language models so far
+    calls: int = 0  # prompts given to the MLLM so far
     # Set by the queue, for each thread that runs a job on this ticket.
     turns: dict[int, Callable[[bool], bool]] = field(default_factory=dict, init=False, repr=False)
 
@@ -79,7 +80,8 @@ class Effort:
 
     def attempt(self, work: Callable[[Ticket], T], share: float) -> T | None:
         """The MLLM's work, or None if it fails or needs more than `share` of the time that is left."""
-        ticket = replace(self.ticket, deadline=time.monotonic() + share * self.ticket.remaining_s, tokens=0)
+        deadline = time.monotonic() + share * self.ticket.remaining_s
+        ticket = replace(self.ticket, deadline=deadline, tokens=0, calls=0)
         try:
             return work(ticket)
         except ModelError as error:
@@ -88,6 +90,7 @@ class Effort:
             self.fault = "The MLLM did not reply in time."
         finally:
             self.ticket.tokens += ticket.tokens
+            self.ticket.calls += ticket.calls
         return None
 
     def recorded_in(self, answer: Answer) -> Answer:
