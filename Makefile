@@ -2,8 +2,11 @@
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
 PYTHON ?= python3
-# Where torch comes from, if not from PyPI: a CPU build is 4 GB smaller.
+# Where torch comes from, if not from PyPI.
 TORCH_INDEX ?=
+# Whether `make setup` takes the torch extra, of several GB: yes, no, or what to install from TORCH_INDEX.
+NVIDIA := $(wildcard /dev/nvidiactl /proc/driver/nvidia /usr/lib/wsl/lib/nvidia-smi /etc/nv_tegra_release /dev/nvmap)
+TORCH ?= $(if $(NVIDIA)$(TORCH_INDEX),yes,no)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint .venv/keep.txt
 ROS_FILES := CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* config/* launch/*.py)
@@ -26,11 +29,17 @@ endif
 # A torch that is already installed, such as a Jetson's, shows through into .venv and is kept.
 HAS_TORCH = $(shell $(PYTHON) -c 'import importlib.util as u; print("yes" if u.find_spec("torch") else "")')
 HAS_NUMPY_1 = $(filter 1.%,$(shell $(BIN)/python -c 'import numpy; print(numpy.__version__)'))
+# Another choice of torch is another file, so that it is installed even over the last.
+TORCH_PACKAGES := $(or $(filter-out yes no,$(TORCH)),torch torchvision)
+TORCH_CHOICE := $(if $(TORCH_INDEX),.venv/.torch-$(firstword $(shell cksum <<<'$(TORCH_INDEX) $(TORCH_PACKAGES)')))
 
 .DELETE_ON_ERROR:
-.PHONY: setup demo test lint bench scores soak reference tagger
+.PHONY: setup dev demo test lint bench scores soak reference tagger
 
 setup: .venv/.$(ROS) .venv/.models
+
+# All that the tests need, after which they use no network.
+dev: setup .venv/.dev .venv/.test-models
 
 demo: setup
 	rm -rf build/demo
@@ -43,13 +52,13 @@ test: export OPENBLAS_THREAD_TIMEOUT = 4
 test: lint
 	$(RUN) $(BIN)/python -m pytest -p xdist.plugin --numprocesses 2 --dist loadfile
 
-lint: setup
+lint: dev
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check
 	$(if $(HAS_NUMPY_1),@echo "mypy is skipped: NumPy 1 has wrong types for arrays with named fields.",$(BIN)/python -m mypy)
 	$(BIN)/lint-imports
 
-bench: setup
+bench: dev
 	$(RUN) $(BIN)/python -m benchmarks
 
 # SETS is a folder with a folder of question files for each set, and MEMORIES has EPISODE.db for each file.
@@ -57,14 +66,14 @@ scores: setup
 	$(RUN) for set in $(SETS)/*/; do $(BIN)/focusgraph eval "$$set"*.jsonl --memory-dir $(MEMORIES) \
 	  --out "scores/$$(basename "$$set")" --method windows --method focusgraph --set recall.timeout_s=600; done
 
-soak: setup
+soak: dev
 	$(RUN) FOCUSGRAPH_INGEST_KILLS=1000 FOCUSGRAPH_KILLS=100 FOCUSGRAPH_SOAK_ROUNDS=400 \
 		$(BIN)/python -m pytest -m soak
 
-reference: setup
+reference: dev
 	$(RUN) $(BIN)/python test/reference.py
 
-tagger: setup
+tagger: dev
 	$(RUN) $(BIN)/python -m training
 
 .venv/pyvenv.cfg:
@@ -77,16 +86,26 @@ tagger: setup
 
 .venv/keep.txt: pyproject.toml scripts/constraints.py | .venv/.pip
 	@$(BIN)/python scripts/constraints.py > $@
-ifneq ($(TORCH_INDEX),)
-	$(INSTALL) --index-url '$(TORCH_INDEX)' torch torchvision
-	@$(BIN)/python scripts/constraints.py > $@
-endif
 
-.venv/.python: .venv/keep.txt
+.venv/.torch-%: | .venv/.pip
+	@$(BIN)/python scripts/constraints.py | sed '/^torch/d' > .venv/keep.txt
+	$(INSTALL) --force-reinstall --index-url '$(TORCH_INDEX)' $(TORCH_PACKAGES)
+	@$(BIN)/python scripts/constraints.py > .venv/keep.txt
+	@rm -f .venv/.torch-*; touch $@
+
+.venv/.python: .venv/keep.txt $(TORCH_CHOICE)
 	@echo "Installing the package and its libraries into .venv."
+	$(INSTALL) --editable '.[mcp,sim]'
+	@touch $@
+
+.venv/.torch: .venv/.python
+	@echo "Installing torch and transformers."
+	$(INSTALL) --editable '.[torch]'
+	@touch $@
+
+.venv/.dev: .venv/.python
+	@echo "Installing torch, and the tools for the tests."
 	$(INSTALL) --editable '.[dev]'
-	@$(BIN)/python -c 'import torch; torch.cuda.is_available() or \
-	  print(f"torch {torch.__version__} finds no GPU, so the models will run on the CPU.")'
 	@touch $@
 
 .venv/.wheels: $(ROS_FILES) $(WHEEL_FILES) | .venv/.python
@@ -103,6 +122,13 @@ endif
 	@echo "No ROS is sourced, and its wheels are for Linux on x86-64: all but the live nodes will work."
 	@touch $@
 
-.venv/.models: focusgraph_ros/settings/models.py | .venv/.python
+.venv/.models: focusgraph_ros/settings/models.py $(if $(filter no,$(TORCH)),,.venv/.torch) | .venv/.python
 	$(BIN)/focusgraph models pull
+	@touch $@
+
+# The `small` selector is trained from the first two. On torch the default models read more of their small files.
+.venv/.test-models: Makefile | .venv/.python
+	for model in nomic-ai/modernbert-embed-base HuggingFaceTB/SmolLM2-135M-Instruct google/siglip2-base-patch16-224 \
+	  HuggingFaceTB/SmolVLM2-500M-Video-Instruct sentence-transformers/all-MiniLM-L6-v2; do \
+	  $(BIN)/hf download "$$model" --include '*.json' --include model.safetensors --quiet; done
 	@touch $@

@@ -25,14 +25,10 @@ def floor(name: str) -> Version:
 
 
 def main() -> None:
-    # A torch that is there may be the only one that can use the GPU, as on a Jetson.
+    # A torch that is there may be the only one that can use the GPU, as on a Jetson. One that is too old for
+    # the torch extra is of no use to us, and is no obstacle: a newer one goes into the venv.
     for name in ("torch", "torchvision"):
-        if version := installed(name, sys.path):
-            if version < floor(name):
-                sys.exit(
-                    f"This Python has {name} {version}, and focusgraph_ros needs {floor(name)} or later: "
-                    "upgrade or uninstall it, then try again."
-                )
+        if (version := installed(name, sys.path)) and version >= floor(name):
             print(f"{name}=={version}")
 
     # ROS's and apt's compiled modules crash under a NumPy of another major version.

@@ -1,6 +1,7 @@
 """What the Makefile and pyproject.toml promise on any machine."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,14 @@ import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
+import cv2
 import packaging
 import pytest
 from packaging.requirements import Requirement
+from recordings import scene
 from reference import ROOT
+
+from focusgraph_ros.models.devices import TORCH_EXTRA
 
 
 def floors(requirements):
@@ -66,6 +71,8 @@ def write_wheel(index, name, version):
 def test_torch_comes_from_the_index_that_is_named_and_is_then_kept(tmp_path):
     write_wheel(tmp_path / "index", "torch", "2.9.1+cpu")
     write_wheel(tmp_path / "index", "torchvision", "0.24.1+cpu")
+    write_wheel(tmp_path / "other", "torch", "2.8.0")
+    write_wheel(tmp_path / "other", "torchvision", "0.24.1+cpu")
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
@@ -75,12 +82,57 @@ def test_torch_comes_from_the_index_that_is_named_and_is_then_kept(tmp_path):
     (tmp_path / ".venv/.pip").touch()  # upgrading pip would need the network
 
     environment = {"PATH": os.environ["PATH"], "PIP_CONFIG_FILE": os.devnull}
-    command = ["make", ".venv/keep.txt", f"TORCH_INDEX={(tmp_path / 'index').as_uri()}"]
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-    assert (tmp_path / ".venv/keep.txt").read_text().split() == [
-        "torch==2.9.1+cpu",
-        "torchvision==0.24.1+cpu",
-    ]
+    for index, torch in (("index", "2.9.1+cpu"), ("other", "2.8.0")):
+        command = ["make", "--eval", "torch: ; @$(MAKE) $(TORCH_CHOICE)", "torch"]
+        source = f"TORCH_INDEX={(tmp_path / index).as_uri()}"
+        subprocess.run([*command, source], cwd=tmp_path, env=environment, check=True)
+        assert (tmp_path / ".venv/keep.txt").read_text().split() == [
+            f"torch=={torch}",
+            "torchvision==0.24.1+cpu",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extras"),
+    [
+        (["demo", "NVIDIA="], set()),
+        (["setup", "NVIDIA=/dev/nvidiactl"], {"torch"}),
+        (["setup", "NVIDIA=/dev/nvidiactl", "TORCH=no"], set()),
+        (["setup", "NVIDIA=", "TORCH=yes"], {"torch"}),
+        (["test", "NVIDIA="], {"dev"}),
+    ],
+)
+def test_torch_is_installed_only_for_a_gpu_or_the_tests(arguments, extras):
+    command = ["make", "--dry-run", "--always-make", "HAS_NUMPY_1=", *arguments]
+    plan = subprocess.check_output(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True)
+    assert set(",".join(re.findall(r"--editable '\.\[(.*)\]'", plan)).split(",")) & {"torch", "dev"} == extras
+
+
+@pytest.mark.models
+def test_the_cpu_profile_never_imports_the_torch_extra(tmp_path):
+    (tmp_path / "camera").mkdir()
+    cv2.imwrite(str(tmp_path / "camera/0.jpg"), scene(0))
+    (tmp_path / "questions.jsonl").write_text('{"id": "1", "question": "Where is the door?"}')
+    script = f"""
+import importlib, pkgutil, sys
+import focusgraph_ros
+from focusgraph_ros.cli.main import app
+from focusgraph_ros.nodes.commands import doctor
+from focusgraph_ros.nodes.environment import has_ros
+for module in pkgutil.walk_packages(focusgraph_ros.__path__, "focusgraph_ros."):
+    is_wanted = not module.name.startswith(("focusgraph_ros.models", "focusgraph_ros.selectors"))
+    if is_wanted and (has_ros() or ".nodes." not in module.name) and not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+for command in ("ingest camera --fps 2", "report --questions questions.jsonl --out page.html"):
+    assert not app((command + " --memory m.db --set models.profile=cpu").split(), standalone_mode=False)
+print(doctor.local_models(doctor.ModelSettings(profile="cpu")))
+sys.exit(" ".join(sys.modules.keys() & {TORCH_EXTRA}) or 0)"""
+
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+
+    assert result.returncode == 0, result.stderr
+    assert "each did a small job" in result.stdout
+    assert "Where is the door?" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.ros

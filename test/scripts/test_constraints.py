@@ -56,8 +56,6 @@ def test_setuptools_stays_one_that_colcon_takes(constraints):
 
 
 @pytest.mark.parametrize("version", ["2.4.1", "2.5.0a0+872d972e41.nv24.8", "2.6.0a0+ecf3bae40a"])
-def test_a_torch_that_transformers_would_ignore_gets_one_line(constraints, version):
+def test_a_torch_that_is_too_old_neither_stops_the_setup_nor_is_kept(constraints, version):
     result = constraints([f"torch-{version}"])
-    (line,) = result.stderr.splitlines()
-    assert result.returncode == 1
-    assert f"torch {version}" in line and "2.6 or later" in line
+    assert (result.returncode, result.stdout) == (0, "")

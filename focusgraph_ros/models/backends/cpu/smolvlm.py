@@ -27,7 +27,7 @@ from focusgraph_ros.models.backends.labels import first_tokens
 from focusgraph_ros.models.interfaces import Prompt, Writing, as_text, fitted
 
 REMEMBERED_PICTURES = 256  # at 120 kB each
-REMEMBERED_PREFIX_TOKENS = 1200  # at 82 kB each: those of 17 pictures
+REMEMBERED_PREFIX_TOKENS = 600  # at 82 kB each: those of 8 pictures
 _PICTURE = f"<fake_token_around_image><global-img>{'<image>' * PICTURE_TOKENS}<fake_token_around_image>"
 _END = "<end_of_utterance>"
 
