@@ -10,7 +10,10 @@ from focusgraph_ros.store.merging.link import Link, Row
 from focusgraph_ros.store.vectors import IS_FRESH_SKETCH
 
 _PLACEMENT = ("x", "y", "z", "qx", "qy", "qz", "qw")
-_CAN_CHANGE = ("until_ns", "pose_frame", "is_odometry", "epoch_id", *_PLACEMENT)
+_CAN_CHANGE = (
+    *("until_ns", "is_left_out", "is_captioned"),
+    *("pose_frame", "is_odometry", "epoch_id", "error_m", *_PLACEMENT),
+)
 _UNCAPTIONED = {"state": "closed", "attempts": 0, "error": None, "captioner": None, "description": None}
 
 

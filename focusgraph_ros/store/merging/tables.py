@@ -14,7 +14,7 @@ SPECIAL = (
 )
 # These tell of one file, and stay in it. Things are found anew, among all the robots' frames together.
 LOCAL = (
-    *("maps", "properties", "erased", "clip_changes"),
+    *("maps", "properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
     *("watches", "unwatched_frames", "alerts", "frames_in_sight"),
     *("things", "thing_views", "surveyed"),
 )
