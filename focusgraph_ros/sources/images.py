@@ -79,12 +79,22 @@ def is_depth(message: Any) -> bool:
 
 def read_picture(path: Path) -> Picture:
     """The picture in a file, turned upright by its EXIF tag."""
+    return eight_bit(_read(path, wants_depth=False))
+
+
+def read_depth(path: Path) -> NDArray[Any]:
+    return _read(path, wants_depth=True)
+
+
+def _read(path: Path, wants_depth: bool) -> NDArray[Any]:
     try:
         with path.open("rb") as file:
             mode = checked_mode(file)
-        if mode.startswith("I") and "depth" in f"{path.parent.name}/{path.name}".lower():
+        if wants_depth and mode[0] not in "IF":
+            raise PictureError("bits", "It holds no distances: save depth as 16-bit PNG.")
+        if not wants_depth and mode[0] == "I" and "depth" in f"{path.parent.name}/{path.name}".lower():
             raise _depth_error()
-        return eight_bit(decompress(path.read_bytes(), _ANY_DEPTH))
+        return decompress(path.read_bytes(), cv2.IMREAD_ANYDEPTH if wants_depth else _ANY_DEPTH)
     except OSError as error:
         raise PictureError("unreadable", f"Can't read {path}: {error.strerror}.") from None
     except PictureError as error:

@@ -1,112 +1,166 @@
-"""A camera's calibration, and depth carried from one camera's view into another's."""
+"""A camera's calibration: which pixel shows each direction, and depth carried into another camera's view."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.sources.images import PictureError
+from focusgraph_ros.sources.notices import Notices
 
 SAME_VIEW = 0.005  # of the picture's size: two views that differ by less are one
-SLIGHT_BEND = 0.01  # of the picture's size: a smaller distortion is left alone
 SAME_SHAPE = 0.03  # how far an image's aspect may be from its calibration's
-MAX_SLOPE = 1.8  # a straightened picture reaches about 60 degrees from its axis
+OFF_CENTRE = 0.08  # of an uncropped image's size: how far its optical axis may be from its middle
+WIDEST_RAD = {"pinhole": 1.45, "fisheye": 2.0}  # from the axis
 REPROJECTED_SIDE = 160  # pixels
 DENSITY = 0.7  # reprojected pixels to a measured one, along a row; more would leave holes
 
-_FISHEYES = ("equidistant", "fisheye", "kannala_brandt", "kannala brandt4")
-_POLYNOMIALS = ("", "plumb_bob", "rational_polynomial", "radtan", "brown conrady")
+_FISHEYES = ("equidistant", "fisheye", "kannala")
+_POLYNOMIALS = ("plumb_bob", "rational_polynomial", "radtan", "brown")
 
 
 @dataclass(frozen=True)
 class Lens:
-    """Pixel centres are at whole numbers."""
+    """Pixel centres are at whole numbers. A panorama's focal lengths are pixels to a radian."""
 
     size: tuple[int, int]  # width and height; 0 where the calibration doesn't say
     intrinsics: tuple[float, float, float, float]  # fx, fy, cx, cy
     distortion: tuple[float, ...] = ()
-    is_fisheye: bool = False
+    model: Literal["pinhole", "fisheye", "panorama"] = "pinhole"
     rectification: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    is_cropped: bool = False
 
     @classmethod
     def of(cls, info: Any, is_rectified: bool) -> Lens:
         """From a `CameraInfo`, whose P describes the rectified image, and K, D and R the raw one."""
-        k, p, roi = info.k, info.p, info.roi
-        has_p = is_rectified and p[0] > 0 and p[5] > 0 and np.isfinite(p).all()
-        fx, fy, cx, cy = map(float, (p[0], p[5], p[2], p[6]) if has_p else (k[0], k[4], k[2], k[5]))
-        size = (roi.width or info.width, roi.height or info.height)
-        lens = cls(size, (fx, fy, cx - roi.x_offset, cy - roi.y_offset))
+        roi, intrinsics = info.roi, intrinsics_in(info, is_rectified)
+        if intrinsics is None:
+            raise PictureError("info", "The calibration has no focal length: calibrate the camera.")
+        lens = cls((info.width, info.height), intrinsics)
+        region = (roi.width or info.width, roi.height or info.height)
+        # Some drivers give the region's size as the image's, and have taken its offset off already.
+        if region != lens.size or ((roi.x_offset or roi.y_offset) and not lens.fits(region)):
+            fx, fy, cx, cy = intrinsics
+            lens = cls(region, (fx, fy, cx - roi.x_offset, cy - roi.y_offset), is_cropped=True)
+        if (across := info.binning_x or 1) != (down := info.binning_y or 1):  # else the image's size tells
+            lens = lens.scaled(lens.size[0] // across, lens.size[1] // down)
         if is_rectified:
             return lens
         if abs(np.linalg.det(np.nan_to_num(np.reshape(info.r, (3, 3)))) - 1) < 0.01:
             lens = replace(lens, rectification=tuple(map(float, info.r)))
         model, terms = info.distortion_model.strip().lower(), tuple(map(float, info.d))
-        if model in _FISHEYES:
-            return replace(lens, distortion=(*terms, 0, 0, 0, 0)[:4], is_fisheye=True)
-        if any(terms) and (model not in _POLYNOMIALS or not np.isfinite(terms).all()):
-            raise PictureError("model", f"The distortion {model[:40]!r} is unknown: use a rectified topic.")
-        return replace(lens, distortion=(*terms, *[0.0] * 14)[:14] if any(terms) else ())
+        if np.isfinite(terms).all():
+            if any(name in model for name in _FISHEYES):
+                return replace(lens, distortion=(*terms, 0, 0, 0, 0)[:4], model="fisheye")
+            if not (model and any(terms)) or any(name in model for name in _POLYNOMIALS):
+                return replace(lens, distortion=(*terms, *[0.0] * 14)[:14] if any(terms) else ())
+        raise PictureError("model", f"The distortion {model[:40]!r} is unknown: use a rectified topic.")
 
-    def fitted(self, shape: tuple[int, ...]) -> Lens:
-        """For the same view as an image of another size."""
+    def fits(self, size: tuple[int, int]) -> bool:
+        """Whether the optical axis meets the middle of an image of that size."""
+        return all(size) and bool(np.abs(np.divide(self.intrinsics[2:], size) - 0.5).max() <= OFF_CENTRE)
+
+    def fitted(self, shape: tuple[int, ...], notices: Notices) -> Lens:
+        """For an image of the same view. Drivers often give one resolution's size with another's K."""
         height, width = shape[:2]
-        across, down = width / (self.size[0] or width), height / (self.size[1] or height)
-        if abs(across / down - 1) > SAME_SHAPE:
+        lens = self if all(self.size) else replace(self, size=(width, height))
+        if not (lens.is_cropped or lens.fits(lens.size)):
+            cx, cy = lens.intrinsics[2:]
+            guess = round(2 * cx + 1), round((2 * cx + 1) * height / width)
+            said = f"The calibration's centre, {cx:.0f}, {cy:.0f}, is not that of a {width}×{height} image"
+            if lens.fits((width, height)):
+                lens = replace(lens, size=(width, height))
+            elif min(guess) > 0 and lens.fits(guess):
+                lens = replace(lens, size=guess)
+                notices.warn("rescaled", f"{said}, so it is scaled to fit. Calibrate at this resolution.")
+            elif np.abs(np.divide((cx, cy), lens.size) - 0.5).min() <= OFF_CENTRE:
+                notices.warn("cropped", f"{said}. Unless the image is cropped, calibrate at this resolution.")
+            else:
+                raise PictureError("size", f"{said}: calibrate at this resolution, or give its crop as roi.")
+        if abs(width / lens.size[0] / (height / lens.size[1]) - 1) > SAME_SHAPE:
             raise PictureError(
                 "shape",
-                f"A {width}×{height} image can't have a {self.size[0]}×{self.size[1]} calibration: "
+                f"A {width}×{height} image can't have a {lens.size[0]}×{lens.size[1]} calibration: "
                 "publish its own camera_info beside it.",
             )
-        return self._scaled(width, height, across, down)
+        return lens.scaled(width, height)
 
     def thinned(self, stride: int) -> Lens:
         """For `image[::stride, ::stride]`."""
         (width, height), (fx, fy, cx, cy) = self.size, (value / stride for value in self.intrinsics)
         return replace(self, size=(-(-width // stride), -(-height // stride)), intrinsics=(fx, fy, cx, cy))
 
-    def straighten(self, image: NDArray[Any], interpolation: int) -> tuple[NDArray[Any], Lens]:
-        """The image as a pinhole camera would have taken it, and that camera."""
-        pinhole, maps = _straightening(self)
-        return (image if maps is None else cv2.remap(image, *maps, interpolation)), pinhole
-
-    def _scaled(self, width: int, height: int, across: float, down: float) -> Lens:
-        fx, fy, cx, cy = self.intrinsics
+    def scaled(self, width: float, height: float) -> Lens:
+        size, (fx, fy, cx, cy) = (max(1, round(width)), max(1, round(height))), self.intrinsics
+        across, down = size[0] / max(1, self.size[0]), size[1] / max(1, self.size[1])
         intrinsics = (fx * across, fy * down, (cx + 0.5) * across - 0.5, (cy + 0.5) * down - 0.5)
-        return replace(self, size=(width, height), intrinsics=intrinsics)
-
-    def _resized(self, scale: float) -> Lens:
-        width, height = (max(1, round(side * scale)) for side in self.size)
-        return self._scaled(width, height, width / self.size[0], height / self.size[1])
+        return replace(self, size=size, intrinsics=intrinsics)
 
     @property
-    def _matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> NDArray[np.float64]:
         fx, fy, cx, cy = self.intrinsics
         return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
 
-    @property
-    def _view(self) -> NDArray[np.float64]:
-        """The intrinsics in shares of the image's size."""
-        return np.add(self.intrinsics, (0, 0, 0.5, 0.5)) / (self.size * 2)
+    def pixels_of(self, pinhole: Lens, camera_from_pinhole: NDArray[np.float64]) -> NDArray[np.float32]:
+        """For each pixel of a pinhole camera at the same place, the one that shows the same here, or NaN."""
+        grid = np.dstack([*np.meshgrid(*map(np.arange, pinhole.size)), np.ones(pinhole.size[::-1])])
+        turn = np.reshape(self.rectification, (3, 3)).T @ camera_from_pinhole @ np.linalg.inv(pinhole.matrix)
+        x, y, z = np.moveaxis(grid @ turn.T, 2, 0)
+        if self.model == "panorama":
+            plane = np.dstack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))])
+        else:
+            # Beyond the angles that it was fitted on, a polynomial turns back into the picture.
+            angles = np.linspace(0, WIDEST_RAD[self.model], 200)
+            radii = self._bent(np.sin(angles), 0 * angles, np.cos(angles))[..., 0]
+            widest = angles[np.argmax(np.diff(radii, append=-math.inf) <= 0)]
+            plane = np.where(
+                (np.arctan2(np.hypot(x, y), z) <= widest)[..., None], self._bent(x, y, z), np.nan
+            )
+        pixels = plane * self.intrinsics[:2] + self.intrinsics[2:]
+        pixels[~(np.abs(pixels + 0.5 - np.divide(self.size, 2)) <= np.divide(self.size, 2)).all(2)] = np.nan
+        return np.clip(pixels, 0, np.subtract(self.size, 1)).astype(np.float32)
+
+    def _bent(self, x: NDArray[Any], y: NDArray[Any], z: NDArray[Any]) -> NDArray[Any]:
+        """OpenCV's two models. Its own functions stop at 90 degrees, or work out every derivative too."""
+        if self.model == "fisheye":
+            aside = np.hypot(x, y).clip(1e-9)
+            angle = np.arctan2(aside, z)
+            scale = angle * np.polyval([*self.distortion[::-1], 1], angle**2) / aside
+            return np.stack([x * scale, y * scale], -1)
+        k1, k2, p1, p2, k3, k4, k5, k6 = (*self.distortion, *[0] * 8)[:8]
+        x, y = x / z.clip(1e-3), y / z.clip(1e-3)
+        r2 = x**2 + y**2
+        scale = np.polyval([k3, k2, k1, 1], r2) / np.polyval([k6, k5, k4, 1], r2) + 2 * (p1 * y + p2 * x)
+        return np.stack([x * scale + p2 * r2, y * scale + p1 * r2], -1)
+
+
+def intrinsics_in(info: Any, prefers_p: bool = False) -> tuple[float, float, float, float] | None:
+    """Either matrix stands in for the other. An uncalibrated camera sends zeros, or the identity."""
+    k, p = (info.k[0], info.k[4], info.k[2], info.k[5]), (info.p[0], info.p[5], info.p[2], info.p[6])
+    for fx, fy, cx, cy in (p, k) if prefers_p else (k, p):
+        if min(fx, fy) > 1 and math.isfinite(fx + fy + cx + cy):
+            return float(fx), float(fy), float(cx), float(cy)
+    return None
 
 
 def reproject(
     millimetres: NDArray[np.uint16], source: Lens, target: Lens, target_from_source: Transform
 ) -> tuple[NDArray[np.uint16], Lens]:
     """Depth as another pinhole camera would have measured it, and that camera at the result's size."""
-    if target_from_source == Transform() and np.allclose(source._view, target._view, SAME_VIEW, SAME_VIEW):
+    views = [np.add(lens.intrinsics, (0, 0, 0.5, 0.5)) / (lens.size * 2) for lens in (source, target)]
+    if target_from_source == Transform() and np.allclose(views[0], views[1], SAME_VIEW, SAME_VIEW):
         return millimetres, source
     sharpest = DENSITY * min(np.divide(source.intrinsics[:2], target.intrinsics[:2]))
-    target = target._resized(min(sharpest, REPROJECTED_SIDE / max(target.size)))
+    target = target.scaled(*np.multiply(target.size, min(sharpest, REPROJECTED_SIDE / max(target.size))))
     width, height = target.size
     # Each pixel (u, v) at depth z goes to z H (u, v, 1) + t, in the target's homogeneous pixels.
-    homography = target._matrix @ target_from_source.rotation.as_matrix() @ np.linalg.inv(source._matrix)
-    shift = target._matrix @ target_from_source.translation * 1000
+    homography = target.matrix @ target_from_source.rotation.as_matrix() @ np.linalg.inv(source.matrix)
+    shift = target.matrix @ target_from_source.translation * 1000
     columns, rows = np.arange(source.size[0], dtype="f4"), np.arange(source.size[1], dtype="f4")[:, None]
     u, v, z = (
         millimetres * (a * columns + (b * rows + c)) + t
@@ -119,31 +173,3 @@ def reproject(
     np.minimum.at(nearest, (v[seen] * width + u[seen]).astype(np.intp), np.rint(z[seen]).astype(np.uint16))
     nearest[nearest == 65535] = 0
     return nearest.reshape(height, width), target
-
-
-@lru_cache(maxsize=16)
-def _straightening(lens: Lens) -> tuple[Lens, tuple[Any, Any] | None]:
-    """The pinhole camera that sees as far as the middle of each edge, and the maps that lead to it."""
-    plain = Lens(lens.size, lens.intrinsics)
-    if lens == plain:
-        return plain, None
-    (width, height), (fx, fy, cx, cy) = lens.size, lens.intrinsics
-    model = cv2.fisheye if lens.is_fisheye else cv2
-    terms, turn = np.array(lens.distortion or [0] * 4, float), np.reshape(lens.rectification, (3, 3)) * 1.0
-
-    def maps(pinhole: Lens) -> tuple[Any, Any]:
-        return model.initUndistortRectifyMap(
-            lens._matrix, terms, turn, pinhole._matrix, lens.size, cv2.CV_32F
-        )
-
-    across, down = maps(plain)
-    bend = np.hypot(across - np.arange(width), down - np.arange(height)[:, None]).max()
-    if bend < SLIGHT_BEND * max(lens.size):
-        return plain, None
-    edges = np.array([[[0, cy], [width - 1, cy], [cx, 0], [cx, height - 1]]], float)
-    slopes = np.abs(model.undistortPoints(edges, lens._matrix, terms)).reshape(4, 2).max(axis=1)
-    left, right, top, bottom = np.clip(np.nan_to_num(slopes, nan=MAX_SLOPE), 0.01, MAX_SLOPE).tolist()
-    scale = min((width - 1) / (left + right) / fx, (height - 1) / (top + bottom) / fy)
-    centre = (width - 1) * left / (left + right), (height - 1) * top / (top + bottom)
-    pinhole = Lens(lens.size, (fx * scale, fy * scale, *centre))
-    return pinhole, maps(pinhole)

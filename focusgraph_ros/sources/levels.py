@@ -19,12 +19,10 @@ KNEE = 0.75  # of that white: brighter light is compressed
 HDR_SIDE = 1280  # pixels; larger HDR video is scaled down first, since each pixel costs much
 
 _LUMA_2020 = np.array([0.0593, 0.6780, 0.2627])
-_BGR_FROM_YUV_2020 = np.array([[1, 1.8814, 0], [1, -0.16455, -0.57135], [1, 0, 1.4746]])
 _BGR_709_FROM_2020 = np.array(
     [[1.1187, -0.1006, -0.0182], [-0.0083, 1.1329, -0.1246], [-0.0728, -0.5876, 1.6605]]
 )
-_FULL_RANGE = 2
-_STEPS = 4096  # of a curve's table
+_STEPS = 4096  # of the screen's table
 _MAX_LIGHT = 4  # times white
 
 
@@ -47,16 +45,12 @@ def eight_bit(pixels: NDArray[Any]) -> Picture:
     return cv2.addWeighted(pixels, 255 / span, pixels, 0, -low * 255 / span, dtype=cv2.CV_8U)
 
 
-def video_picture(frame: Any, curve: int) -> Picture:
-    """A PyAV frame and its stream's `color_trc`. HDR is mapped to an ordinary screen, or it looks pale."""
+def for_screen(picture: Picture, curve: int) -> Picture:
+    """A video's picture and its transfer curve. HDR is mapped to an ordinary screen, or it looks pale."""
     if curve not in (PQ, HLG):
-        return frame.to_ndarray(format="bgr24")
-    scale = min(1, HDR_SIDE / max(frame.width, frame.height))
-    small = frame.reformat(round(frame.width * scale), round(frame.height * scale), "yuv444p16le")
-    black, spans = (0, [65535] * 3) if small.color_range == _FULL_RANGE else (4096, [56064, 57344, 57344])
-    matrix = _BGR_FROM_YUV_2020 / spans * 65535
-    yuv = np.ascontiguousarray(small.to_ndarray(channel_last=True))
-    light = _light(curve)[cv2.transform(yuv, np.c_[matrix, -matrix @ [black, 32768, 32768]]) >> 4]
+        return picture
+    scale = min(1, HDR_SIDE / max(picture.shape))
+    light = _light(curve)[cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)]
     if curve == HLG:  # its system gamma, for a screen of 1,000 cd/m²
         light *= (cv2.transform(light, _LUMA_2020[None]) ** 0.2 * (1000 / WHITE_NITS))[..., None]
     light = np.clip(cv2.transform(light, _BGR_709_FROM_2020 / _MAX_LIGHT), 0, 1)
@@ -66,7 +60,7 @@ def video_picture(frame: Any, curve: int) -> Picture:
 @cache
 def _light(curve: int) -> NDArray[Any]:
     """For each signal, by ITU-R BT.2100: PQ's light as a share of white, or HLG's as a share of its peak."""
-    signal = np.linspace(0, 1, _STEPS, dtype=np.float32)
+    signal = np.linspace(0, 1, 256, dtype=np.float32)
     if curve == HLG:
         bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
         return np.where(signal <= 0.5, signal**2 / 3, bright)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from focusgraph_ros.core.errors import InputError
@@ -12,11 +13,12 @@ from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.files import is_bag
 from focusgraph_ros.sources.files import rgbd
 from focusgraph_ros.sources.files.folder import FolderSource, entries, pictures_below, pictures_in
-from focusgraph_ros.sources.files.posed_source import PosedSource
+from focusgraph_ros.sources.files.posed_source import FilePoses, PosedSource
 from focusgraph_ros.sources.files.timing import Timing
-from focusgraph_ros.sources.files.turned_source import TurnedSource
-from focusgraph_ros.sources.notices import log
+from focusgraph_ros.sources.files.video import VideoSource
+from focusgraph_ros.sources.notices import Notices, log
 from focusgraph_ros.sources.ros.transforms import frame_name
+from focusgraph_ros.sources.views import Viewer
 
 
 def open_source(
@@ -45,13 +47,13 @@ def open_source(
     except OSError as error:
         raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
     source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
-    if poses is not None:
-        source = PosedSource(source, Path(poses), frame_name(camera.map_frame), files, depths)
+    found_poses = FilePoses(Path(poses), source, frame_name(camera.map_frame), files) if poses else None
     if is_bag(path):
-        return source
+        return PosedSource(source, found_poses, None) if poses else source
     if poses is None and misses_poses:
         log.warning("The frames of %s have no pose, so answers give no place to go. Give --poses.", path.name)
-    return TurnedSource(source, camera.rotation_deg) if camera.rotation_deg else source
+    tagged = source.layout if isinstance(source, VideoSource) else None
+    return PosedSource(source, found_poses, partial(Viewer, camera, Notices(), tagged), depths)
 
 
 def located(path: Path) -> Path:
@@ -72,9 +74,7 @@ def _open(path: Path, camera: CameraSettings, timing: Timing, topic: str | None,
     if topic:
         raise InputError(f"--topic chooses a camera in a bag, and {path} isn't one: leave it out.")
     if path.is_file():
-        from focusgraph_ros.sources.files.video import VideoSource
-
-        return VideoSource(path, timing)
+        return VideoSource(path, timing, is_single=camera.image_kind == "plain")
     if not (pictures_in(path) or pictures_below(path)):
         inside = [entry.name for entry in entries(path)]
         remedy = f"give one of its entries ({', '.join(inside[:8])})" if inside else "it is empty"

@@ -1,9 +1,7 @@
 import shutil
 import time
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -29,23 +27,6 @@ def write_folder(folder, names):
 
 def numbers(frames):
     return [round(frame.picture.mean() / 10) for frame in frames]
-
-
-def write_video(path, times_ms, rotation=0):
-    """Each frame is white on the left, and on the right a grey of 10 n."""
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=10, width=64, height=32, options={"bf": "0"})
-        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
-        for number, time_ms in enumerate(times_ms):
-            picture = np.full((32, 64, 3), 10 * number % 200, np.uint8)
-            picture[:, :32] = 255
-            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
-            frame.pts, frame.time_base = time_ms, Fraction(1, 1000)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
 
 
 def test_a_folder_is_read_as_a_person_counts_and_strays_are_ignored(tmp_path):
@@ -96,50 +77,6 @@ def test_a_source_without_stamps_starts_now_and_is_known_again_wherever_it_lies(
     assert opened(moved, start_ns=5).origin.fingerprint == source.origin.fingerprint
     shutil.copy(moved / "1.bmp", moved / "2.bmp")
     assert opened(moved).origin.fingerprint != source.origin.fingerprint
-
-
-@pytest.mark.parametrize("name", ["a b é.mp4", "clip:1.mkv"])
-def test_a_video_keeps_its_variable_rate_whatever_fps_says(tmp_path, name, caplog):
-    source = opened(write_video(tmp_path / name, [0, 100, 150, 2000, 2033]), fps=30, start_ns=0)
-    assert [frame.stamp_ns for frame in source] == [ns(s) for s in (0, 0.1, 0.15, 2, 2.033)]
-    assert "--fps doesn't apply" in caplog.text
-
-
-def test_a_bare_stream_has_no_times_and_takes_fps(tmp_path):
-    source = opened(write_video(tmp_path / "a.h264", [0, 100, 200]), fps=2, start_ns=0)
-    assert [frame.stamp_ns for frame in source] == [0, ns(0.5), ns(1)]
-
-
-@pytest.mark.parametrize("rotation", [0, 90, -90, 180])
-def test_a_rotation_tag_turns_the_picture_as_a_player_does(tmp_path, rotation):
-    video = write_video(tmp_path / "a.mp4", [0, 100], rotation)
-    frame, later = opened(video)
-    _, played = cv2.VideoCapture(str(video)).read()
-    shape = (64, 32, 3) if rotation % 180 else (32, 64, 3)
-    assert frame.picture.shape == later.picture.shape == played.shape == shape
-    assert np.abs(frame.picture.astype(int) - played).mean() < 3
-
-
-def test_a_cut_video_keeps_its_first_frames(tmp_path):
-    video = write_video(tmp_path / "a.mkv", range(0, 30_000, 100))
-    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
-    assert 90 < len(list(opened(video))) < 200
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "reason"),
-    [
-        ("notes.txt", b"some words\n" * 500, "isn't a bag or a video"),
-        ("a.mp4", b"", "isn't a bag or a video"),
-        ("a.jpg", b"words", "isn't a bag or a video"),
-        ("a.mcap", b"", "it is empty"),
-        ("a.db3", b"words" * 99, "isn't an MCAP, sqlite3 or ROS 1 bag"),
-    ],
-)
-def test_a_file_that_is_no_recording_is_refused(tmp_path, name, content, reason):
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=reason):
-        opened(tmp_path / name)
 
 
 def test_a_wrong_path_or_flag_is_refused_with_the_remedy(tmp_path):

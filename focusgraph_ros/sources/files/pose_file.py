@@ -231,9 +231,8 @@ def _refuse_thousands(path: Path, table: Table, columns: dict[str, Column]) -> N
     numbers = [cells[place] for _, cells in table.rows for place in places]
     comma, point = (next((one for one in numbers if mark in one), None) for mark in ",.")
     if comma and point:
-        raise InputError(
-            f"{path} has both {comma[:40]} and {point[:40]}: save it with no thousands separator."
-        )
+        found = " and ".join(dict.fromkeys([comma[:40], point[:40]]))
+        raise InputError(f"{path} has commas and points in {found}: save it with no thousands separator.")
     marked = [one for one in numbers if re.search("[,.]", one)]
     has_small_unit = any(column.unit in ("mm", "cm") for column in columns.values())
     if marked and (comma or has_small_unit) and all(map(_GROUPED.fullmatch, marked)):

@@ -1,11 +1,13 @@
-"""A source whose poses come from a file."""
+"""A source with what lies beside it: poses from a file, and a data set's depth."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -18,6 +20,7 @@ from focusgraph_ros.sources.files.pose_file import read_poses
 from focusgraph_ros.sources.files.rgbd import FolderDepths
 from focusgraph_ros.sources.notices import log
 from focusgraph_ros.sources.ros.transforms import MAX_GAP_NS, NEAR_NS, Track
+from focusgraph_ros.sources.views import Viewer
 
 LATE_START_NS = 60 * SECOND_NS  # times that start later aren't counted from the first frame
 
@@ -26,60 +29,68 @@ class PosedSource:
     def __init__(
         self,
         source: Source,
-        path: Path,
-        map_frame: str,
-        files: Sequence[Path] = (),
+        poses: FilePoses | None,
+        viewer: Callable[[], Viewer] | None,
         depths: FolderDepths | None = None,
     ) -> None:
+        """Without a `viewer` the frames are views already, as a bag's are."""
         self.origin, self.length = source.origin, source.length
         self.frames_read = self.frames_rejected = 0
-        self._source, self._path, self._map_frame, self._depths = source, path, map_frame, depths
-        self._poses = poses = read_poses(path)
-        if getattr(source, "cameras", 1) > 1 and (poses.by_frame or poses.is_optical):
-            raise InputError(f"For several cameras, {path} must give the poses of the base, by time.")
-        if poses.lines and self.length and poses.lines != self.length:
-            raise InputError(
-                f"{path} has {poses.lines} poses for {self.length} frames, so which goes with which is "
-                "unknown: begin each line with its frame's number or its time."
-            )
-        if depths and not poses.is_optical:
-            log.warning("%s places a base, so the camera is taken to be at it and to look ahead.", path)
-        self._by_index = _by_index(poses.by_frame, () if poses.lines else files)
-        self._track = _track(map_frame, poses.by_time_ns) if poses.by_time_ns else None
-        if not self._track and not any(index < (self.length or math.inf) for index in self._by_index):
-            raise InputError(
-                f"No frame in {path} is one of {self.origin.name}: count them from 0, or name files."
-            )
+        self._source, self._poses, self._viewer, self._depths = source, poses, viewer, depths
+        if depths and poses and not poses.file.is_optical:
+            log.warning("%s places a base, so the camera is taken to be at it and to look ahead.", poses.path)
 
     def __iter__(self) -> Iterator[Frame]:
-        shift_ns, unposed = None, 0
+        viewers, unposed, first, front_yaw = defaultdict[str, Viewer](self._viewer), set(), None, 0.0
         for frame in self._source:
-            self._count()
-            if self._track:
-                if shift_ns is None:
-                    shift_ns = clock_shift_ns(
-                        self._path, self._track.stamps_ns, self.origin.clock, frame.stamp_ns
-                    )
-                pose = self._track.at(frame.stamp_ns + shift_ns)
-            else:
-                pose = self._by_index.get(frame.index)
-            unposed += pose is None
-            yield self._placed(frame, pose)
-        self._count()
-        if unposed:
-            log.warning("%s has no pose for %d of %d frames.", self._path, unposed, self.frames_read)
-
-    def _placed(self, frame: Frame, pose: Transform | None) -> Frame:
-        """A bag's depth and jumps come from its own poses, which the file replaces."""
-        base = BasePose(self._map_frame, self._poses.base(pose)) if pose else None
-        yaw = None if self._poses.is_optical else frame.camera_yaw
-        frame = replace(frame, pose=base, depth=None, jumps=(), camera_yaw=yaw)
-        if not (pose and self._depths):
-            return frame
-        return self._depths.added_to(frame, pose if self._poses.is_optical else pose @ BODY_FROM_OPTICAL)
-
-    def _count(self) -> None:
+            self.frames_read, self.frames_rejected = self._source.frames_read, self._source.frames_rejected
+            first, calibrate = first or frame, None
+            if self._poses:
+                pose, file = self._poses.at(frame, first.stamp_ns), self._poses.file
+                base = BasePose(self._poses.map_frame, file.base(pose)) if pose else None
+                # A bag's depth, jumps and mount come from its own poses, which the file replaces.
+                frame = replace(frame, pose=base, depth=None, jumps=())
+                front_yaw = (frame.camera_yaw or 0) if frame.camera == first.camera else front_yaw
+                if file.is_optical and frame.camera_yaw is not None:
+                    frame = replace(frame, camera_yaw=math.remainder(frame.camera_yaw - front_yaw, math.tau))
+                if not pose:
+                    unposed.add(frame.index)
+                elif self._depths:
+                    camera = pose if file.is_optical else pose @ BODY_FROM_OPTICAL
+                    calibrate = partial(self._depths.calibrate, frame.index, camera)
+            yield from viewers[frame.camera].frames(frame, None, calibrate) if self._viewer else [frame]
         self.frames_read, self.frames_rejected = self._source.frames_read, self._source.frames_rejected
+        if self._poses and unposed:
+            log.warning(
+                "%s has no pose for %d of %d frames.", self._poses.path, len(unposed), self.frames_read
+            )
+
+
+class FilePoses:
+    """Which pose of a file belongs to each frame of a source."""
+
+    def __init__(self, path: Path, source: Source, map_frame: str, files: Sequence[Path]) -> None:
+        self.path, self.map_frame, self._clock = path, map_frame, source.origin.clock
+        self.file = poses = read_poses(path)
+        if getattr(source, "cameras", 1) > 1 and (poses.by_frame or poses.is_optical):
+            raise InputError(f"For several cameras, {path} must give the poses of the base, by time.")
+        if poses.lines and source.length and poses.lines != source.length:
+            raise InputError(
+                f"{path} has {poses.lines} poses for {source.length} frames, so which goes with which is "
+                "unknown: begin each line with its frame's number or its time."
+            )
+        self._by_index = _by_index(poses.by_frame, () if poses.lines else files)
+        self._track = _track(map_frame, poses.by_time_ns) if poses.by_time_ns else None
+        if not self._track and not any(index < (source.length or math.inf) for index in self._by_index):
+            raise InputError(
+                f"No frame in {path} is one of {source.origin.name}: count them from 0, or name files."
+            )
+
+    def at(self, frame: Frame, first_ns: int) -> Transform | None:
+        if not self._track:
+            return self._by_index.get(frame.index)
+        shift_ns = clock_shift_ns(self.path, self._track.stamps_ns, self._clock, first_ns)
+        return self._track.at(frame.stamp_ns + shift_ns)
 
 
 def clock_shift_ns(path: Path, times_ns: Sequence[int], clock: Clock, first_ns: int) -> int:

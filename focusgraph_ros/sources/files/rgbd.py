@@ -11,21 +11,19 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import cv2
 import numpy as np
 import yaml
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.frames import Depth, Frame
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.sources.files.folder import entries, images_in, stamps_in_names
 from focusgraph_ros.sources.files.tables import read_text
-from focusgraph_ros.sources.images import PictureError, checked_mode, decompress
-from focusgraph_ros.sources.lenses import Lens, reproject
+from focusgraph_ros.sources.images import PictureError, read_depth
+from focusgraph_ros.sources.lenses import Lens
 from focusgraph_ros.sources.notices import Notices, log
 from focusgraph_ros.sources.ros.depth import MAX_SKEW_NS, DepthImage
+from focusgraph_ros.sources.views import Ranging
 
-OFF_CENTRE = 0.15  # of an image's size: how far its optical axis may be from its middle
 # The TUM RGB-D benchmark has no calibration among its files. This is the default of its camera, a Kinect.
 TUM_UNIT_M, TUM_LENS = 1 / 5000, Lens((640, 480), (525.0, 525.0, 319.5, 239.5))
 
@@ -79,63 +77,36 @@ class FolderDepths:
         for file in _calibration_files(root):
             try:
                 lens, file_unit_m = _calibration(file)
-            except (InputError, ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
+            except InputError as error:
+                log.warning("The calibration in %s is left out. %s", file, error)
+            except (ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
                 log.warning("%s is left out: it holds no calibration that can be read.", file)
             else:
                 self._lenses.setdefault("depth" in file.stem.lower(), lens)
                 self._unit_m = self._unit_m or file_unit_m
         self._lenses = self._lenses or ({False: TUM_LENS} if is_tum else {})
 
-    def added_to(self, frame: Frame, frame_from_camera: Transform) -> Frame:
-        try:
-            return self._added_to(frame, frame_from_camera)
-        except PictureError as error:
-            self._notices.warn(error.cause, f"Some frames keep no depth. {error}")
-            return frame
-
-    def _added_to(self, frame: Frame, frame_from_camera: Transform) -> Frame:
+    def calibrate(self, index: int, camera: Transform, shape: tuple[int, ...]) -> tuple[Lens, Ranging]:
+        """For the picture at that position in the folder, which has that pose and shape."""
         if not self._lenses:
             remedy = f"put `fx fy cx cy` into {self._root / 'intrinsics.txt'}"
             raise PictureError("info", f"The camera's calibration is missing: {remedy}.")
-        if frame.index not in self._files:
+        if index not in self._files:
             raise PictureError("file", "No depth image has the picture's number or time in its name.")
-        depth = _read_depth(self._files[frame.index])
+        depth = read_depth(self._files[index])
         if not self._unit_m and depth.dtype.kind != "f":
             self._notices.warn(
                 "unit", "The depth is taken as millimetres. If it isn't, set camera.depth_unit_m."
             )
         image = DepthImage.of(depth, self._unit_m)
-        shapes = frame.picture.shape, image.full_shape
         own, depth_own = (self._lenses.get(key) or self._lenses[not key] for key in (False, True))
-        picture, lens = _sized(own, shapes).fitted(shapes[0]).straighten(frame.picture, cv2.INTER_LINEAR)
-        source = _sized(depth_own, shapes).fitted(shapes[1]).thinned(image.stride)
-        millimetres, source = source.straighten(image.millimetres, cv2.INTER_NEAREST)
-        millimetres, lens = reproject(millimetres, source, lens, Transform())
-        return replace(frame, picture=picture, depth=Depth(millimetres, lens.intrinsics, frame_from_camera))
-
-
-def _read_depth(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            if checked_mode(file)[0] not in "IF":
-                raise PictureError("bits", "It holds no distances: save depth as 16-bit PNG.")
-        return decompress(path.read_bytes(), cv2.IMREAD_ANYDEPTH)
-    except OSError as error:
-        raise PictureError("unreadable", f"Can't read {path}: {error.strerror}.") from None
-    except PictureError as error:
-        raise PictureError(error.cause, f"{path}: {error}") from None
-
-
-def _sized(lens: Lens, shapes: Sequence[tuple[int, ...]]) -> Lens:
-    """A bare matrix is for the image whose middle its optical axis meets."""
-    if all(lens.size):
-        return lens
-    sizes = np.array([shape[1::-1] for shape in shapes])
-    misses = np.abs(np.divide(lens.intrinsics[2:], sizes) - 0.5).max(axis=1)
-    if misses.min() > OFF_CENTRE:
-        raise PictureError("size", "The calibration is for images of another size: scale it to these.")
-    width, height = sizes[misses.argmin()].tolist()
-    return replace(lens, size=(width, height))
+        if not all(own.size):  # a bare matrix is for the image whose middle its optical axis meets
+            sizes = [(one[1], one[0]) for one in (shape, image.full_shape)]
+            own = replace(own, size=next(filter(own.fits, sizes), sizes[0]))
+        source = (depth_own if len(self._lenses) > 1 else own).fitted(image.full_shape, self._notices)
+        return own.fitted(shape, self._notices), Ranging(
+            image.millimetres, source.thinned(image.stride), camera
+        )
 
 
 def _calibration_files(root: Path) -> list[Path]:
@@ -152,27 +123,23 @@ def _calibration_files(root: Path) -> list[Path]:
 def _calibration(path: Path) -> tuple[Lens, float]:
     """The lens, and the length of a depth of 1 if the file gives it."""
     text = read_text(path)
-    fields: dict[str, Any]
     if path.suffix.lower() == ".txt":
-        fields = dict(zip(("fx", "fy", "cx", "cy"), _four_numbers(text), strict=True))
-    else:
-        fields = dict(json.loads(text) if path.suffix.lower() == ".json" else yaml.safe_load(text))
-        fields = dict(fields.get("camera", fields))
-    if "intrinsic_matrix" in fields:  # Open3D's, column by column
-        k = np.reshape(fields["intrinsic_matrix"], (3, 3)).T.ravel()
-    elif "camera_matrix" in fields:  # of ROS's camera_calibration
-        k = _data(fields, "camera_matrix")
-    else:
-        k = np.array([fields["fx"], 0, fields["cx"], 0, fields["fy"], fields["cy"], 0, 0, 1], float)
-    if not (k[0] > 0 and k[4] > 0 and np.isfinite(k).all()):
-        raise ValueError
-    width, height = (
-        int(next((fields[key] for key in (name, name[0], f"image_{name}") if key in fields), 0))
-        for name in ("width", "height")
-    )
-    info = SimpleNamespace(k=k, p=[0], r=[0] * 9, roi=_WHOLE_IMAGE, width=width, height=height)
+        fields: dict[str, Any] = {"intrinsics": _four_numbers(text)}
+    else:  # OpenCV's YAML has a first line and tags of its own
+        load = json.loads if path.suffix.lower() == ".json" else yaml.safe_load
+        fields = dict(load(re.sub(r"^%YAML.*|!!opencv-matrix|^---\s*\Z", "", text, flags=re.MULTILINE)))
+        fields = dict(fields.get("camera") or fields.get("cam0") or fields)
+    fields = {str(key).lower(): value for key, value in fields.items()}
+    if len(k := _numbers(fields, "camera_matrix", "k")) != 9:
+        k = _numbers(fields, "intrinsic_matrix").reshape(-1, 3).T.ravel()  # Open3D's, column by column
+    if not len(k):
+        fx, fy, cx, cy = fields.get("intrinsics") or (fields[name] for name in ("fx", "fy", "cx", "cy"))
+        k = np.array([fx, 0, cx, 0, fy, cy], float)
+    sides = (_numbers(fields, name, name[0], f"image_{name}").sum() for name in ("width", "height"))
+    info = SimpleNamespace(k=k, p=[0] * 12, r=[0] * 9, roi=_WHOLE_IMAGE, binning_x=0, binning_y=0)
+    info.width, info.height = map(int, fields.get("resolution") or sides)
     info.distortion_model = str(fields.get("distortion_model", ""))
-    info.d = _data(fields, "distortion_coefficients")
+    info.d = _numbers(fields, "distortion_coefficients", "distortion_coeffs", "dist_coeffs", "d")
     scale = float(fields.get("depth_scale") or fields.get("scale") or 0)  # counts a metre, or its inverse
     return Lens.of(info, is_rectified=False), 1 / scale if scale > 1 else scale if 0 < scale < 1 else 0.0
 
@@ -188,6 +155,6 @@ def _four_numbers(text: str) -> list[float]:
     return matrix[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()
 
 
-def _data(fields: dict[str, Any], name: str) -> Any:
-    value = fields.get(name, [])
+def _numbers(fields: dict[str, Any], *names: str) -> Any:
+    value = next((fields[name] for name in names if name in fields), [])
     return np.array(value["data"] if isinstance(value, dict) else value, float).ravel()

@@ -1,93 +1,89 @@
-"""A video file, timed by its own frames' times."""
+"""A video file, timed by its own frames' times. Each track that shows something else is a camera."""
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import av
-import numpy as np
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Frame, Origin, Picture
 from focusgraph_ros.core.times import SECOND_NS
+from focusgraph_ros.sources.files.decoders import Track, tracks_of
 from focusgraph_ros.sources.files.timing import Timing
 from focusgraph_ros.sources.fingerprints import fingerprint
 from focusgraph_ros.sources.images import check_size
-from focusgraph_ros.sources.levels import video_picture
+from focusgraph_ros.sources.layouts import show_the_same
 from focusgraph_ros.sources.notices import Notices, log
-
-_TEXT_FORMAT = "tty"  # FFmpeg would play a text file as a film of a terminal
 
 
 class VideoSource:
-    def __init__(self, path: Path, timing: Timing) -> None:
-        self._path, self._timing = path, timing
-        with self._open() as container:
-            stream = container.streams.video[0]
-            check_size(stream.width, stream.height)
-            self.length: int | None = stream.frames or None
-            self._has_times = not container.format.flags & av.format.Flags.no_timestamps.value
-            self._curve = stream.codec_context.color_trc
-            self._own_fps = float(stream.average_rate or stream.guessed_rate or 0)
-        if self._has_times and timing.fps and not math.isclose(timing.fps, self._own_fps, rel_tol=0.02):
+    def __init__(self, path: Path, timing: Timing, is_single: bool) -> None:
+        if not (tracks := tracks_of(path)):
+            raise InputError(f"{path} isn't a bag or a video that can be read: check the file.")
+        for track in tracks:
+            check_size(*track.size)
+        self._tracks = _cameras(tracks)[: 1 if is_single else None]
+        first, self._fps = self._tracks[0], timing.fps
+        # A 360° camera's two lenses are back to back. Of other tracks, no file says where they look.
+        self._has_back = len(self._tracks) == 2 and len({*first.size, *self._tracks[1].size}) == 1
+        if len(self._tracks) < len(tracks) or (self._tracks[1:] and not self._has_back):
+            log.warning(
+                "%s has %d video tracks: keeping %d, each as a camera that looks ahead.",
+                *(path.name, len(tracks), len(self._tracks)),
+            )
+        if first.has_times and timing.fps and not math.isclose(timing.fps, first.fps, rel_tol=0.02):
             log.warning(
                 "%s has its own timing, so --fps doesn't apply. recording.fps sets how many frames are kept.",
                 path.name,
             )
+        self.layout = first.layout if any(first.layout) else None
+        self.length: int | None = first.frames or None
         self._start_ns, clock = timing.start()
         self.origin = Origin(path.name, clock, fingerprint([path]))
         self.frames_read = self.frames_rejected = 0
 
     def __iter__(self) -> Iterator[Frame]:
+        """The first track's frames are counted, and the others' have the number of the one beside them."""
         self.frames_read = self.frames_rejected = 0
-        timing = Timing(self._timing.fps or self._own_fps or None)
-        first_ns, offset_ns = None, -timing.offset_ns(1)
-        for frame in self._decoded():
-            if self._has_times and frame.pts is not None:
-                time_ns = round(frame.pts * frame.time_base * SECOND_NS)
-                first_ns = time_ns if first_ns is None else first_ns
-                offset_ns = time_ns - first_ns
-            else:
-                offset_ns += timing.offset_ns(1)
-            self.frames_read += 1
-            yield Frame(self.frames_read - 1, self._start_ns + offset_ns, _upright(frame, self._curve))
-
-    def _open(self) -> Any:
-        refusal = InputError(f"{self._path} isn't a bag or a video that can be read: check the file.")
-        try:
-            container = av.open(
-                f"file:{self._path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-            )
-        except av.FFmpegError:
-            raise refusal from None
-        videos = container.streams.video
-        if (
-            container.format.name == _TEXT_FORMAT
-            or not videos
-            or not videos[0].codec_context
-            or not videos[0].width
-        ):
-            container.close()
-            raise refusal
-        return container
-
-    def _decoded(self) -> Iterator[Any]:
         notices = Notices()
-        with self._open() as container:
-            try:
-                for packet in container.demux(container.streams.video[0]):
-                    try:
-                        yield from packet.decode()
-                    except av.FFmpegError:
-                        notices.warn("corrupt", f"Skipping the damaged frames of {self._path.name}.")
-                        self.frames_read += 1
-                        self.frames_rejected += 1
-            except av.FFmpegError:
-                notices.warn("cut", f"{self._path.name} is cut off or damaged: keeping what is readable.")
+        for offset_ns, number, picture in heapq.merge(*map(self._timed, range(len(self._tracks))), key=_when):
+            self.frames_read += not number
+            if picture is None:
+                notices.warn("corrupt", f"Skipping the damaged frames of {self.origin.name}.")
+                self.frames_rejected += not number
+                continue
+            camera, yaw = f"track{number + 1}" if number else "", math.pi * number if self._has_back else None
+            yield Frame(
+                self.frames_read - 1, self._start_ns + offset_ns, picture, camera=camera, camera_yaw=yaw
+            )
+
+    def _timed(self, number: int) -> Iterator[tuple[int, int, Picture | None]]:
+        track = self._tracks[number]
+        period_ns = Timing(self._fps or track.fps or None).offset_ns(1)
+        first_s, offset_ns = None, -period_ns
+        for time_s, picture in track.shots():
+            if track.has_times and time_s is not None:
+                first_s = time_s if first_s is None else first_s
+                offset_ns = round((time_s - first_s) * SECOND_NS)
+            elif picture is not None:
+                offset_ns += period_ns
+            yield offset_ns, number, picture
 
 
-def _upright(frame: Any, curve: int) -> Picture:
-    return np.ascontiguousarray(np.rot90(video_picture(frame, curve), round(frame.rotation / 90)))
+def _when(shot: tuple[int, int, Picture | None]) -> int:
+    return shot[0]
+
+
+def _cameras(tracks: list[Track]) -> list[Track]:
+    """The largest first, and without stills, previews and second eyes, which would show each thing twice."""
+    tracks = [track for track in tracks if track.frames != 1] or tracks
+    if not tracks[1:]:
+        return tracks
+    kept: list[tuple[Track, Picture]] = []
+    for track in sorted(tracks, key=lambda track: -math.prod(track.size)):
+        picture = next((picture for _, picture in track.shots() if picture is not None), None)
+        if picture is not None and not any(show_the_same(other, picture) for _, other in kept):
+            kept.append((track, picture))
+    return [track for track, _ in kept] or tracks

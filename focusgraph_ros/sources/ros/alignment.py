@@ -1,22 +1,19 @@
-"""Depth brought into the picture's view, through both cameras' calibrations and tf."""
+"""Which calibration is the picture's and which the depth's, and where tf puts the two cameras."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any, Literal
 
-import cv2
-import numpy as np
-
-from focusgraph_ros.core.frames import Depth, Picture
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.images import PictureError
-from focusgraph_ros.sources.lenses import Lens, reproject
+from focusgraph_ros.sources.lenses import Lens, intrinsics_in
 from focusgraph_ros.sources.notices import Notices
 from focusgraph_ros.sources.ros import topics
 from focusgraph_ros.sources.ros.depth import DepthImage
 from focusgraph_ros.sources.ros.transforms import frame_name
+from focusgraph_ros.sources.views import Ranging
 
 InfoRole = Literal["info", "depth_info", "named_info"]  # beside the picture, beside the depth, or as set
 
@@ -27,10 +24,10 @@ class Aligner:
         self._infos: dict[InfoRole, Any] = {}
         self._has_waited = False
         by_name = bool(topics.is_rectified(camera.image_topic))
-        self._is_rectified = camera.image_kind == "rectified" if camera.image_kind else by_name
+        self._is_rectified = {"raw": False, "rectified": True}.get(camera.image_kind, by_name)
 
     def add_info(self, info: Any, role: InfoRole) -> None:
-        if info.k[0] > 0 and info.k[4] > 0 and np.isfinite(info.k).all():  # an uncalibrated camera sends 0
+        if intrinsics_in(info):
             self._infos[role] = info
 
     def is_ready(self, patient: bool) -> bool:
@@ -38,29 +35,23 @@ class Aligner:
         self._has_waited |= not patient and bool(self._infos)
         return self._has_waited or len(self._infos) > 1
 
-    def align(
-        self, picture: Picture, frame: str, image: DepthImage | None, place: Callable[[str], Transform | None]
-    ) -> tuple[Picture, Depth | None]:
-        """The picture without its distortion, and its depth. `place` gives the pose of an optical frame."""
-        try:
-            return self._aligned(picture, frame, image, place)
-        except PictureError as error:
-            self._notices.warn(f"alignment {error.cause}", f"Some frames keep no depth. {error}")
-            return picture, None
-
-    def _aligned(
-        self, picture: Picture, frame: str, image: DepthImage | None, place: Callable[[str], Transform | None]
-    ) -> tuple[Picture, Depth | None]:
+    def calibrate(
+        self,
+        frame: str,
+        image: DepthImage | None,
+        place: Callable[[str], Transform | None],
+        shape: tuple[int, ...],
+    ) -> tuple[Lens, Ranging | None]:
+        """For a picture in the optical `frame`. `place` gives the pose of such a frame."""
         depth_frame = (image and image.frame) or frame
         own = self._info(("info", "named_info", "depth_info"), frame, depth_frame)
         depth_own = self._info(("named_info", "depth_info", "info"), depth_frame, frame)
         info, depth_info = own or depth_own, depth_own or own
         if info is None:
             raise PictureError("info", "No camera_info has come: calibrate, or set camera.info_topic.")
-        lens = Lens.of(info, self._is_rectified).fitted(picture.shape)
-        picture, lens = lens.straighten(picture, cv2.INTER_LINEAR)
+        lens = Lens.of(info, self._is_rectified).fitted(shape, self._notices)
         if image is None:
-            return picture, None
+            return lens, None
         if (camera := place(frame)) is None:
             raise PictureError("camera", f"tf doesn't link {frame!r} to the base: publish its mount.")
         if info is depth_info and depth_frame != frame:
@@ -68,18 +59,16 @@ class Aligner:
             depth_frame = frame
 
         is_rectified = topics.is_rectified(self._camera.depth_topic)
-        if is_rectified is None or (self._camera.image_kind and depth_frame == frame):
+        if is_rectified is None or (self._camera.image_kind in ("raw", "rectified") and depth_frame == frame):
             is_rectified = self._is_rectified or depth_frame != frame
-        source = Lens.of(depth_info, is_rectified).fitted(image.full_shape).thinned(image.stride)
-        millimetres, source = source.straighten(image.millimetres, cv2.INTER_NEAREST)
+        source = Lens.of(depth_info, is_rectified).fitted(image.full_shape, self._notices)
         camera_from_depth = Transform()
         if depth_frame != frame:
             if depth_camera := place(depth_frame):
                 camera_from_depth = camera.inverse() @ depth_camera
             elif not topics.is_aligned(self._camera.depth_topic):
                 raise PictureError("link", f"tf doesn't link {depth_frame!r} to the base: publish its mount.")
-        millimetres, lens = reproject(millimetres, source, lens, camera_from_depth)
-        return picture, Depth(millimetres, lens.intrinsics, camera)
+        return lens, Ranging(image.millimetres, source.thinned(image.stride), camera, camera_from_depth)
 
     def _info(self, roles: tuple[InfoRole, ...], frame: str, other_frame: str) -> Any:
         """The first that isn't marked as the other camera's."""

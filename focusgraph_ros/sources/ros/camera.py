@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 from focusgraph_ros.core.frames import Frame, Picture
 from focusgraph_ros.core.geometry import Transform
@@ -17,7 +18,7 @@ from focusgraph_ros.sources.ros.depth import DepthBuffer
 from focusgraph_ros.sources.ros.pictures import PictureDecoder
 from focusgraph_ros.sources.ros.stamps import Stamp, Stamper
 from focusgraph_ros.sources.ros.topics import without_transport
-from focusgraph_ros.sources.upright import heading, upright
+from focusgraph_ros.sources.views import Viewer
 
 MAX_WAITING_FRAMES = 600
 MAX_WAITING_BYTES = 256 * 2**20
@@ -40,6 +41,7 @@ class Camera:
         self.stamper = Stamper(self.notices)
         self.decoder = PictureDecoder(settings.image_topic)
         self.aligner = Aligner(settings, self.notices)
+        self.viewer = Viewer(settings, self.notices)
         self.depths = DepthBuffer(round(settings.pose_wait_s * SECOND_NS) + JUMP_NS, settings.depth_unit_m)
         self.waiting: deque[Waiting] = deque()
 
@@ -51,12 +53,12 @@ class Camera:
         place: Callable[[str], Transform | None] | None,
     ) -> list[Frame]:
         """What is stored of an image. `place` gives the pose of an optical frame, if the base has one."""
-        picture, depth = frame.picture, None
-        if place and self.settings.depth_topic:
-            measured = self.depths.at(image.stamp.taken_ns)
-            picture, depth = self.aligner.align(picture, image.camera_frame, measured, place)
-        frame = replace(frame, picture=picture, depth=depth, camera_yaw=heading(mount) if mount else None)
-        return [upright(frame, self.settings.rotation_deg, mount)]
+        if not (place and self.settings.depth_topic):
+            return self.viewer.frames(frame, mount, None)
+        depth = self.depths.at(image.stamp.taken_ns)
+        return self.viewer.frames(
+            frame, mount, partial(self.aligner.calibrate, image.camera_frame, depth, place)
+        )
 
     def reject(self, error: PictureError) -> None:
         """Count an image that can't be used."""

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.sources.files.decoders import NEEDS_PYAV, has_pyav
 from focusgraph_ros.sources.images import MAX_PIXELS, PictureError, decode
-from focusgraph_ros.sources.levels import video_picture
+from focusgraph_ros.sources.levels import for_screen
 from focusgraph_ros.sources.ros.topics import is_grey_camera
 
 MAX_DELAY = 16  # messages between a video's packet and its picture
@@ -61,7 +62,9 @@ class PictureDecoder:
         codec = codec_of(message)
         if codec != self._codec:
             yield from self.drain()
-        if codec:
+        if codec and not (self._codec or has_pyav()):
+            yield PictureError("pyav", f"Video in a topic {NEEDS_PYAV}")
+        elif codec:
             yield from self._add_packet(codec, message, received_ns)
         elif hasattr(message, "pts"):
             yield PictureError("codec", f"The codec {message.encoding[:40]!r} is unknown: publish H.264.")
@@ -105,7 +108,8 @@ class PictureDecoder:
                 yield from self._given_up([old for old in self._pending if old < (frame.pts or 0)])
                 self._has_keyframe = True
             if self._has_keyframe and not frame.is_corrupt and frame.pts in self._pending:
-                yield Shot(*self._pending.pop(frame.pts), video_picture(frame, self._context.color_trc))
+                picture = for_screen(frame.to_ndarray(format="bgr24"), self._context.color_trc)
+                yield Shot(*self._pending.pop(frame.pts), picture)
 
     def _given_up(self, serials: list[int]) -> Iterator[PictureError]:
         for serial in serials:

@@ -135,7 +135,62 @@ def test_a_fisheye_and_a_region_of_interest_place_things_rightly(tmp_path):
     lens = info(1, 320, 240, 150, d=(0,) * 4, model="equidistant")
     lens.roi = make("sensor_msgs/RegionOfInterest", 100, 40, 200, 220, False)
     messages = {"/image": image(1, picture), "/depth": image(1, depth, "16UC1"), "/camera_info": lens}
+    assert box_in(frames_of(tmp_path, messages)[0]) == BOX
+
+
+def scaled(factor):
+    def change(lens):
+        lens.k[:6] *= factor
+
+    return change
+
+
+def with_fields(**fields):
+    return lambda lens: vars(lens).update(fields)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        scaled(0.5),
+        scaled(6),
+        with_fields(width=1280, height=960, binning_x=4, binning_y=4),  # calibrated while binned
+        with_fields(width=0, height=0),
+        with_fields(width=640, binning_x=2, k=np.array([460, 0, 319.5, 0, 230, 119.5, 0, 0, 1])),
+        with_fields(k=np.zeros(9)),
+        with_fields(k=np.eye(3).ravel()),
+        with_fields(roi=make("sensor_msgs/RegionOfInterest", 160, 120, 240, 320, False)),  # taken off already
+    ],
+)
+def test_a_calibration_as_drivers_get_it_wrong_still_places_things_rightly(tmp_path, change):
+    (picture, depth), lens = view(320, 240, 230), info(1, 320, 240, 230, p_focal=230)
+    change(lens)
+    messages = {"/image": image(1, picture), "/depth": image(1, depth, "16UC1"), "/camera_info": lens}
     assert box_in(*frames_of(tmp_path, messages)) == BOX
+
+
+def test_a_calibration_of_another_shape_gives_no_depth(tmp_path, caplog):
+    (picture, depth), lens = view(320, 180, 230), info(1, 160, 120, 115)
+    lens.width, lens.height = 320, 180
+    messages = {"/image": image(1, picture), "/depth": image(1, depth, "16UC1"), "/camera_info": lens}
+    assert frames_of(tmp_path, messages)[0].depth is None and "at this resolution" in caplog.text
+
+
+def test_a_fisheye_beside_a_depth_camera_keeps_its_edges_and_gets_depth_where_there_is_some(tmp_path):
+    picture = view(480, 480, 160, bend=np.arctan)[0]
+    aside = round(160 * math.radians(78))
+    for centre in ((240 + aside, 240), (240 - aside, 240), (240, 240 - aside), (240, 240 + aside)):
+        cv2.circle(picture, centre, 6, (0, 255, 0), -1)
+    messages = two_cameras(depth_frame="camera") | {
+        "/cam/color/image_raw": image(1, picture),
+        "/cam/color/camera_info": info(1, 480, 480, 160, d=(0,) * 4, model="equidistant"),
+    }
+    front, *others = frames_of(tmp_path, messages)
+    assert box_in(front) == BOX and front.camera == "/cam/color/image_raw"
+    yaws = {one.camera.split("#")[1]: one.camera_yaw and round(one.camera_yaw, 2) for one in others}
+    assert yaws == {"left": 1.57, "right": -1.57, "up": None, "down": None}
+    assert all((one.picture == (0, 255, 0)).all(axis=2).sum() > 50 for one in others)
+    assert not others[-1].depth
 
 
 def test_rvl_gives_back_every_pixel_and_refuses_a_cut_image():

@@ -113,6 +113,7 @@ def test_a_camera_s_optical_poses_become_the_base_s_whether_z_is_up_or_y_is_down
         ("time,x,y,yaw\n46082.60416,0,0,0\n46082.60417,1,0,0\n", "name its column time_s"),
         ("frame,x,y,yaw\n70,0,0,0\n", "No frame in"),
         ('frame,x_mm,y_mm,yaw\n0,"1,200",5,0.5\n', "thousands separator"),
+        ('frame,x,y,yaw\n0,"1,200.5",5,0\n', "points in 1,200.5: save"),
         ('frame,x,y,yaw_deg\n0,"1,200",5,90\n', "does 1,200 have a thousands separator"),
         ("frame;x_mm;y_mm;yaw_deg\n0;950;-2.250;90\n", "does -2.250 have a thousands separator"),
         ("frame,x,y,yaw\n#DIV/0!,1,2,0\n", "line 2: The frame is #DIV/0!"),

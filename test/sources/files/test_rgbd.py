@@ -101,6 +101,14 @@ PLAIN = {"fx": 105, "fy": 105, "cx": 63.5, "cy": 47.5}
         with_calibration(
             "cam_params.json", json.dumps({"camera": PLAIN | {"w": 128, "h": 96, "scale": 500}}), 500
         ),
+        with_calibration("intrinsics.txt", "525 525 319.5 239.5"),
+        with_calibration("camera_info.yaml", f"height: 96\nwidth: 128\nK: {K.ravel().tolist()}\n---\n"),
+        with_calibration(
+            "calib.yaml", "cam0:\n  intrinsics: [105, 105, 63.5, 47.5]\n  resolution: [128, 96]"
+        ),
+        with_calibration(
+            "calib.yml", f"%YAML:1.0\n---\ncamera_matrix: !!opencv-matrix\n  data: {K.ravel().tolist()}"
+        ),
         with_calibration("camera.yaml", f"camera_matrix:\n  rows: 3\n  data: {K.ravel().tolist()}"),
     ],
 )
@@ -121,8 +129,8 @@ def test_settings_give_the_depth_s_unit_and_turn_the_pictures(tmp_path, caplog):
     ("name", "text", "remedy"),
     [
         ("notes.txt", "", "intrinsics.txt"),
-        ("intrinsics.txt", "525 525 319.5 239.5", "another size"),
-        ("intrinsics.txt", "0 0 0 0", "no calibration"),
+        ("intrinsics.txt", "525 525 319.5 139.5", "at this resolution"),
+        ("intrinsics.txt", "0 0 0 0", "no focal length"),
         ("intrinsics.txt", "105 105 63.5 47.5 0.2 47 0 0 0", "no calibration"),
         ("intrinsics.txt", "105 0 63,5\n0 105,2 47,5\n0 0 1", "no calibration"),
         ("camera.json", "[1, 2]", "no calibration"),
