@@ -154,7 +154,7 @@ class Models:
             prompts = [
                 [*prompt, f"\nReply with one line of JSON, to this schema: {shape}"] for prompt in prompts
             ]
-        replies = self._ask(lambda mllm: mllm.generate(prompts, writing, ticket), ticket)
+        replies = self._ask(lambda mllm: mllm.generate(prompts, writing, ticket), ticket, len(prompts))
         return [_without_fence(reply) for reply in replies] if writing.schema else replies
 
     def choose(self, prompt: Prompt, options: Sequence[str], ticket: Ticket) -> NDArray[np.float64]:
@@ -187,7 +187,8 @@ class Models:
         self._mllm_queue.close()
         self._loaded.clear()
 
-    def _ask(self, request: Callable[[Mllm], T], ticket: Ticket) -> T:
+    def _ask(self, request: Callable[[Mllm], T], ticket: Ticket, prompts: int = 1) -> T:
+        ticket.calls += prompts
         try:
             mllm = self._mllm(ticket)
             reply = self._mllm_queue.run(lambda: request(mllm), ticket)

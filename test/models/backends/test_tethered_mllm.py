@@ -141,6 +141,13 @@ def test_a_server_with_several_models_needs_one_named(server, models):
         hello(models)
 
 
+def test_a_question_s_calls_and_tokens_are_counted(server, models):
+    server.respond, ticket = lambda body: says("Yes"), Ticket()
+    models.generate_each([["One"], ["Two"]], Writing(5), ticket)
+    models.choose(["Is it?"], ["Yes", "No"], ticket)
+    assert (ticket.calls, ticket.tokens) == (3, 30)
+
+
 def test_a_batch_reaches_the_server_at_once_and_keeps_its_order(server, models):
     together = threading.Barrier(client.REQUESTS_AT_ONCE, timeout=20)
     server.respond = lambda body: (together.wait(), says(body["messages"][0]["content"][0]["text"]))[1]
