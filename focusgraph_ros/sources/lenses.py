@@ -108,9 +108,12 @@ class Lens:
 
     def pixels_of(self, pinhole: Lens, camera_from_pinhole: NDArray[np.float64]) -> NDArray[np.float32]:
         """For each pixel of a pinhole camera at the same place, the one that shows the same here, or NaN."""
-        grid = np.dstack([*np.meshgrid(*map(np.arange, pinhole.size)), np.ones(pinhole.size[::-1])])
         turn = np.reshape(self.rectification, (3, 3)).T @ camera_from_pinhole @ np.linalg.inv(pinhole.matrix)
-        x, y, z = np.moveaxis(grid @ turn.T, 2, 0)
+        columns, rows = (
+            np.arange(pinhole.size[0], dtype="f4"),
+            np.arange(pinhole.size[1], dtype="f4")[:, None],
+        )
+        x, y, z = (a * columns + (b * rows + c) for a, b, c in turn.tolist())
         if self.model == "panorama":
             plane = np.dstack([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))])
         else:
@@ -121,9 +124,11 @@ class Lens:
             plane = np.where(
                 (np.arctan2(np.hypot(x, y), z) <= widest)[..., None], self._bent(x, y, z), np.nan
             )
-        pixels = plane * self.intrinsics[:2] + self.intrinsics[2:]
-        pixels[~(np.abs(pixels + 0.5 - np.divide(self.size, 2)) <= np.divide(self.size, 2)).all(2)] = np.nan
-        return np.clip(pixels, 0, np.subtract(self.size, 1)).astype(np.float32)
+        size = np.array(self.size, "f4")
+        pixels = plane * np.array(self.intrinsics[:2], "f4") + np.array(self.intrinsics[2:], "f4")
+        is_inside = np.abs(pixels + 0.5 - size / 2) <= size / 2 + 0.01
+        pixels[~(is_inside[..., 0] & is_inside[..., 1])] = np.nan
+        return np.clip(pixels, 0, size - 1).astype(np.float32)
 
     def _bent(self, x: NDArray[Any], y: NDArray[Any], z: NDArray[Any]) -> NDArray[Any]:
         """OpenCV's two models. Its own functions stop at 90 degrees, or work out every derivative too."""

@@ -42,6 +42,8 @@ class Pinhole(NamedTuple):
 def pinholes(lens: Lens, is_single: bool = False) -> list[Pinhole]:
     """If there must be a single one, it leaves out what is over 60 degrees from the axis."""
     plain = Lens(lens.size, lens.intrinsics)
+    if lens == plain:
+        return [Pinhole("", plain)]
     if lens.model != "panorama":
         sparse = plain.thinned(max(1, max(lens.size) // PROBE_SIDE))
         bend = lens.pixels_of(sparse, np.eye(3)) - plain.pixels_of(sparse, np.eye(3))

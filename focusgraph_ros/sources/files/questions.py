@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,7 @@ def _checked(entry: Any) -> dict[str, Any]:
     if not isinstance(fields.get("question"), str):
         raise InputError('There is no text for "question".')
     question = {key: value for key, value in fields.items() if key == "question" or value not in (None, "")}
-    question["question"] = _NO_BREAK.sub(" ", fields["question"])
+    question["question"] = unicodedata.normalize("NFC", _NO_BREAK.sub(" ", fields["question"])).strip()
     for key in question.keys() & LISTS:
         question[key] = _texts(key, question[key])
     for key in question.keys() & TIMES:

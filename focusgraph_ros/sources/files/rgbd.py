@@ -77,10 +77,9 @@ class FolderDepths:
         for file in _calibration_files(root):
             try:
                 lens, file_unit_m = _calibration(file)
-            except InputError as error:
-                log.warning("The calibration in %s is left out. %s", file, error)
-            except (ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
-                log.warning("%s is left out: it holds no calibration that can be read.", file)
+            except (InputError, ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError) as error:
+                reason = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+                log.warning("%s is left out, as it holds no calibration that can be read: %s", file, reason)
             else:
                 self._lenses.setdefault("depth" in file.stem.lower(), lens)
                 self._unit_m = self._unit_m or file_unit_m
@@ -140,6 +139,10 @@ def _calibration(path: Path) -> tuple[Lens, float]:
     info.width, info.height = map(int, fields.get("resolution") or sides)
     info.distortion_model = str(fields.get("distortion_model", ""))
     info.d = _numbers(fields, "distortion_coefficients", "distortion_coeffs", "dist_coeffs", "d")
+    if not len(info.d):
+        info.d = [fields.get(name, 0.0) for name in ("k1", "k2", "p1", "p2", "k3")]
+    elif len(info.d) == 4 and any(info.d) and not info.distortion_model:
+        raise ValueError("four terms may be a fisheye's; add `distortion_model: equidistant` or `plumb_bob`")
     scale = float(fields.get("depth_scale") or fields.get("scale") or 0)  # counts a metre, or its inverse
     return Lens.of(info, is_rectified=False), 1 / scale if scale > 1 else scale if 0 < scale < 1 else 0.0
 
@@ -151,10 +154,10 @@ def _four_numbers(text: str) -> list[float]:
         return numbers
     matrix = np.reshape(numbers, (-1, side))
     if matrix[1, 0] or matrix[2, :3].tolist() != [0, 0, 1]:
-        raise ValueError
+        raise ValueError("write `fx fy cx cy`, or a camera matrix row by row")
     return matrix[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()
 
 
 def _numbers(fields: dict[str, Any], *names: str) -> Any:
-    value = next((fields[name] for name in names if name in fields), [])
+    value: Any = next((fields[name] for name in names if name in fields), [])
     return np.array(value["data"] if isinstance(value, dict) else value, float).ravel()

@@ -268,6 +268,13 @@ def test_video_gives_each_picture_its_stamp_from_the_first_keyframe(
     assert ("keyframe" in caplog.text) == bool(missed)
 
 
+def test_video_in_a_topic_says_what_to_install(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("focusgraph_ros.sources.ros.pictures.has_pyav", lambda: False)
+    records = [("/cam", 1, packed(1, data, "h264")) for _, data in video_packets("libx264", 2)]
+    source = open_source(write_bag(tmp_path / "bag", records), CameraSettings())
+    assert not list(source) and source.frames_rejected == 2 and "pip install av" in caplog.text
+
+
 COLOUR, DEPTH = view(32, 24, 20)
 
 

@@ -84,3 +84,8 @@ def test_a_table_that_was_copied_from_a_web_page_gives_plain_questions(tmp_path)
     path = tmp_path / "questions.csv"
     path.write_text("```csv\nid,question\nq1,Where\u00a0is it?\n```\n", encoding="utf-8")
     assert read_questions(path) == [{"id": "q1", "question": "Where is it?"}]
+
+
+def test_a_mac_s_accents_and_stray_spaces_give_the_same_question(tmp_path):
+    (tmp_path / "q.jsonl").write_text('{"question": " Where is the cafe\\u0301? "}')
+    assert read_questions(tmp_path / "q.jsonl")[0]["question"] == "Where is the café?"

@@ -133,6 +133,8 @@ def test_settings_give_the_depth_s_unit_and_turn_the_pictures(tmp_path, caplog):
         ("intrinsics.txt", "0 0 0 0", "no focal length"),
         ("intrinsics.txt", "105 105 63.5 47.5 0.2 47 0 0 0", "no calibration"),
         ("intrinsics.txt", "105 0 63,5\n0 105,2 47,5\n0 0 1", "no calibration"),
+        ("camera.yaml", f"K: {K.ravel().tolist()}\nD: [0.1, 0, 0, 0]", "add `distortion_model"),
+        ("camera.json", '{"fx": 105}', "lacks 'fy'"),
         ("camera.json", "[1, 2]", "no calibration"),
         ("camera.yaml", "a: [", "no calibration"),
     ],
