@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import io
 import re
 import warnings
@@ -18,6 +19,7 @@ from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.sources.levels import eight_bit
 
 MAX_PIXELS = 64_000_000
+NEEDS_PYAV = "needs PyAV: run `pip install av`."
 FILE_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 
 # OpenCV names a Bayer pattern by its second row's second and third pixels, ROS by its first four.
@@ -99,6 +101,10 @@ def _read(path: Path, wants_depth: bool) -> NDArray[Any]:
         raise PictureError("unreadable", f"Can't read {path}: {error.strerror}.") from None
     except PictureError as error:
         raise PictureError(error.cause, f"{path}: {error}") from None
+
+
+def has_pyav() -> bool:
+    return importlib.util.find_spec("av") is not None
 
 
 def check_size(width: int, height: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import struct
 from collections.abc import Callable, Iterator
@@ -16,11 +15,11 @@ import numpy as np
 
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
+from focusgraph_ros.sources.images import NEEDS_PYAV, has_pyav
 from focusgraph_ros.sources.layouts import WHOLE_SPHERE, Layout
 from focusgraph_ros.sources.levels import HLG, PQ, for_screen
 from focusgraph_ros.sources.notices import log
 
-NEEDS_PYAV = "needs PyAV: run `pip install av`."
 MAX_FAILED_READS = 300  # in a row; OpenCV doesn't tell a damaged frame from the end
 _TEXT_FORMAT = "tty"  # FFmpeg would play a text file as a film of a terminal
 _HALVES = {1: "side_by_side", 2: "top_bottom"}  # by AVStereo3DType
@@ -37,10 +36,6 @@ class Track(NamedTuple):
     fps: float
     has_times: bool
     layout: Layout = Layout()
-
-
-def has_pyav() -> bool:
-    return importlib.util.find_spec("av") is not None
 
 
 def tracks_of(path: Path) -> list[Track]:

@@ -9,8 +9,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from focusgraph_ros.core.frames import Picture
-from focusgraph_ros.sources.files.decoders import NEEDS_PYAV, has_pyav
-from focusgraph_ros.sources.images import MAX_PIXELS, PictureError, decode
+from focusgraph_ros.sources.images import MAX_PIXELS, NEEDS_PYAV, PictureError, decode, has_pyav
 from focusgraph_ros.sources.levels import for_screen
 from focusgraph_ros.sources.ros.topics import is_grey_camera
 
