@@ -1,6 +1,7 @@
 """After `make setup` with ROS sourced, where the system's Python packages show through .venv."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,23 @@ def test_a_compiled_library_of_the_system_still_imports(name):
     if not find_spec(name):
         pytest.skip(f"the system has no {name}")
     output(sys.executable, "-c", f"import {name}")
+
+
+def test_with_symlink_install_an_edit_takes_effect_and_the_programs_run(tmp_path):
+    source, installed = tmp_path / "source", tmp_path / "install/focusgraph_ros"
+    for folder in ("focusgraph_ros", "config", "launch"):
+        shutil.copytree(ROOT / folder, source / folder)
+    (source / "msg").mkdir()
+    for file in ("CMakeLists.txt", "package.xml", "msg/Stage.msg"):  # one type builds quickly
+        shutil.copy(ROOT / file, source / file)
+    build = ["build", "--symlink-install", "--cmake-args", f"-DPython3_EXECUTABLE={sys.executable}"]
+    subprocess.run([sys.executable, "-m", "colcon", *build], cwd=tmp_path, check=True)
+    with (source / "focusgraph_ros/__init__.py").open("a") as file:
+        file.write("print('edited')\n")
+    [site] = installed.glob("lib/python*/site-packages")
+    environment = os.environ | {"PYTHONPATH": f"{site}:{os.environ['PYTHONPATH']}"}
+    shown = subprocess.check_output([installed / "lib/focusgraph_ros/focusgraph", "--help"], env=environment)
+    assert shown.startswith(b"edited")
 
 
 @pytest.mark.models
