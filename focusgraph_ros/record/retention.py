@@ -10,7 +10,7 @@ from focusgraph_ros.core import times
 from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.settings.recording import RetentionSettings
-from focusgraph_ros.store import forgetting, reads, scrubbing, space
+from focusgraph_ros.store import forgetting, reads, scrubbing, space, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.turns import in_turns
 
@@ -65,6 +65,6 @@ def _for_size(store: Store, target_bytes: float) -> Iterator[None]:
 def _thin(store: Store, clip_id: int) -> None:
     with store.read():
         frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
-        signals = reads.signals(store, frame_ids)
+        signals = reads.signals(store, vectors.chosen_in(store, clip_id) or frame_ids)
     kept_ids = keyframes_of(signals, math.ceil(len(frame_ids) * KEPT_SHARE)) if frame_ids else []
     forgetting.thin_clip(store, clip_id, kept_ids)

@@ -69,7 +69,9 @@ def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
 
 
 def delete_clip(store: Store, clip_id: int) -> None:
+    """For retention. Later clips that share its graph, because they show the same, keep it."""
     with store.write() as db:
+        db.execute("UPDATE borrowed_graphs SET lender_id = NULL WHERE lender_id = ?", [clip_id])
         db.execute("DELETE FROM clips WHERE id = ?", [clip_id])
 
 
