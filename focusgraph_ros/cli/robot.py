@@ -63,6 +63,8 @@ def play(
     chosen = ",".join(topic or []) or None
     if "," in (chosen or camera.image_topic):
         raise InputError("`play` sends one camera: give one --topic. For several, use `ros2 bag play`.")
+    if camera.image_kind not in ("raw", "rectified"):  # the recorder cuts it into views itself
+        camera = camera.model_copy(update={"image_kind": "plain"})
     recording = open_source(source, camera, fps=fps, topic=chosen, poses=poses)
     if not network:
         environment.stay_on_localhost()
