@@ -31,17 +31,14 @@ class Store:
     def __init__(self, path: str | Path, *, create: bool = False, migrate: bool = True) -> None:
         """A memory that is opened without `migrate` is good only for copying."""
         self.path = expanded(path).absolute()
-        self._local = threading.local()
+        self._local, self._has_written = threading.local(), False
         with explained(self.path):
             if create or self.path.exists():
                 logs.drop_foreign(self.path)
             prepare(self.path, create=create, migrate=migrate)
             self._inode = logs.inode(self.path)
             if create:
-                with suppress(MemoryFileError), self.impatient():
-                    with self.write() as db:  # which also opens the log
-                        logs.begin_run(db.conn)
-                    self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+                self.rows("PRAGMA user_version")  # which opens the log
                 logs.note_owner(self.path)
 
     def __enter__(self) -> Store:
@@ -81,7 +78,16 @@ class Store:
     def write(self) -> Iterator[Database]:
         """One short transaction. It takes the write lock at once, so it can't fail halfway as "locked"."""
         with self._transaction("BEGIN IMMEDIATE") as db:
+            if is_first := not self._has_written:
+                logs.begin_run(db.conn)
+            # SQLite must see a new cookie now: in a trigger on a text index, it would say "no such table".
+            db.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
             yield db
+        if is_first:
+            self._has_written = True
+            with suppress(MemoryFileError):
+                self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+                logs.note_owner(self.path)
 
     @contextmanager
     def impatient(self) -> Iterator[None]:

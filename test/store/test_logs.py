@@ -13,8 +13,10 @@ from focusgraph_ros.store.database import Store
 
 KILLED = """import os, sys
 from focusgraph_ros.store.database import Store
-store = Store(sys.argv[1], create=True)
-store.rows("UPDATE pictures SET jpeg = zeroblob(9000) WHERE frame_id > 4")
+store = Store(sys.argv[1])
+for sql in ("DELETE FROM notes", "UPDATE pictures SET jpeg = zeroblob(9000) WHERE frame_id > 4"):
+    with store.write() as db:
+        db.execute(sql)
 os._exit(0)"""
 
 
@@ -81,9 +83,18 @@ def test_a_plain_copy_from_an_earlier_run_stays_whole_over_a_crashed_memory(tmp_
     assert sound_frames(path) == 4
 
 
+def test_a_run_that_begins_beside_another_does_not_disturb_it(store):
+    for _ in range(2):
+        with Store(store.path) as other:
+            places.add_note(other, "mine")
+        with store.write() as db:
+            db.execute("DELETE FROM clips WHERE id = (SELECT min(id) FROM clips)")
+    assert sound_frames(store.path) == 4
+
+
 def test_opening_and_forgetting_keep_the_locks_that_guard_the_log(store):
     """Without them, another program that closes the memory would delete the log under us."""
-    Store(store.path, create=True).close()
+    record(Store(store.path), drive(1)).close()
     forgetting.forget(store, since_ns=START_NS + 10**11)
     closes = (
         "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('PRAGMA user_version'); c.close()"
