@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
-from focusgraph_ros.core.errors import DamagedFrameError, MissingFrameError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import SceneGraph, StoredFrame
 from focusgraph_ros.psfr.corners import to_working_size
@@ -16,38 +16,47 @@ from focusgraph_ros.store.database import Store
 
 REACH = 0.25  # metres and radians, as one distance between two poses
 COMPARED = 3  # of the frames within reach, the nearest
-LEAST_OVERLAP = 0.8
+MARGIN_PX = 16  # working pixels at the edges, where the flow fails; the frames before and after show them
+LEAST_OVERLAP = 0.6
 SLACK = np.ones((5, 5), np.uint8)  # working pixels by which the alignment may be off
 SMALLEST_THING = np.ones((3, 3), np.uint8)
 CHANGE = 25  # of 255 levels, in any colour
 MOST_GAIN = 2.0  # other light makes no colour more than this much brighter or darker
-KNOWN_SHARE = 0.85  # of a clip's frames, which must be repeats for it to borrow a graph
+MOST_LENDERS = 8  # clips whose graphs are tried, the newest first
+KNOWN_SHARE = 0.5  # of a clip's frames, which must be repeats for it to borrow a graph
 
 
 def original_of(store: Store, frame: StoredFrame, picture: Picture) -> int | None:
     """The frame of an earlier visit that shows the same."""
-    near = reads.frames_by_id(store, repeats.earlier_near(store, frame, REACH))
-    for distance, id_ in sorted((_distance(frame, other), other.id) for other in near)[:COMPARED]:
-        try:
-            if distance <= REACH and shows_the_same(picture, reads.picture(store, id_)):
-                return id_
-        except (MissingFrameError, DamagedFrameError):
-            continue
-    return None
+    near = reads.frames_by_id(store, repeats.originals_near(store, frame, REACH))
+    return _same_among(store, frame, picture, near)
 
 
 def graph_to_borrow(store: Store, clip_id: int) -> tuple[SceneGraph, list[int], int] | None:
-    """For a clip with nothing new: another clip's graph, the frames that it was made from, and that clip.
+    """For a clip that is mostly known: another clip's graph, the frames that it was made from, and that clip.
 
-    The clip repeats each of those frames, so the graph tells of nothing that has gone since.
+    The clip shows the same as each of those frames, so the graph tells of nothing that has gone since.
     """
     with store.read():
-        frame_ids = [frame.id for frame in reads.frames_of(store, [clip_id])]
-        originals = list(repeats.originals(store, frame_ids).values())
-        if len(originals) < KNOWN_SHARE * len(frame_ids) or not (found := repeats.lender(store, originals)):
+        frames = reads.frames_of(store, [clip_id])
+        if len(repeats.originals(store, [frame.id for frame in frames])) < KNOWN_SHARE * len(frames):
             return None
-        lender_id, shown_ids = found
-        return graphs.graphs(store, [lender_id])[lender_id], shown_ids, lender_id
+        near_ids = [id_ for frame in frames for id_ in repeats.captioned_near(store, frame, REACH)]
+        lender_ids = {frame.clip_id for frame in reads.frames_by_id(store, near_ids)}
+        for lender_id in sorted(lender_ids, reverse=True)[:MOST_LENDERS]:
+            shown = reads.frames_by_id(store, repeats.captioned_in(store, lender_id))
+            if all(_same_among(store, one, reads.picture(store, one.id), frames) for one in shown):
+                return graphs.graphs(store, [lender_id])[lender_id], [one.id for one in shown], lender_id
+    return None
+
+
+def _same_among(
+    store: Store, frame: StoredFrame, picture: Picture, others: Iterable[StoredFrame]
+) -> int | None:
+    for distance, id_ in sorted((_distance(frame, other), other.id) for other in others)[:COMPARED]:
+        if distance <= REACH and shows_the_same(picture, reads.picture(store, id_)):
+            return id_
+    return None
 
 
 def shows_the_same(one: Picture, other: Picture) -> bool:
@@ -65,7 +74,8 @@ def _explains(source: Picture, target: Picture) -> bool:
     height, width = target.shape[:2]
     flow[..., 0] += np.arange(width, dtype=np.float32)
     flow[..., 1] += np.arange(height, dtype=np.float32)[:, None]
-    overlap = cv2.inRange(flow, (2, 2), (width - 3, height - 3))
+    inner, overlap = np.s_[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX], np.zeros((height, width), np.uint8)
+    overlap[inner] = cv2.inRange(flow, (MARGIN_PX,) * 2, (width - MARGIN_PX, height - MARGIN_PX))[inner]
     if cv2.countNonZero(overlap) < LEAST_OVERLAP * overlap.size:
         return False
     moved = _lit_as(

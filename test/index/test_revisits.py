@@ -18,7 +18,7 @@ WALL = cv2.GaussianBlur(scene(0, 480, 240) // 2 + 50, (0, 0), 1)
 def route(thing=False):
     wall = WALL.copy()
     if thing:
-        wall[100:112, 330:342] = (0, 0, 255)
+        wall[100:112, 250:262] = (0, 0, 255)
     return [wall[:, 12 * index : 12 * index + 320] for index in range(FRAMES)]
 
 
@@ -67,12 +67,19 @@ def test_laps_that_are_ingested_together_repeat_the_first(store):
 
 
 @pytest.mark.parametrize("comes", [True, False], ids=["come", "gone"])
-def test_a_small_thing_that_has_come_or_gone_is_embedded_and_captioned_anew(store, comes):
+def test_a_small_thing_that_has_come_or_gone_gets_a_new_graph(store, comes):
     for number, thing in enumerate([not comes, comes]):
         lap(store, number, route(thing))
         calls = work_off(store)
     changed = set(range(FRAMES + 1, 2 * FRAMES + 1)) - repeats.originals(store, range(99)).keys()
-    assert len(changed) >= 4 and min(changed) in vectors.chosen_in(store, 2) and calls["generate"]
+    assert len(changed) == FRAMES and calls["generate"]
+
+
+def test_the_first_frame_that_differs_on_a_known_route_is_embedded(store):
+    for number, pictures in enumerate([route(), [*route()[:2], route(thing=True)[2], *route()[3:]]]):
+        lap(store, number, pictures)
+        work_off(store)
+    assert 3 not in vectors.chosen_in(store, 1) and FRAMES + 3 in vectors.chosen_in(store, 2)
 
 
 def test_the_same_view_in_another_place_is_no_repeat(store):
