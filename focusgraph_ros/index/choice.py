@@ -22,6 +22,9 @@ DEPTH_WORTH = 1.5  # where only some frames have depth, theirs counts so much mo
 LASTING_NS = 2 * 10**9  # as in the trigger choice_follows_lasting_views
 STILL_PX, STILL_M = 1.2, 0.02
 CELLS, CELL_CHANGE = (80, 60), 10  # as the recorder compares a still camera's frames
+STROKE = np.ones((1, 7), np.uint8)  # the upright strokes of small letters are thinner than this
+WORD_PX = (24, 6)
+WRITTEN = 55  # grey levels by which a word has more strokes than what is above and below it
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,20 @@ def adds_something(look: Look, since: list[Look]) -> bool:
     if len({one.has_depth for one in (*since, look)}) > 1:
         novelty *= DEPTH_WORTH if look.has_depth else 1 / DEPTH_WORTH
     return novelty >= NEW_VIEW or _changed_while_still(look, since[-1])
+
+
+def may_hold_writing(picture: Picture) -> bool:
+    """Whether it has a row of thin strokes. A small sign is often legible in one frame only.
+
+    This takes a millisecond. The reader's own detector takes seventy, and at half size it misses such signs.
+    """
+    gray = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    strokes = cv2.max(
+        *(cv2.morphologyEx(gray, hat, STROKE) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    )
+    rows = cv2.blur(strokes, WORD_PX)
+    around = cv2.max(*(np.roll(rows, side * 2 * WORD_PX[1], axis=0) for side in (-1, 1)))
+    return bool(cv2.subtract(rows, around).max() >= WRITTEN)
 
 
 def _changed_while_still(look: Look, before: Look) -> bool:

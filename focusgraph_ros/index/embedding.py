@@ -14,7 +14,7 @@ from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Priority, Ticket
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.index import revisits
-from focusgraph_ros.index.choice import Look, adds_something
+from focusgraph_ros.index.choice import Look, adds_something, may_hold_writing
 from focusgraph_ros.models.hub import Embedder, Models
 from focusgraph_ros.store import reads, repeats, vectors
 from focusgraph_ros.store.database import Store
@@ -95,13 +95,14 @@ def _embed_in(
         elif frame.id in waiting:
             left_out[frame.id] = picture
         since.append(look)
-    # A frame that is embedded all the same still counts as left out, so that it is not read or captioned.
+    # A frame that is embedded all the same still counts as left out, so that it need not be read.
     spared = set() if every_frame else left_out.keys() - vectors.awaited_by_watches(store, waiting)
     repeats.add(store, originals)
     frame_views(store, models, [id_ for id_ in waiting if id_ not in spared], ticket)
+    plain = {id_ for id_, picture in left_out.items() if not may_hold_writing(picture)}
     if left_out:
-        vectors.leave_out(store, list(left_out), ids)
-    repeats.coarsen(store, {id_: left_out[id_] for id_ in spared & originals.keys()})
+        vectors.leave_out(store, list(left_out), plain, ids)
+    repeats.coarsen(store, {id_: left_out[id_] for id_ in plain & spared & originals.keys()})
     return len(waiting)
 
 

@@ -7,7 +7,7 @@ it gets vectors only if a question or a watch needs them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,13 +100,15 @@ def chosen_in(store: Store, clip_id: int) -> list[int]:
     return [id_ for (id_,) in store.rows(sql, [clip_id])]
 
 
-def leave_out(store: Store, frame_ids: Sequence[int], decided_on: Sequence[int]) -> None:
+def leave_out(
+    store: Store, frame_ids: Sequence[int], not_to_read: Iterable[int], decided_on: Sequence[int]
+) -> None:
     """Nothing is left out if one of the frames that this was decided on was forgotten meanwhile."""
     with store.write() as db:
         sql = f"SELECT count(*) FROM frames WHERE id {LISTED}"
         if db.execute(sql, [id_list(decided_on)]).fetchone()[0] == len(decided_on):
             db.execute(f"UPDATE frames SET is_left_out = 1 WHERE id {LISTED}", [id_list(frame_ids)])
-            db.execute(f"DELETE FROM unread_frames WHERE frame_id {LISTED}", [id_list(frame_ids)])
+            db.execute(f"DELETE FROM unread_frames WHERE frame_id {LISTED}", [id_list(not_to_read)])
 
 
 def awaited_by_watches(store: Store, frame_ids: Sequence[int]) -> set[int]:

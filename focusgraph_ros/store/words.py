@@ -26,15 +26,6 @@ def is_known_to_have_none(store: Store, frame_id: int) -> bool:
     return bool(store.rows(sql, [frame_id]))
 
 
-def left_out_beside(store: Store, frame_id: int) -> list[int]:
-    """The frames just before and after it in its clip, if they were left out and have no words."""
-    sql = """SELECT id FROM (
-            SELECT *, ?1 IN (lag(id) OVER (ORDER BY id), lead(id) OVER (ORDER BY id)) AS is_beside
-            FROM frames WHERE clip_id = (SELECT clip_id FROM frames WHERE id = ?1) AND NOT is_damaged) AS near
-        WHERE is_beside AND is_left_out AND NOT EXISTS (SELECT 1 FROM words WHERE frame_id = near.id)"""
-    return [id_ for (id_,) in store.rows(sql, [frame_id])]
-
-
 def count_unread(store: Store) -> int:
     return store.rows("SELECT count(*) FROM unread_frames")[0][0]
 

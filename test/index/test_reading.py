@@ -3,7 +3,7 @@ from contextlib import closing
 import cv2
 import pytest
 from fakes import FakeModels, paint
-from recordings import SECOND_NS, START_NS, frames_from, memory_of
+from recordings import SECOND_NS, START_NS, frames_from, memory_of, pose_at
 
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.index.backlog import Backlog
@@ -26,14 +26,26 @@ def work_off(store, changes=None):
     return models
 
 
-def test_the_chosen_frames_are_read_and_the_neighbours_of_those_with_writing(store):
+def test_the_chosen_frames_are_read_and_noise_is_not_stored(store):
     assert len(words.unread_in(store, [1])) == 16
     models = work_off(store)
     red, green = (vectors.chosen_in(store, clip_id) for clip_id in (1, 2))
-    near = {id_ + step for id_ in red for step in (-1, 0, 1)} & set(range(1, 17))
-    assert words.texts_in(store, [1, 2]) == dict.fromkeys(near, "Radiology Room 214")
-    assert len(models.calls["read"]) == len(near) + len(green) < 24
+    assert words.texts_in(store, [1, 2]) == dict.fromkeys(red, "Radiology Room 214")
+    assert len(models.calls["read"]) == len(red) + len(green) < 12
     assert not words.unread_in(store, [1, 2]) and not work_off(store).calls
+
+
+@pytest.mark.parametrize("scale", [0.35, 0.6, 1.0])
+def test_a_door_sign_is_read_in_a_frame_that_is_left_out(tmp_path, scale):
+    pictures = [paint("grey", 480, 640) for _ in range(3)]
+    for index, picture in enumerate(pictures):
+        picture[:, 100 + index : 260 + index] = 220
+    cv2.putText(
+        pictures[1], "214", (150, 200), cv2.FONT_HERSHEY_SIMPLEX, scale, (40, 40, 40), 1 + (scale > 0.5)
+    )
+    poses = [pose_at(0.3 * index) for index in range(3)]
+    store = memory_of(tmp_path / "memory.db", frames_from(pictures, poses=poses))
+    assert len(work_off(store).calls["read"]) == 2 and vectors.chosen_in(store, 1) == [1]
 
 
 def test_work_that_was_switched_off_is_done_once_it_is_on(store):
