@@ -88,4 +88,4 @@ def _changed_while_still(look: Look, before: Look) -> bool:
     corners = detect(before.gray)
     were, are = follow(corners, before.gray, look.gray)
     stayed = np.count_nonzero(np.hypot(*(are - were).T) <= STILL_PX)
-    return 2 * stayed >= len(corners)
+    return bool(2 * stayed >= len(corners))
