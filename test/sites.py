@@ -19,7 +19,8 @@ from tf2_msgs.msg import TFMessage
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import time_ns
 from focusgraph_ros.nodes.lifecycle import LATCHED
-from focusgraph_ros.sources.ros.maps import Walls
+from focusgraph_ros.record.mapping import name_of
+from focusgraph_ros.sources.ros.maps import grid_of
 from focusgraph_ros.store import forgetting, reads
 from focusgraph_ros.store.database import Store
 
@@ -144,7 +145,7 @@ class Site:
 
     def _send_map(self, cells):
         message = grid_message(cells)
-        self.map_id = Walls.of(message).name()
+        self.map_id = name_of(grid_of(message))
         self._map.publish(message)
 
     def _repeat(self, send, has_arrived):

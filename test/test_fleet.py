@@ -62,7 +62,7 @@ def test_two_simulated_robots_in_one_house_give_the_same_answers_in_either_order
     lead_ns = frames[half].stamp_ns - frames[half // 2].stamp_ns  # so that the two overlap in time
     second = [replace(one, index=one.index - half, stamp_ns=one.stamp_ns - lead_ns) for one in frames[half:]]
     robots = [
-        robot(tmp_path / f"{name}.db", part, source.origin.map_id)
+        robot(tmp_path / f"{name}.db", part, "house")
         for name, part in (("alpha", frames[:half]), ("beta", second))
     ]
     texts = [json.loads(line)["question"] for line in (tmp_path / "house/questions.jsonl").open()][::3]

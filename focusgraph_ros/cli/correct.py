@@ -1,4 +1,4 @@
-"""`focusgraph correct`."""
+"""`focusgraph correct` and `focusgraph adopt`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from focusgraph_ros.cli.options import ConfigOption, MemoryOption, SetOption, settings_from
+from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.paths import expanded
 
 app = typer.Typer()
@@ -33,3 +34,20 @@ def correct(
     settings = settings_from(memory, config, assignments)
     with Store(settings.memory) as store:
         print(correct_from_file(store, expanded(poses), settings, session, map_id))
+
+
+@app.command()
+def adopt(
+    memory: MemoryOption = None,
+    session: Annotated[
+        list[int] | None, typer.Option(metavar="ID", help="Only this one, unchecked. May be repeated.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Put old sessions, whose map has no stored grid, on the map that the robot was last on."""
+    from focusgraph_ros.record import adoption
+    from focusgraph_ros.store.database import Store
+
+    with Store(settings_from(memory, config).memory) as store:
+        for line in adoption.adopt(store, session or ()):
+            print(printable(line))

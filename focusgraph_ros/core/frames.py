@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.geometry import BasePose, Transform
+from focusgraph_ros.core.grid import Grid
 from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.trajectory import Trajectory
 
 Picture = NDArray[np.uint8]  # height × width × 3, BGR
 Clock = Literal["wall", "simulated", "none"]
@@ -35,6 +37,8 @@ class Frame:
     jumps: tuple[Jump, ...] = ()  # that the source saw since the frame before
     camera: str = ""  # its image topic
     camera_yaw: float | None = None  # where it looked, in radians to the left of straight ahead
+    grid: Grid | None = None  # that came since the frame before
+    graph: Trajectory | None = None  # SLAM's, which came since the frame before
 
 
 @dataclass(frozen=True)

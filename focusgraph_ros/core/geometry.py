@@ -6,11 +6,13 @@ By REP 103, a body has x forward and z up, and an optical frame z forward and y 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
+
+LEAST_ERROR_M = 0.1  # the error bound of a pose that nothing puts in doubt
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class BasePose:
     frame: str
     frame_from_base: Transform
     is_odometry: bool = False  # such a frame drifts, and means nothing after a restart
+    error_m: float = field(default=LEAST_ERROR_M, compare=False)  # as its source gave it
 
 
 MIN_UPRIGHTNESS = 0.25  # the cosine of a body's largest tilt

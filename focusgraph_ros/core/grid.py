@@ -19,6 +19,7 @@ class Grid:
     cells: NDArray[np.int8]  # UNKNOWN, FREE or WALL; rows run along y and columns along x, from the origin
     resolution_m: float
     origin: Transform  # `map_from_grid`: the outer corner of cell [0, 0]
+    stamp_ns: int = 0  # while recording: of the last picture before it came
 
     @cached_property
     def wall_distances_m(self) -> NDArray[np.float32]:

@@ -28,13 +28,14 @@ class Session:
 
 @dataclass(frozen=True)
 class PoseEpoch:
-    """A stretch in which poses agree with each other and with one map."""
+    """A stretch in which poses go on from each other on one map."""
 
     session_id: int | None
     map_id: str | None
     is_odometry: bool
     jump_m: float | None  # the length of the jump that ended it
-    is_open: bool = False  # a jump would still end it
+    is_open: bool = False  # a jump would still put it in doubt
+    error_m: float = LEAST_ERROR_M  # what later jumps show of all its poses
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,12 @@ SAME_STAMP_NS = 10_000_000  # files round their times
 class Trajectory:
     stamps_ns: Stamps  # rising, and at least one
     poses: Matrices
+    frame: str = ""
 
     @classmethod
-    def of(cls, by_stamp_ns: Mapping[int, Transform]) -> Trajectory:
+    def of(cls, by_stamp_ns: Mapping[int, Transform], frame: str = "") -> Trajectory:
         stamps_ns = sorted(by_stamp_ns)
-        return cls(np.array(stamps_ns, np.int64), matrices([by_stamp_ns[one] for one in stamps_ns]))
+        return cls(np.array(stamps_ns, np.int64), matrices([by_stamp_ns[one] for one in stamps_ns]), frame)
 
     def at(self, stamps_ns: Stamps) -> tuple[Matrices, NDArray[np.float64]]:
         """The poses, and the seconds that each was interpolated across: infinite beyond the ends."""
@@ -44,7 +45,7 @@ class Trajectory:
         reaches_m = [reach_m(max_speed_mps, elapsed_ns) for elapsed_ns in np.diff(self.stamps_ns).tolist()]
         jumps = np.flatnonzero(distances_m(self.poses[:-1], self.poses[1:]) > reaches_m)
         start = jumps[-1] + 1 if len(jumps) else 0
-        return Trajectory(self.stamps_ns[start:], self.poses[start:])
+        return Trajectory(self.stamps_ns[start:], self.poses[start:], self.frame)
 
 
 def matrices(transforms: Sequence[Transform]) -> Matrices:

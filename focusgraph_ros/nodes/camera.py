@@ -155,7 +155,7 @@ class CameraFeed:
                 Follower(node, kind, topic, POSE_QUEUE, stream.add_pose, types, latches=True)
             )
         self._latched = [self._latch(TFMessage, names.TF_STATIC, 100, partial(stream.add_tf, static=True))]
-        if camera.map_topic and not camera.map_id:
+        if camera.map_topic:
             self._latched.append(self._latch(OccupancyGrid, camera.map_topic, 1, stream.add_map))
 
     @property

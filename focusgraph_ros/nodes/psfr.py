@@ -15,6 +15,7 @@ from focusgraph_ros import msg
 from focusgraph_ros.core.answers import on_the_ground
 from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.core.geometry import BasePose
+from focusgraph_ros.core.jumps import TOLERANCE_M
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.camera import CameraFeed
 from focusgraph_ros.nodes.conversions import pose_message, time_message
@@ -45,16 +46,19 @@ class PsfrNode(ManagedNode):
         self._feed = CameraFeed(self, camera, self._on_image)
         on_deactivate.callback(self._feed.close)
         is_simulated = self.get_parameter("use_sim_time").value
-        origin = Origin(self._feed.name, "simulated" if is_simulated else "wall")
+        origin = Origin(
+            self._feed.name, "simulated" if is_simulated else "wall", map_id=camera.map_id or None
+        )
         self._recorder = LiveRecorder(store, self.settings, origin, self._publish_retention)
         on_deactivate.callback(self._recorder.close)
         on_deactivate.callback(lambda: self._submit(self._feed.stream.flush()))
-        self._loop_closure = LoopClosure(self, store) if camera.path_topic else None
-        if self._loop_closure:
-            on_deactivate.callback(self._loop_closure.close)
+        self._loop_closure = LoopClosure(self, store)
+        on_deactivate.callback(self._loop_closure.close)
         on_deactivate.callback(self.destroy_timer, self.every(TICK_S, self._tick))
         self._last_pose: tuple[int | None, float] = (None, -math.inf)  # its stamp, and when that came
         self._last_report = (time.monotonic(), 0, 0)  # when, frames received, frames missed
+        if self._recorder.is_paused:
+            self.get_logger().warning(f"Recording is still paused; call {names.RESUME}.")
         self.get_logger().info(f"Recording {self._feed.name} into {store.path}.")
 
     def _on_image(self) -> None:
@@ -68,16 +72,14 @@ class PsfrNode(ManagedNode):
         has_waited = min(feed.image_ages_s) > self.settings.camera.pose_wait_s
         self._submit(feed.stream.flush() if has_waited else feed.stream.ready())
         self._publish_state()
-        if self._loop_closure:
-            self._loop_closure.tick(self._recorder.recorder.session_id)
+        self._loop_closure.tick(self._recorder.recorder.session_id)
 
     def _submit(self, frames: Iterable[Frame]) -> None:
         stream = self._feed.stream
         self._recorder.count(stream.frames_read, stream.frames_rejected)
-        self._recorder.set_map_id(stream.map_id)
         for frame in frames:
             self._recorder.submit(frame)
-        self._recorder.note_jumps(stream.take_jumps())
+        self._recorder.note(stream.take_grid(), stream.take_jumps())
         if self._recorder.has_unsaved_jump and not self._told_unsaved:
             self._publish_state()
 
@@ -96,9 +98,14 @@ class PsfrNode(ManagedNode):
             response.message = "The psfr node is not active."
             return response
         self._submit(self._feed.stream.flush())  # frames that wait for a pose belong to the time before
-        (self._recorder.pause if paused else self._recorder.resume)()
+        try:
+            (self._recorder.pause if paused else self._recorder.resume)()
+            response.success, response.message = True, "Paused." if paused else "Recording."
+        except OSError as error:
+            response.message = (
+                f"Paused, but {error.filename}, which says so after a restart, can't be changed."
+            )
         self._publish_state()
-        response.success, response.message = True, "Paused." if paused else "Recording."
         return response
 
     def _publish_retention(self, frame: Frame, tracking: Tracking) -> None:
@@ -125,7 +132,7 @@ class PsfrNode(ManagedNode):
             paused=recorder.is_paused,
             is_replay=feed.is_replay or session_id in self._replayed_sessions,
             session_id=session_id or 0,
-            map_id=feed.stream.map_id or "",
+            map_id=recorder.recorder.map_id or "",
             newest_stamp=time_message(feed.newest_stamp_ns),
             stamp_lag_s=feed.stamp_lag_s,
             frames_received=feed.stream.frames_read,
@@ -134,7 +141,7 @@ class PsfrNode(ManagedNode):
             frames_lost=feed.frames_lost,
         )
         base, age_s = self._pose()
-        if base and (age_s < SILENT_AFTER_S or feed.is_replay):
+        if base and base.error_m <= TOLERANCE_M and (age_s < SILENT_AFTER_S or feed.is_replay):
             state.has_pose, state.is_odometry = True, base.is_odometry
             state.pose = pose_message(on_the_ground(base), now)
         if (is_unsaved := recorder.has_unsaved_jump) != self._told_unsaved:
@@ -144,7 +151,7 @@ class PsfrNode(ManagedNode):
 
     def health(self) -> Iterator[Health]:
         yield from (self._camera_health(), self._pose_health(), self._recording_health())
-        if self._loop_closure:
+        if self._loop_closure.health:
             yield self._loop_closure.health
 
     def _camera_health(self) -> Health:
@@ -180,6 +187,10 @@ class PsfrNode(ManagedNode):
         if age_s > SILENT_AFTER_S:
             stopped = f"No pose is coming: the transform from {base.frame} to the base has stopped."
             return Health("pose", WARN, f"{stopped} Run `focusgraph doctor`.", values)
+        if base.error_m > TOLERANCE_M:
+            return Health(
+                "pose", WARN, f"Localisation is unsure by {base.error_m:.1f} m; set the pose.", values
+            )
         if base.is_odometry:
             return Health("pose", WARN, "Odometry only: goals won't outlast a restart.", values)
         return Health("pose", OK, "Localised.", values)

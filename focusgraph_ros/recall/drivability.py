@@ -29,13 +29,12 @@ class Refusal(Enum):
     DOUBTFUL = "The answer is doubtful: {:.2f} is below driving.min_confidence."
     # A goal
     NO_POSE = "No pose was known when this was seen."
-    OTHER_MAP = "The pose is on another map ({}, not {})."
-    UNKNOWN_MAP = "The pose's map, or the present one, is unknown; set map_id."
+    OTHER_MAP = "The pose is on another map ({}, not {}); if they are one, run `focusgraph adopt`."
+    UNKNOWN_MAP = "The pose's map, or the present one, is unknown; set map_id, or publish the map."
     OLD_ODOMETRY = "The pose is odometry from an earlier session, which a restart resets."
     RESET = "Odometry was reset after this was seen, so the pose no longer holds."
     JUMP = "Localisation jumped {:.1f} m after this was seen, so the pose may be wrong."
-    ERROR = "The pose may be {:.1f} m off: localisation was unsure then, or was corrected later."
-    SPIN = "Localisation's heading jumped after this was seen, so the pose may be wrong."
+    UNSURE = "Localisation was unsure when this was seen, so the pose may be {:.1f} m off."
     UNSAVED_JUMP = "Localisation has jumped, and the memory has not stored that yet."
     UNCHECKED = "The pose has no epoch, so it is not known to hold."
     MISSED = "It was gone when its place was last seen."
@@ -92,9 +91,8 @@ def against_epoch(epoch: PoseEpoch | None, here: Here) -> str:
         return Refusal.OLD_ODOMETRY.said()
     if epoch.map_id and here.map_id and epoch.map_id != here.map_id:
         return Refusal.OTHER_MAP.said(epoch.map_id, here.map_id)
-    if epoch.jump_m is not None:
-        jump = Refusal.JUMP if epoch.jump_m >= TOLERANCE_M else Refusal.SPIN
-        return (Refusal.RESET if epoch.is_odometry else jump).said(epoch.jump_m)
+    if epoch.error_m > TOLERANCE_M:
+        return (Refusal.RESET if epoch.is_odometry else Refusal.JUMP).said(epoch.error_m)
     # A session outlasts its map while nothing is stored, so it vouches only for a robot that has no map.
     if not (epoch.map_id if here.map_id else is_this_session):
         return Refusal.UNKNOWN_MAP.said()
@@ -102,7 +100,7 @@ def against_epoch(epoch: PoseEpoch | None, here: Here) -> str:
 
 
 def against_pose(epoch: PoseEpoch | None, error_m: float, here: Here) -> str:
-    return against_epoch(epoch, here) or (Refusal.ERROR.said(error_m) if error_m > TOLERANCE_M else "")
+    return against_epoch(epoch, here) or (Refusal.UNSURE.said(error_m) if error_m > TOLERANCE_M else "")
 
 
 def against_going_on(store: Store, goals: tuple[Goal, ...], here: Here) -> str:
@@ -113,9 +111,9 @@ def against_going_on(store: Store, goals: tuple[Goal, ...], here: Here) -> str:
 
 def _change(store: Store, goal: Goal, here: Here) -> str:
     if frames := reads.frames_by_id(store, [goal.image_id]):
-        pose, epoch_id = on_the_ground(frames[0].pose), frames[0].epoch_id
+        pose, epoch_id, error_m = on_the_ground(frames[0].pose), frames[0].epoch_id, frames[0].error_m
     elif not goal.image_id and (place := places.place(store, goal.target)):
-        pose, epoch_id = place.pose, place.epoch_id
+        pose, epoch_id, error_m = place.pose, place.epoch_id, place.error_m
     else:
         return Refusal.GONE.said()
     if not (pose and goal.pose):
@@ -125,7 +123,7 @@ def _change(store: Store, goal: Goal, here: Here) -> str:
     moved_m = math.hypot(pose.x - goal.pose.x, pose.y - goal.pose.y)
     if moved_m > MOVED_M or pose.frame != goal.pose.frame:
         return Refusal.MOVED.said(moved_m)
-    return against_epoch(epochs.epoch(store, epoch_id), here)
+    return against_pose(epochs.epoch(store, epoch_id), error_m, here)
 
 
 def _was_missed_since(store: Store, goal: Goal) -> bool:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+
+from dateutil import tz
 
 from focusgraph_ros.core.answers import Here, Pose, Question, on_the_ground
 from focusgraph_ros.core.errors import EmptyMemoryError
@@ -45,7 +48,10 @@ class Present:
 
     def local(self, stamp_ns: int, session_id: int | None = None) -> datetime:
         session = self.sessions.get(session_id or 0, self.session)
-        return datetime.fromtimestamp(stamp_ns / 1e9, timezone(timedelta(seconds=session.utc_offset_s)))
+        zone, offset = tz.tzlocal(), timedelta(seconds=session.utc_offset_s)
+        # A session keeps only its offset. If that is one of this zone's, it has this zone's summer time too.
+        is_here = -session.utc_offset_s in (time.timezone, time.altzone) and stamp_ns >= YEAR_2001_NS
+        return datetime.fromtimestamp(stamp_ns / 1e9, zone if is_here else timezone(offset))
 
     def age_s(self, frame: StoredFrame) -> float | None:
         shares_clock = frame.session_id == self.session.id or (

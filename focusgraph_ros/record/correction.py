@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.core.jumps import TOLERANCE_M
+from focusgraph_ros.core.geometry import LEAST_ERROR_M
 from focusgraph_ros.core.records import Session
 from focusgraph_ros.core.trajectory import (
     Matrices,
@@ -29,7 +29,7 @@ from focusgraph_ros.core.trajectory import (
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.files.pose_file import read_poses
 from focusgraph_ros.sources.files.posed_source import clock_shift_ns
-from focusgraph_ros.store import corrections, epochs, places, reads
+from focusgraph_ros.store import corrections, epochs, reads
 from focusgraph_ros.store.corrections import REACH_M, Located, Revision, Target
 from focusgraph_ros.store.database import Store
 
@@ -84,14 +84,16 @@ def correct_from_file(
     return _apply(store, fits, target)
 
 
-def follow(store: Store, session_id: int, trajectory: Trajectory, frame: str) -> Outcome:
+def follow(store: Store, session_id: int, trajectory: Trajectory) -> Outcome:
     """Take a trajectory if it ends where localisation has put the robot since its last jump.
 
     That keeps out a path from before a loop closure, a planned one, and one of another robot or sensor.
     """
-    target = corrections.open_target(store, session_id, frame)
+    target = corrections.open_target(store, session_id, trajectory.frame)
     if target is None:
-        raise InputError(f"The path is in {frame!r}, and no frame with a pose there is being recorded.")
+        raise InputError(
+            f"The path is in {trajectory.frame!r}, and no frame with a pose there is being recorded."
+        )
     fits = _fits(store, session_id, trajectory)
     fit, end_ns = fits.get(target.epoch_id), trajectory.stamps_ns[-1]
     is_within = fit.is_known & (_stamps(fit.frames) <= end_ns) if fit else []
@@ -102,6 +104,29 @@ def follow(store: Store, session_id: int, trajectory: Trajectory, frame: str) ->
         apart = f"{fit.errors_m[last]:.1f} m and {np.degrees(fit.errors_rad[last]):.0f}°"
         raise InputError(f"The path ends {apart} from the recorded pose; is it the path of the base?")
     return _apply(store, fits, target)
+
+
+class GraphFollower:
+    """Most graphs only add nodes to the last. Those are passed over, since fitting one reads every pose."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._max_speed_mps = store, settings.recall.max_speed_mps
+        self._last: tuple[Target | None, Trajectory] | None = None
+
+    def follow(self, session_id: int, graph: Trajectory) -> Outcome | None:
+        """None if it has nothing new."""
+        target = corrections.open_target(self._store, session_id, graph.frame)
+        if self._last and self._last[0] == target:
+            last = self._last[1]
+            _, then, now = np.intersect1d(last.stamps_ns, graph.stamps_ns, return_indices=True)
+            if len(now) and distances_m(last.poses[then], graph.poses[now]).max() <= UNMOVED_M:
+                poses = graph.poses.copy()
+                poses[now] = last.poses[then]  # small moves add up
+                self._last = target, replace(graph, poses=poses)
+                return None
+        outcome = follow(self._store, session_id, graph.since_last_jump(self._max_speed_mps))
+        self._last = target, graph
+        return outcome
 
 
 def _read(path: Path, store: Store, session: Session) -> Trajectory:
@@ -161,18 +186,17 @@ def _apply(store: Store, fits: dict[int | None, Fit], target: Target) -> Outcome
 
 
 def _revisions(store: Store, fit: Fit, target: Target) -> Iterator[Revision]:
-    """A frame that the trajectory leaves out is in doubt if its neighbours turn out to be far off."""
-    epoch_id, named_at = fit.frames[0].epoch_id, defaultdict(list)
-    for place in places.places(store):
-        if place.epoch_id == epoch_id:
-            named_at[int(abs(_stamps(fit.frames) - (place.stamp_ns or 0)).argmin())].append(place)
-    old, new = epochs.epoch(store, epoch_id), epochs.epoch(store, target.epoch_id)
-    is_trusted_there = old and new and replace(old, is_open=new.is_open) == new
-    doubts_m = np.where(bool(is_trusted_there) & (fit.errors_m > TOLERANCE_M), fit.errors_m, 0)
-    changes = (epoch_id != target.epoch_id) | (fit.errors_m > UNMOVED_M) | (fit.errors_rad > UNMOVED_RAD)
-    for index in np.flatnonzero(np.where(fit.is_known, changes, doubts_m > 0)).tolist():
+    """A frame that the trajectory leaves out may be as far off as its neighbours turn out to be."""
+    old = epochs.epoch(store, fit.frames[0].epoch_id)
+    is_there = bool(old and not old.is_odometry and old.map_id == target.map_id)
+    bounds_m, doubts_m = np.array([frame.error_m for frame in fit.frames]), fit.errors_m * is_there
+    has_moved = (fit.errors_m > UNMOVED_M) | (fit.errors_rad > UNMOVED_RAD)
+    changes = np.where(
+        fit.is_known, has_moved | (bounds_m > LEAST_ERROR_M) | (not is_there), doubts_m > bounds_m
+    )
+    for index in np.flatnonzero(changes).tolist():
         pose = transform_of(fit.poses[index]) if fit.is_known[index] else None
-        yield Revision(fit.frames[index], pose, float(doubts_m[index]), tuple(named_at[index]))
+        yield Revision(fit.frames[index], pose, LEAST_ERROR_M, float(doubts_m[index]))
 
 
 def _stamps(frames: list[Located]) -> Stamps:

@@ -13,7 +13,8 @@ from functools import partial
 
 from focusgraph_ros.core.errors import FocusGraphError, MemoryFileError
 from focusgraph_ros.core.frames import Frame, Origin
-from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.grid import Grid
+from focusgraph_ros.core.jumps import TOLERANCE_M, Jump
 from focusgraph_ros.psfr.tracker import Tracking
 from focusgraph_ros.record import retention
 from focusgraph_ros.record.cadence import PAUSE_S, SLOW_SOURCE_GAPS
@@ -30,7 +31,7 @@ AGE_PRECISION = 0.001  # finding the old clips reads all of them, so a longer li
 
 
 class LiveRecorder:
-    """Only `close` blocks, and only the constructor raises.
+    """Only `close` blocks, and only the constructor, `pause` and `resume` raise.
 
     A memory that can't be written pauses recording: `problem` says why, until a frame is stored again.
     """
@@ -47,9 +48,10 @@ class LiveRecorder:
         self.frames_dropped = 0  # the queue was full
         self.frames_unsaved = 0  # due, but the write failed
         self.problem = ""
-        self.is_paused = False
+        self._pause_mark = store.path.with_name(f"{store.path.name}.paused")  # it outlasts this process
+        self.is_paused = self._pause_mark.exists()
         self._store, self._settings, self._on_tracked = store, settings, on_tracked
-        self._map_id, self._counts = origin.map_id, (0, 0)
+        self._counts = (0, 0)
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._queued_jumps: deque[Jump] = deque()
         self._bytes_in = self._bytes_out = 0  # each is written by one thread
@@ -70,10 +72,13 @@ class LiveRecorder:
 
     @property
     def has_unsaved_jump(self) -> bool:
-        return bool(self._queued_jumps) or self.recorder.has_unsaved_jump
+        return (
+            any(jump.distance_m > TOLERANCE_M for jump in self._queued_jumps.copy())
+            or self.recorder.has_unsaved_jump
+        )
 
     def submit(self, frame: Frame) -> None:
-        self.note_jumps(frame.jumps)
+        self.note(frame.grid, frame.jumps)
         if self.is_paused:
             return
         now = time.monotonic()
@@ -85,10 +90,12 @@ class LiveRecorder:
             if self.queued_bytes + _size_bytes(frame) > FULL_SIZE_BYTES and self.queued:
                 frame = shrunk(frame)
             self._bytes_in += _size_bytes(frame)
-            self._jobs.put(partial(self._add, replace(frame, jumps=()), self._counts))
+            self._jobs.put(partial(self._add, replace(frame, grid=None, jumps=()), self._counts))
 
-    def note_jumps(self, jumps: Iterable[Jump]) -> None:
-        """A jump is stored even while frames are not."""
+    def note(self, grid: Grid | None, jumps: Iterable[Jump]) -> None:
+        """These are stored even while frames are not."""
+        if grid:
+            self._jobs.put(partial(self.recorder.note_grid, grid))
         for jump in jumps:
             self._queued_jumps.append(jump)
             self._jobs.put(self._note_jump)
@@ -97,19 +104,15 @@ class LiveRecorder:
         """The camera's totals so far."""
         self._counts = frames_read, frames_rejected
 
-    def set_map_id(self, map_id: str | None) -> None:
-        """The map of the frames submitted from now on."""
-        if map_id != self._map_id:
-            self._map_id = map_id
-            self._jobs.put(partial(self.recorder.set_map_id, map_id))
-
     def pause(self) -> None:
-        """Close the clip and ignore frames. The session goes on, since odometry does."""
+        """Close the clip and ignore frames, as any later recorder of this memory will, until `resume`."""
         if not self.is_paused:
             self.is_paused = True
             self._jobs.put(self.recorder.close_clip)
+        self._pause_mark.touch()
 
     def resume(self) -> None:
+        self._pause_mark.unlink(missing_ok=True)
         self.is_paused, self._submitted_at = False, None
 
     def close(self) -> None:

@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlite_utils import Database
 
 from focusgraph_ros.core import times
-from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.errors import InputError, MemoryFileError
 from focusgraph_ros.core.frames import Frame, Origin
-from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.grid import Grid
+from focusgraph_ros.core.jumps import SLIP_M, Jump
 from focusgraph_ros.psfr.cues import appearance
 from focusgraph_ros.psfr.tracker import Tracker, Tracking
+from focusgraph_ros.record import spreading
 from focusgraph_ros.record.cadence import Cadence, Gap
+from focusgraph_ros.record.clock import ClockWatch
 from focusgraph_ros.record.continuity import Continuity
+from focusgraph_ros.record.correction import GraphFollower
 from focusgraph_ros.record.downscaling import shrunk
+from focusgraph_ros.record.mapping import Mapping, name_of
 from focusgraph_ros.record.stillness import View
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.faces import FaceBlur
-from focusgraph_ros.store import epochs, files, space, writes
+from focusgraph_ros.store import epochs, files, maps, space, timeline, writes
 from focusgraph_ros.store.database import Store
 
 STILL_S = 10.0  # a clip closes after so long without a change, so that it gets its caption
@@ -52,10 +58,16 @@ class Recorder:
         self._faces = FaceBlur(self._settings.face_detector) if self._settings.blur_faces else None
         self._has_session_ended = False
         self._next_index = 0
+        self._mapping, self._graphs = Mapping(store, origin.map_id), GraphFollower(store, settings)
+        self._replayed_grid: Grid | None = None
+        self._old_map_until_ns = times.EARLIEST_NS
+        self._closure_m, self._closed_at_ids = 0.0, list[int]()
+        self._clock, self._sessions_on_clock = ClockWatch(not origin.fingerprint), set[int]()
         with ExitStack() as held:
             held.callback(files.lock_for_recording(store.path).release)
             self.earlier = earlier = writes.progress(store, origin.fingerprint)
             self.session_id = earlier.session_id if earlier else None
+            self._sessions_on_clock.update([earlier.session_id] if earlier else [])
             self._resume_index = earlier.next_index if earlier else 0
             self._counts = (earlier.frames_read, earlier.frames_rejected) if earlier else (0, 0)
             self._saved_counts = self._counts
@@ -78,6 +90,10 @@ class Recorder:
     def has_unsaved_jump(self) -> bool:
         return self._continuity.has_unsaved_jump
 
+    @property
+    def map_id(self) -> str | None:
+        return self._origin.map_id
+
     def add(self, frame: Frame) -> Tracking:
         """Track a frame, and store it if it is due and shows something new.
 
@@ -86,11 +102,16 @@ class Recorder:
         if (camera := self._cameras.get(frame.camera)) is None:
             camera = self._cameras[frame.camera] = _Camera(Tracker(self._psfr), Cadence(self._settings.fps))
         gap = camera.cadence.gap_before(frame.stamp_ns)
+        self._clock.see(frame)
         others = (one.cadence for one in self._cameras.values() if one is not camera)
         if gap is Gap.JUMP and not any(cadence.leads_to(frame.stamp_ns) for cadence in others):
-            self._end_session()
+            self._follow_clock()
         elif gap is not Gap.USUAL:
             camera.stored_view = None
+        if grid := frame.grid or (self._replayed_grid if self._is_news else None):
+            self.note_grid(grid)
+        if frame.stamp_ns <= self._old_map_until_ns:  # it waited, and its pose is not on the new map
+            frame = replace(frame, pose=None, depth=None)
         for jump in frame.jumps:
             self.note_jump(jump)
         if found := self._continuity.jump_before(frame):
@@ -101,6 +122,9 @@ class Recorder:
         camera.had_event |= tracking.is_event
         if camera.cadence.take_turn(frame.stamp_ns):
             self._consider(camera, shrunk(frame), tracking)
+        if frame.graph and self.session_id and frame.index >= self._resume_index:
+            with suppress(InputError):  # a later graph will fit
+                self._graphs.follow(self.session_id, frame.graph)
         return tracking
 
     def count(self, frames_read: int, frames_rejected: int) -> None:
@@ -109,14 +133,23 @@ class Recorder:
 
     def set_map_id(self, map_id: str | None) -> None:
         """The first name that becomes known is the session's. Another map starts another session."""
-        if not map_id or map_id == self._origin.map_id:
-            return
-        is_first = not self._origin.map_id
-        if not is_first:
-            self._end_session()
-        self._origin = replace(self._origin, map_id=map_id)
-        if self._is_news:
-            self._continuity.note_map(map_id, is_first)
+        if map_id:
+            self._enter(map_id, goes_on=not self.map_id)
+
+    def note_grid(self, grid: Grid) -> None:
+        self._replayed_grid = None if self._is_news else grid
+        if self._is_news and (
+            seen := self._mapping.recognise(grid, self._continuity.driven_m, self._closure_m)
+        ):
+            if self.map_id not in (None, seen.map_id) and not seen.goes_on:
+                self._old_map_until_ns = grid.stamp_ns
+            self._enter(seen.map_id, goes_on=seen.goes_on or not self.map_id)
+            if not seen.goes_on:
+                self._continuity.hold(partial(maps.claim, name=name_of(grid), map_id=seen.map_id))
+            if seen.is_newest:
+                self._continuity.hold(
+                    partial(maps.save, map_id=seen.map_id, grid=grid), ("grid", seen.map_id)
+                )
             self._save_changes()
 
     def note_jump(self, jump: Jump) -> None:
@@ -149,10 +182,43 @@ class Recorder:
         """False while a resumed recording goes over what it has dealt with."""
         return self._next_index >= self._resume_index
 
-    def _keep_jump(self, jump: Jump) -> None:
+    def _enter(self, map_id: str, goes_on: bool) -> None:
+        if map_id == (old_id := self.map_id):
+            return
+        if not goes_on:
+            self._end_session()
+        self._origin = replace(self._origin, map_id=map_id)
         if self._is_news:
-            self._continuity.note_jump(jump, self._origin.map_id)
+            self._continuity.hold(partial(epochs.note_map, map_id=map_id, goes_on=goes_on, old_id=old_id))
             self._save_changes()
+
+    def _follow_clock(self) -> None:
+        """Time has jumped. If its clock was set, the frames so far get their true times."""
+        if step_ns := self._clock.step_ns():
+            self._origin = (
+                replace(self._origin, clock="wall") if step_ns > times.YEAR_2001_NS else self._origin
+            )
+            if self._is_news:
+                sessions = list(self._sessions_on_clock)
+                self._continuity.hold(partial(timeline.restamp, session_ids=sessions, step_ns=step_ns))
+        elif self._is_news:
+            self._sessions_on_clock.clear()
+        self._old_map_until_ns = times.EARLIEST_NS
+        self._end_session()
+
+    def _keep_jump(self, jump: Jump) -> None:
+        """While SLAM maps, a jump closes a loop, and the poses move. Any other only puts them in doubt."""
+        if not self._is_news:
+            return
+        if jump.distance_m > SLIP_M:
+            is_mapping = self._mapping.is_under_way(self._continuity.driven_m)
+            with suppress(MemoryFileError):
+                if is_mapping and spreading.close_loop(self._store, jump, self._closed_at_ids):
+                    self._closure_m = jump.distance_m
+                    return
+                spreading.widen(self._store, jump)
+        self._continuity.note_jump(jump)
+        self._save_changes()
 
     def _save_changes(self) -> None:
         if self._continuity.has_unsaved:
@@ -161,7 +227,7 @@ class Recorder:
 
     @contextmanager
     def _transaction(self) -> Iterator[Database]:
-        """Each begins with the changes to the epochs that are not saved yet."""
+        """Each begins with the changes that are not saved yet."""
         with self._store.write() as db:
             self._continuity.write(db)
             yield db
@@ -235,6 +301,7 @@ class Recorder:
             self._forget_views()
             raise
         self.session_id, self._has_session_ended, self._saved_counts = session_id, False, self._counts
+        self._sessions_on_clock.add(session_id)
 
     def _advance(self, db: Database, session_id: int) -> None:
         read, rejected = (now - saved for now, saved in zip(self._counts, self._saved_counts, strict=True))

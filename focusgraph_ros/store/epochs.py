@@ -1,19 +1,23 @@
-"""Pose epochs: the stretches in which poses agree with each other and with one map.
+"""Pose epochs: the stretches in which poses go on from each other on one map.
 
-An epoch is open while its recorder runs on its map. A jump ends every open epoch of the frame that jumped.
+An epoch is open while its recorder runs on its map. A jump ends the last one, and raises the error bound of
+every open one in the frame that jumped.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 from sqlite_utils import Database
 
-from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.jumps import TOLERANCE_M
 from focusgraph_ros.core.records import PoseEpoch, StoredFrame
 from focusgraph_ros.store.database import Store
 
-_EPOCHS = "SELECT id, session_id, map_id, is_odometry, jump_m, is_open FROM pose_epochs"
+_EPOCHS = "SELECT id, session_id, map_id, is_odometry, jump_m, is_open, error_m FROM pose_epochs"
+# Of a frame or a place.
+ERROR_M = "max(error_m, coalesce((SELECT e.error_m FROM pose_epochs e WHERE e.id = epoch_id), 0))"
 
 
 def epochs(store: Store) -> dict[int, PoseEpoch]:
@@ -48,34 +52,48 @@ def current(
     return db.execute(f"INSERT INTO pose_epochs ({columns}) VALUES (?, ?, ?, ?, ?)", values).lastrowid or 0
 
 
-def note_jump(db: Database, jump: Jump) -> None:
-    sql = "UPDATE pose_epochs SET is_open = 0, jump_m = ? WHERE is_open AND pose_frame = ?"
-    db.execute(sql, [jump.distance_m, jump.frame])
+def open_in(db: Database, pose_frame: str, after_id: int) -> dict[int, PoseEpoch]:
+    """A reset of odometry voids its poses however old they are, so `after_id` doesn't limit those."""
+    sql = f"{_EPOCHS} WHERE is_open AND pose_frame = ? AND (is_odometry OR id > ?)"
+    return {id_: PoseEpoch(*rest) for id_, *rest in db.execute(sql, [pose_frame, after_id]).fetchall()}
 
 
-def doubted(db: Database, epoch_id: int | None, error_m: float) -> int:
-    """The id of an epoch like this one, but ended, for those of its poses that turn out to be far off."""
-    like = "session_id, map_id, pose_frame, is_odometry"
-    sql = f"""SELECT id FROM pose_epochs
-        WHERE ({like}, jump_m) IS (SELECT {like}, ? FROM pose_epochs WHERE id = ?)"""
-    if row := db.execute(sql, [error_m, epoch_id]).fetchone():
-        return row[0]
-    sql = f"INSERT INTO pose_epochs ({like}, jump_m) SELECT {like}, ? FROM pose_epochs WHERE id = ?"
-    return db.execute(sql, [error_m, epoch_id]).lastrowid or 0
+def end(db: Database, epoch_id: int, jump_m: float, error_m: float) -> None:
+    sql = "UPDATE pose_epochs SET jump_m = coalesce(jump_m, ?), error_m = ? WHERE id = ?"
+    db.execute(sql, [jump_m, error_m, epoch_id])
 
 
-def note_map(db: Database, map_id: str, is_first: bool) -> None:
-    """The first map that becomes known is that of the poses so far. A later one closes their epochs."""
-    if is_first:
-        for table, id_, epoch_column in (("sessions", "id", "session_id"), ("places", "epoch_id", "id")):
-            db.execute(
-                f"""UPDATE {table} SET map_id = ? WHERE map_id IS NULL
-                AND {id_} IN (SELECT {epoch_column} FROM pose_epochs WHERE is_open)""",
-                [map_id],
-            )
-        db.execute("UPDATE pose_epochs SET map_id = ? WHERE is_open AND map_id IS NULL", [map_id])
+def end_stage(db: Database) -> int:
+    """End the epochs on the map with no jump, and give the highest id so far."""
+    db.execute("UPDATE pose_epochs SET jump_m = 0 WHERE is_open AND jump_m IS NULL AND NOT is_odometry")
+    return db.execute("SELECT coalesce(max(id), 0) FROM pose_epochs").fetchone()[0]
+
+
+def note_map(db: Database, map_id: str, goes_on: bool, old_id: str | None) -> None:
+    """The poses so far go on under the new name, or else their epochs close."""
+    if goes_on:
+        put_on_map(db, map_id, "is_open AND map_id IS ?", [old_id])
+        sql = (
+            "DELETE FROM maps WHERE map_id = ?1 AND ?1 NOT IN (SELECT coalesce(map_id, '') FROM pose_epochs)"
+        )
+        db.execute(sql, [old_id])
     # Odometry goes on under another map, and may still be reset.
     db.execute("UPDATE pose_epochs SET is_open = is_odometry WHERE is_open AND map_id IS NOT ?", [map_id])
+
+
+def put_on_map(db: Database, map_id: str, where: str, values: Sequence[Any]) -> None:
+    """The epochs that fit a condition, with their sessions and places."""
+    chosen, values = f"FROM pose_epochs WHERE {where}", [map_id, *values]
+    db.execute(f"UPDATE sessions SET map_id = ? WHERE id IN (SELECT session_id {chosen})", values)
+    db.execute(f"UPDATE places SET map_id = ? WHERE epoch_id IN (SELECT id {chosen})", values)
+    db.execute(f"UPDATE pose_epochs SET map_id = ? WHERE {where}", values)
+
+
+def way_on_map(store: Store, session_id: int) -> list[tuple[float, float]]:
+    """Each spot of a session's poses that is not in doubt."""
+    sql = f"""SELECT DISTINCT round(x, 1), round(y, 1) FROM frames WHERE x NOT NULL AND NOT is_odometry
+        AND clip_id IN (SELECT id FROM clips WHERE session_id = ?) AND {ERROR_M} <= ?"""
+    return store.rows(sql, [session_id, TOLERANCE_M])
 
 
 def close_all(db: Database) -> None:
@@ -85,7 +103,7 @@ def close_all(db: Database) -> None:
 def reopen(db: Database, session_id: int) -> None:
     """An interrupted ingest goes on in this session."""
     db.execute(
-        """UPDATE pose_epochs SET is_open = 1 WHERE jump_m IS NULL AND session_id IN (
+        """UPDATE pose_epochs SET is_open = 1 WHERE session_id IN (
             SELECT part.id FROM sessions part JOIN sessions last USING (fingerprint)
             WHERE last.id = ? AND part.map_id IS last.map_id)""",
         [session_id],

@@ -9,6 +9,8 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.grid import Grid
+from focusgraph_ros.core.walls import Walls
+from focusgraph_ros.store import epochs
 from focusgraph_ros.store.database import Store
 
 
@@ -18,6 +20,30 @@ def grid(store: Store, map_id: str | None) -> Grid | None:
         cells = np.frombuffer(zlib.decompress(packed), np.int8).reshape(-1, width)
         return Grid(cells, resolution_m, Transform.planar(*origin))
     return None
+
+
+def names(store: Store) -> list[str]:
+    """The one that was saved last comes first."""
+    return [map_id for (map_id,) in store.rows("SELECT map_id FROM maps ORDER BY rowid DESC")]
+
+
+def unused(store: Store, name: str) -> str:
+    """Two maps may grow from the same first grid."""
+    taken = [map_id for map_id in names(store) if map_id.startswith(name)]
+    return next(one for one in (name, *(f"{name}-{n + 2}" for n in range(len(taken)))) if one not in taken)
+
+
+def matching(store: Store, walls: Walls, but: str | None = None) -> tuple[str, Walls] | None:
+    for map_id in names(store):
+        if map_id != but and (stored := grid(store, map_id)) and walls.matches(whole := Walls(stored)):
+            return map_id, whole
+    return None
+
+
+def claim(db: Database, name: str, map_id: str) -> None:
+    """Poses that know their map only by one of its grids' names are on it."""
+    if name != map_id and not db.execute("SELECT 1 FROM maps WHERE map_id = ?", [name]).fetchone():
+        epochs.put_on_map(db, map_id, "map_id = ?", [name])
 
 
 def save(db: Database, map_id: str, grid: Grid) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
         sql = "SELECT max(end_ns) FROM clips WHERE session_id = ?"
         [stamp_ns] = db.execute(sql, [session_id]).fetchone()
         epoch_id = epochs.current(db, session_id, here.map_id, pose.frame, is_odometry)
-        _insert(db, name, pose, epoch_id, stamp_ns)
+        _insert(db, name, pose, epoch_id, stamp_ns, LEAST_ERROR_M)
 
 
 def name_place_of(store: Store, name: str, frame_id: int) -> None:
@@ -55,7 +56,7 @@ def name_place_of(store: Store, name: str, frame_id: int) -> None:
         frame = next(iter(reads.frames_by_id(store, [frame_id])), None)
         if not (frame and frame.epoch_id and (pose := on_the_ground(frame.pose))):
             raise InputError(f"{store.path} has no frame {frame_id} with a pose; use the image_id of a goal.")
-        _insert(db, name, pose, frame.epoch_id, frame.stamp_ns)
+        _insert(db, name, pose, frame.epoch_id, frame.stamp_ns, frame.error_m)
 
 
 def _as_name(text: str) -> str:
@@ -63,27 +64,41 @@ def _as_name(text: str) -> str:
     return name[4:] if name.lower().startswith("the ") else name
 
 
-def _insert(db: Database, name: str, pose: Pose, epoch_id: int, stamp_ns: int | None) -> None:
+def key(name: str) -> str:
+    """Equal for names that differ only in case, in their spaces, or in how Unicode writes a letter."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def remove(db: Database, name: str) -> None:
+    for (held,) in db.execute("SELECT name FROM places").fetchall():
+        if key(held) == key(name):
+            db.execute("DELETE FROM places WHERE name = ?", [held])
+
+
+def _insert(db: Database, name: str, pose: Pose, epoch_id: int, stamp_ns: int | None, error_m: float) -> None:
+    remove(db, name)
     db.execute(
-        """INSERT OR REPLACE INTO places
-        (name, x, y, yaw, stamp_ns, epoch_id, session_id, map_id, pose_frame, is_odometry)
-        SELECT ?, ?, ?, ?, ?, id, session_id, map_id, pose_frame, is_odometry
+        """INSERT INTO places
+        (name, x, y, yaw, stamp_ns, error_m, epoch_id, session_id, map_id, pose_frame, is_odometry)
+        SELECT ?, ?, ?, ?, ?, ?, id, session_id, map_id, pose_frame, is_odometry
         FROM pose_epochs WHERE id = ?""",
-        [name, pose.x, pose.y, pose.yaw, stamp_ns, epoch_id],
+        [name, pose.x, pose.y, pose.yaw, stamp_ns, error_m, epoch_id],
     )
 
 
 def places(store: Store) -> list[Place]:
-    sql = """SELECT name, session_id, map_id, is_odometry, epoch_id, stamp_ns, error_m, pose_frame, x, y, yaw
-        FROM places"""
+    """Where a memory of format 2 has one name in two cases, the later naming holds."""
+    sql = f"""SELECT name, session_id, map_id, is_odometry, epoch_id, stamp_ns, {epochs.ERROR_M},
+        pose_frame, x, y, yaw FROM places ORDER BY rowid"""
+    rows = {key(row[0]): row for row in store.rows(sql)}.values()
     return [
         Place(name, session_id, map_id, Pose(*pose), bool(is_odometry), epoch_id, stamp_ns, error_m)
-        for name, session_id, map_id, is_odometry, epoch_id, stamp_ns, error_m, *pose in store.rows(sql)
+        for name, session_id, map_id, is_odometry, epoch_id, stamp_ns, error_m, *pose in rows
     ]
 
 
 def place(store: Store, name: str) -> Place | None:
-    return next((place for place in places(store) if place.name.casefold() == name.casefold()), None)
+    return next((place for place in places(store) if key(place.name) == key(name)), None)
 
 
 def add_note(store: Store, text: str) -> int:
@@ -139,4 +154,6 @@ def _checked(text: str, what: str, limit: int) -> str:
     text = " ".join(text.split())
     if not 0 < len(text) <= limit:
         raise InputError(f"{what} must have 1 to {limit} characters, not {len(text)}.")
+    if any(unicodedata.category(character) == "Cs" for character in text):
+        raise InputError(f"{what} holds bytes that are no UTF-8 text; check the terminal's encoding.")
     return text

@@ -16,6 +16,7 @@ from focusgraph_ros.core.records import Clip, Session, StoredFrame
 from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.store.database import LISTED, Store, id_list
+from focusgraph_ros.store.epochs import ERROR_M
 from focusgraph_ros.store.timeline import NUMBER, order_by
 
 LARGEST_ID = 2**63 - 1
@@ -23,7 +24,7 @@ _CLIPS = """SELECT clips.id, session_id, clips.start_ns, end_ns, state, descript
     FROM clips CROSS JOIN sessions ON sessions.id = session_id"""
 _FRAMES = f"""SELECT frames.id, session_id, clip_id, source_index, stamp_ns, until_ns, is_event,
     pose_frame, is_odometry, x, y, z, qx, qy, qz, qw, camera, camera_yaw, robot, pinned_ns, {NUMBER},
-    epoch_id, error_m FROM frames CROSS JOIN sessions ON sessions.id = session_id"""
+    epoch_id, {ERROR_M} FROM frames CROSS JOIN sessions ON sessions.id = session_id"""
 _CLIP_ORDER = f"ORDER BY {order_by('clips.start_ns')}, clips.id"
 _FRAME_ORDER = f"ORDER BY {order_by('stamp_ns')}, frames.id"
 

@@ -7,10 +7,14 @@ session has in the memory that recorded it, so the order doesn't depend on the o
 
 from __future__ import annotations
 
+import time
+from collections.abc import Sequence
+
 from sqlite_utils import Database
 
 from focusgraph_ros.core import times
 from focusgraph_ros.core.frames import Origin
+from focusgraph_ros.store.database import LISTED, id_list
 
 LIVE_LAG_NS = 60 * times.SECOND_NS  # a camera whose stamps are this near the computer's time shares its clock
 NUMBER = "coalesce(sessions.home_id, sessions.id)"  # of a session, in the memory that recorded it
@@ -44,6 +48,27 @@ def make_way(db: Database, origin: Origin, start_ns: int) -> int | None:
         f"UPDATE sessions SET pinned_ns = :start_ns WHERE {_BEFORE} AND {_LAST_MOMENT} > :start_ns", values
     )
     return None
+
+
+def restamp(db: Database, session_ids: Sequence[int], step_ns: int) -> None:
+    """Their clock has been set by this much, so they now have their true times."""
+    ids = id_list(session_ids)
+    clips = f"SELECT id FROM clips WHERE session_id {LISTED}"
+    for sql in (
+        f"frames SET stamp_ns = stamp_ns + ?1, until_ns = until_ns + ?1 WHERE clip_id IN ({clips})",
+        f"clips SET start_ns = start_ns + ?1, end_ns = end_ns + ?1 WHERE session_id {LISTED}",
+        f"places SET stamp_ns = stamp_ns + ?1 WHERE session_id {LISTED}",
+        # A recording is read again, to resume it or to correct it, by the start that it shows itself.
+        f"sessions SET start_ns = start_ns + ?1 WHERE fingerprint IS NULL AND id {LISTED}",
+    ):
+        db.execute(f"UPDATE {sql}", [step_ns, ids])
+    sql = f"SELECT session_id, min(start_ns) FROM clips WHERE session_id {LISTED} GROUP BY session_id"
+    for session_id, start_ns in db.execute(sql, [ids]).fetchall():
+        if start_ns >= times.YEAR_2001_NS:
+            db.execute(
+                "UPDATE sessions SET clock = 'wall', pinned_ns = NULL, utc_offset_s = ? WHERE id = ?",
+                [time.localtime(start_ns // times.SECOND_NS).tm_gmtoff, session_id],
+            )
 
 
 def _is_vouched_for(origin: Origin, start_ns: int) -> bool:

@@ -123,6 +123,7 @@ def add_frame(
     columns |= {"camera": camera, "camera_yaw": frame.camera_yaw}
     if pose := frame.pose:
         columns |= vars(pose.frame_from_base) | {"pose_frame": pose.frame, "is_odometry": pose.is_odometry}
+        columns["error_m"] = pose.error_m
     frame_id = _insert(db, "frames", session_id=session_id, clip_id=clip_id, epoch_id=epoch_id, **columns)
     jpeg = cv2.imencode(".jpg", frame.picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
     _insert(db, "pictures", frame_id=frame_id, histogram=histogram.astype("<f2").tobytes(), jpeg=jpeg)

@@ -44,15 +44,15 @@ def test_one_flaw_in_an_answer_refuses_the_whole_drive(changes, reason):
         (PoseEpoch(2, "hall", False, None), Here(1, None, None), Refusal.UNKNOWN_MAP.said()),
         (PoseEpoch(1, "attic", False, None), HERE, Refusal.OTHER_MAP.said("attic", "hall")),
         (PoseEpoch(2, "hall", True, None), HERE, Refusal.OLD_ODOMETRY.said()),
-        (PoseEpoch(1, "hall", True, 3.0), HERE, Refusal.RESET.said()),
-        (PoseEpoch(2, "hall", False, 41.0), HERE, Refusal.JUMP.said(41)),
-        (PoseEpoch(1, "hall", False, 0.0), HERE, Refusal.SPIN.said()),
+        (PoseEpoch(1, "hall", True, 3.0, error_m=3.0), HERE, Refusal.RESET.said()),
+        (PoseEpoch(2, "hall", False, 41.0, error_m=41.0), HERE, Refusal.JUMP.said(41)),
+        (PoseEpoch(1, "hall", False, 1.2, error_m=0.7), HERE, ""),
         (PoseEpoch(1, "hall", False, None, True), Here(1, "hall", None, True), Refusal.UNSAVED_JUMP.said()),
         (PoseEpoch(1, "hall", False, None, False), Here(2, "hall", None, True), ""),
         (None, HERE, Refusal.UNCHECKED.said()),
     ],
 )
-def test_an_epoch_holds_only_on_its_map_and_until_a_jump(epoch, here, reason):
+def test_an_epoch_holds_only_on_its_map_and_until_a_large_jump(epoch, here, reason):
     assert against_epoch(epoch, here) == reason
 
 

@@ -5,16 +5,17 @@ from recordings import START_NS, frames_from, memory_of, pose_at, record, scene
 
 from focusgraph_ros.core.answers import Here, Pose
 from focusgraph_ros.core.errors import MemoryFileError
-from focusgraph_ros.core.frames import Origin
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import places
+from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.forgetting import forget
 
 CAMERA = Origin("camera", "wall", map_id="hall")
-JUMP = Jump("map", START_NS, 7.0)
+JUMP = Jump("map", START_NS, Transform(), Transform(7.0))
 
 
 @pytest.fixture
@@ -37,6 +38,35 @@ def test_a_jump_ends_the_epoch_of_every_pose_before_it_but_not_the_session(store
     record(store, along(0, 1, 2, 43, 44))
     assert jumps_after(store) == [41, 41, 41, None, None]
     assert store.rows("SELECT count(*) FROM sessions") == [(1,)]
+
+
+def errors_after(store, *events):
+    """An event is the x of a frame, or the x before and after a jump, and the error that was admitted."""
+    with Recorder(store, Settings(), CAMERA) as recorder:
+        for index, event in enumerate(events):
+            if isinstance(event, tuple):
+                recorder.note_jump(Jump("map", 0, Transform(event[0]), Transform(event[1]), *event[2:]))
+            else:
+                recorder.add(Frame(index, START_NS + index * 10**11, scene(index), pose_at(event)))
+    return [round(frame.error_m, 1) for frame in reads.all_frames(store)]
+
+
+@pytest.mark.parametrize(
+    ("events", "errors_m"),
+    [
+        ([0, 8, 10, (10, 11.2), 12], [0.7, 0.7, 1.2, 0.1]),
+        ([0, 10, (10, 13), 13], [3, 3, 0.1]),
+        ([0, 10, (10, 13, 3.0), 13], [0.1, 3, 0.1]),
+        ([0, (10, 10.8), (11, 11.8), (12, 12.8), 13], [2.4, 0.1]),
+        ([0, (10, 10.8), (20, 20.8), (30, 30.8), 31], [0.3, 0.1]),
+        ([0, (10, 30), 30, (30, 10), 10], [0.1, 20, 0.1]),
+        ([0, (10, 15), 15, 30, (30, 25), 25], [5, 5, 5, 0.1]),
+        ([*range(0, 1201, 200), (1200, 1209)], [0.1] * 3 + [9] * 4),
+    ],
+    ids=["a slip", "lost", "admitted", "in steps", "drift", "a wrong click", "lost twice", "a long day"],
+)
+def test_a_jump_tells_how_wrong_the_poses_before_it_may_be(store, events, errors_m):
+    assert errors_after(store, *events) == errors_m
 
 
 def test_a_jump_between_frames_that_are_not_due_is_found(store):
@@ -98,7 +128,7 @@ def test_a_resumed_ingest_finds_the_same_epochs(store, tmp_path, cut):
         raise KeyboardInterrupt
     record(store, frames, fingerprint="tour")
     assert jumps_after(store) == [8, 8, 20, 20, None, None]
-    sql = "SELECT * FROM pose_epochs"
+    sql = "SELECT id, session_id, is_open, jump_m, error_m > 1 FROM pose_epochs"
     assert store.rows(sql) == memory_of(tmp_path / "whole.db", frames, fingerprint="tour").rows(sql)
 
 

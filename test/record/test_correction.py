@@ -15,7 +15,7 @@ from focusgraph_ros.core.frames import Depth, Origin
 from focusgraph_ros.core.geometry import BasePose, Transform
 from focusgraph_ros.core.jumps import Jump
 from focusgraph_ros.core.trajectory import Trajectory
-from focusgraph_ros.recall.drivability import against_epoch
+from focusgraph_ros.recall.drivability import against_pose
 from focusgraph_ros.record.correction import correct_from_file, follow
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
@@ -55,7 +55,7 @@ def stamp(time_s):
 
 
 def trajectory(seconds, pose_at=truth):
-    return Trajectory.of({stamp(time_s): pose_at(time_s) for time_s in seconds})
+    return Trajectory.of({stamp(time_s): pose_at(time_s) for time_s in seconds}, "map")
 
 
 def tum(folder, seconds, start_s=START_NS / SECOND_NS, pose_at=truth):
@@ -73,7 +73,7 @@ def errors_m(store):
 
 def doubts(store, things=None, here=Here(1, "hall", None)):  # noqa: B008
     things = things or reads.frames_by_id(store, range(200))
-    return [against_epoch(epochs.epoch(store, one.epoch_id), here) for one in things]
+    return [against_pose(epochs.epoch(store, one.epoch_id), one.error_m, here) for one in things]
 
 
 @pytest.fixture
@@ -201,10 +201,10 @@ def closed(tmp_path):
 
 def test_a_path_makes_the_poses_from_before_the_closure_drivable_until_the_next_jump(closed):
     store, recorder = closed
-    assert follow(store, 1, trajectory(np.arange(0.2, 29, 1)), "map").covered == 60
+    assert follow(store, 1, trajectory(np.arange(0.2, 29, 1))).covered == 60
     assert max(errors_m(store)) < 0.1
     assert not any(doubts(store))
-    recorder.note_jump(Jump("map", stamp(30), 5.0))
+    recorder.note_jump(Jump("map", stamp(30), truth(30), Transform(5.0) @ truth(30)))
     assert all(doubts(store))
 
 
@@ -223,5 +223,5 @@ def test_a_path_that_does_not_end_where_the_robot_is_changes_nothing(closed, pat
     store, _ = closed
     before = errors_m(store), doubts(store)
     with pytest.raises(InputError, match=cause):
-        follow(store, 1, path, frame)
+        follow(store, 1, replace(path, frame=frame))
     assert (errors_m(store), doubts(store)) == before

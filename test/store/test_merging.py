@@ -123,15 +123,17 @@ def test_what_the_robot_thins_or_deletes_stays_in_the_fleet(alpha, fleet):
 
 
 def test_a_later_correction_or_jump_arrives_and_an_older_copy_does_not_undo_it(alpha, fleet, tmp_path):
+    places.name_place_of(alpha, "dock", 1)
     copies.backup(alpha, tmp_path / "old.db")
     merge(fleet, alpha, "alpha")
-    alpha.rows("UPDATE frames SET y = 2")
+    alpha.rows("UPDATE frames SET (x, y) = (x, 2)")
+    alpha.rows("UPDATE places SET y = 2")
     alpha.rows("UPDATE pose_epochs SET jump_m = 3")
-    alpha.rows("UPDATE sessions SET next_index = next_index + 1")
     for source in (alpha, Store(tmp_path / "old.db")):
         merge(fleet, source, "alpha")
         sql = "SELECT DISTINCT y, jump_m FROM frames JOIN pose_epochs ON pose_epochs.id = epoch_id"
         assert fleet.rows(sql) == [(2, 3)]
+        assert places.place(fleet, "dock").pose.y == 2
 
 
 def test_an_interrupted_merge_is_finished_by_the_next(fleet, tmp_path, monkeypatch):

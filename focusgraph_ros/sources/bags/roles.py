@@ -22,12 +22,15 @@ from focusgraph_ros.sources.ros.pictures import codec_of
 from focusgraph_ros.sources.ros.robot_frames import of_two_robots, prefix_of
 from focusgraph_ros.sources.ros.topics import (
     GPS,
+    GRAPHS,
     IMAGES,
     INFO,
     MAP,
     ODOMETRY,
     POSES,
     RAW_IMAGE,
+    SLAM_GRAPHS,
+    SLAM_NODES,
     TF,
     info_beside,
     is_aligned,
@@ -37,7 +40,7 @@ from focusgraph_ros.sources.ros.topics import (
 )
 from focusgraph_ros.sources.ros.transforms import frame_name
 
-Role = Literal["image", "depth", "tf", "tf_static", "odom", "pose", "map"] | InfoRole
+Role = Literal["image", "depth", "tf", "tf_static", "odom", "pose", "map", "graph", "node"] | InfoRole
 
 PEEKED = 3  # messages of a topic that are looked at to tell what it is
 _DEFAULTS = CameraSettings()
@@ -54,7 +57,7 @@ class Roles:
     def assign(self, settings: CameraSettings, asked: str | None) -> list[dict[Role, Topic]]:
         """For each camera. The first has the topics of the whole robot too.
 
-        A topic that the settings name wins, if the bag has it. No topic has two roles for one camera.
+        A topic that the settings name wins, if the bag has it. Only SLAM's poses have two roles.
         """
         cameras = settings.model_copy(update={"image_topic": asked or settings.image_topic}).of_each()
         images = [self._image(one, one.image_topic if asked or cameras[1:] else None) for one in cameras]
@@ -67,7 +70,7 @@ class Roles:
                 found |= self._of_robot(camera, image)
             roles: dict[Role, Topic] = {}
             for role, topic in found.items():
-                if topic and topic not in roles.values():
+                if topic and (topic not in roles.values() or role == "node"):
                     roles[role] = topic
             assigned.append(roles)
         return assigned
@@ -98,12 +101,16 @@ class Roles:
         elif odom and odom == pose:
             pose = None
         odom = odom or self._odometry(image, pose)
+        graphs = [one for name in SLAM_GRAPHS for one in _ending(f"/{name}", self._of_type(GRAPHS))]
+        graph = self._as_set(camera, "path_topic", GRAPHS) or self._nearest(image, graphs)
         return {
             "tf": self._nearest(image, _ending("/tf", transforms)),
             "tf_static": self._nearest(image, _ending("/tf_static", transforms)),
             "odom": odom,
             "pose": pose or (None if odom else self._nearest(image, self._of_type([GPS]))),
             "map": self._as_set(camera, "map_topic", [MAP]) or self._nearest(image, _ending("/map", grids)),
+            "graph": graph,
+            "node": graph and self._nearest(image, _ending(f"/{SLAM_NODES}", self._of_type(POSES[1:2]))),
         }
 
     def first(self, topic: Topic) -> list[Any]:

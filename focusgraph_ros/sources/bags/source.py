@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from focusgraph_ros.core.frames import Frame, Origin
 from focusgraph_ros.core.times import SECOND_NS, header_ns
+from focusgraph_ros.core.trajectory import Trajectory
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.bags.bag import Bag
 from focusgraph_ros.sources.bags.container import Record, Topic
@@ -21,6 +22,7 @@ from focusgraph_ros.sources.images import PictureError
 from focusgraph_ros.sources.notices import Notices, log
 from focusgraph_ros.sources.ros import gps
 from focusgraph_ros.sources.ros.alignment import InfoRole
+from focusgraph_ros.sources.ros.paths import PoseGraph
 from focusgraph_ros.sources.ros.stream import CameraStream
 
 PAUSE_NS = 10 * SECOND_NS  # without a picture; then frames stop waiting, while tf still holds their poses
@@ -73,7 +75,18 @@ class BagSource:
             log.warning("No frame has depth from %s, so goals give no position.", depth_topics)
 
     def _frames(self) -> Iterator[Frame]:
-        stream = CameraStream(self._camera)
+        """Each is held until the next, so that the last can take the grid and the graph that follow it."""
+        stream, held = CameraStream(self._camera), None
+        self._graph = PoseGraph()
+        self._untold_graph: Trajectory | None = None
+        for frame in self._played(stream):
+            if held:
+                yield held
+            held, self._untold_graph = replace(frame, graph=self._untold_graph), None
+        if held:
+            yield replace(held, grid=stream.take_grid() or held.grid, graph=self._untold_graph or held.graph)
+
+    def _played(self, stream: CameraStream) -> Iterator[Frame]:
         # Live, these are latched or come at once. A recorder may have subscribed to them late.
         for record in self._bag.records(self._topics_as("tf_static")):
             self._deliver(record, stream)
@@ -140,7 +153,10 @@ class BagSource:
                 stream.add_info(message, role, camera)
             case "map":
                 stream.add_map(message)
-                self.origin = replace(self.origin, map_id=stream.map_id)
+            case "node":
+                self._graph.add_node(message)
+            case "graph" if self._needs_poses:
+                self._untold_graph = self._graph.read(message) or self._untold_graph
 
 
 def _names(role: Role, assigned: list[dict[Role, Topic]]) -> str:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from focusgraph_ros.core.geometry import Transform
-from focusgraph_ros.core.jumps import SLACK_M, TOLERANCE_M, reach_m
+from focusgraph_ros.core.jumps import SLACK_M, reach_m
 from focusgraph_ros.sources.ros.transforms import MAX_GAP_NS, Sample, Track
 
 SPEED_GAIN_MPS = 2.5  # from one sample to the next
@@ -13,26 +12,18 @@ TURN_SLACK_RAD, MAX_TURN_RADPS = 0.5, 6.0
 ORIGIN = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
-def in_motion(track: Track, stamp_ns: int, sample: Sample, is_odometry: bool) -> float | None:
-    """The length of the step to `sample`, if the track's speed so far does not explain it."""
+def in_motion(track: Track, stamp_ns: int, sample: Sample, is_odometry: bool) -> bool:
+    """Whether the step to `sample` is more than the track's speed so far explains."""
     last, elapsed_ns = track.samples[-1], stamp_ns - track.stamps_ns[-1]
-    step_m = _distance_m(last, sample)
     if track.restarts_at(stamp_ns):  # a map outlasts a clock, and odometry doesn't
-        return step_m if is_odometry and not _is_near(last, sample) else None
+        return is_odometry and not _is_near(last, sample)
     if is_odometry and elapsed_ns > MAX_GAP_NS and _is_near(sample, ORIGIN) and not _is_near(last, sample):
-        return step_m  # a driver that has restarted
+        return True  # a driver that has restarted
     if len(track.samples) < 2:
-        return None
+        return False
     speed_mps = _distance_m(track.samples[-2], last) / (track.stamps_ns[-1] - track.stamps_ns[-2]) * 1e9
     has_spun = _turn_rad(last, sample) > TURN_SLACK_RAD + MAX_TURN_RADPS * abs(elapsed_ns) / 1e9
-    return step_m if has_spun or step_m > reach_m(speed_mps + SPEED_GAIN_MPS, elapsed_ns) else None
-
-
-def between(before: Transform, after: Transform) -> float | None:
-    """How far a localiser's correction moves the base, if that is a jump. Driving explains none of it."""
-    step_m = math.hypot(after.x - before.x, after.y - before.y)
-    has_spun = abs(math.remainder(after.yaw - before.yaw, math.tau)) > TURN_SLACK_RAD
-    return step_m if step_m > TOLERANCE_M or has_spun else None
+    return has_spun or _distance_m(last, sample) > reach_m(speed_mps + SPEED_GAIN_MPS, elapsed_ns)
 
 
 def _is_near(one: Sample, other: Sample) -> bool:

@@ -6,8 +6,9 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
+from focusgraph_ros.core.covariance import Covariances
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform, base_under, is_optical
-from focusgraph_ros.core.jumps import Jump
+from focusgraph_ros.core.jumps import SLACK_M, Jump
 from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.notices import Notices
@@ -24,6 +25,7 @@ from focusgraph_ros.sources.ros.transforms import (
 
 CORRECTION_LIFE_NS = 10 * SECOND_NS  # a localiser that is silent for longer has stopped
 RESTING_M = 1.0  # a localiser's pose holds for any time while odometry stays this near
+Step = tuple[Transform, Transform]  # the base's pose before and after a jump
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Locator:
             frame_name, (camera.map_frame, camera.odom_frame, camera.base_frame)
         )
         self._camera, self._notices = camera, notices
+        self.covariances = Covariances()
         self._tree = TransformTree(self._is_needed)
         self._odometry: _PoseTopic | None = None
         self._localiser: _PoseTopic | None = None
@@ -53,40 +56,42 @@ class Locator:
     def add_transform(
         self, parent: str, child: str, stamp_ns: int, sample: Sample, static: bool, camera_frame: str
     ) -> list[Jump]:
-        step_m, old = None, self._tree.tracks.get(child)
+        step, old = None, self._tree.tracks.get(child)
         if old and old.parent == parent and old.samples[-1] != sample:
-            step_m = self._jump_m(old, child, None if static else stamp_ns, sample, camera_frame)
+            step = self._step(old, child, None if static else stamp_ns, sample, camera_frame)
         track = self._tree.add(parent, child, 0 if static else stamp_ns, sample, static)
         track.is_correction = self._is_odom(child)
-        return self._jumps_from(parent, stamp_ns, step_m)
+        return self._jumps_from(parent, 0 if static else stamp_ns, step)
 
     def add_odometry(
         self, parent: str, child: str, stamp_ns: int, sample: Sample, camera_frame: str
     ) -> list[Jump]:
-        parent, step_m = parent or self._odom, None
-        if _goes_on(self._odometry, parent, child) and self._odometry:
-            step_m = jumps.in_motion(self._odometry.track, stamp_ns, sample, parent != self._map)
-        self._odometry = _extended(self._odometry, parent, child, stamp_ns, sample)
-        is_unused = step_m is not None and parent in self._tree.ancestry(self._carrier(camera_frame))
-        return [] if is_unused else self._jumps_from(parent, stamp_ns, step_m)
+        parent, old, step = parent or self._odom, self._odometry, None
+        if (
+            old
+            and _goes_on(old, parent, child)
+            and jumps.in_motion(old.track, stamp_ns, sample, parent != self._map)
+        ):
+            step = Transform(*old.track.samples[-1]), Transform(*sample)
+        self._odometry = _extended(old, parent, child, stamp_ns, sample)
+        is_unused = step and parent in self._tree.ancestry(self._carrier(camera_frame))
+        return [] if is_unused else self._jumps_from(parent, stamp_ns, step)
 
     def add_pose(
         self, parent: str, child: str, stamp_ns: int, sample: Sample, camera_frame: str
     ) -> list[Jump]:
         parent, old, anchor = parent or self._map, self._localiser, self._anchor
-        step_m = before = None
+        before = None
         has_odometry = self._local(self._carrier(camera_frame), None, False) is not None
         if old and _goes_on(old, parent, child) and not old.track.restarts_at(stamp_ns):
-            step_m = jumps.in_motion(old.track, stamp_ns, sample, is_odometry=False)
-            before = self.base(None, camera_frame, False) if has_odometry or step_m is not None else None
+            may_jump = has_odometry or jumps.in_motion(old.track, stamp_ns, sample, is_odometry=False)
+            before = self.base(None, camera_frame, False) if may_jump else None
         self._localiser = _extended(old, parent, child, stamp_ns, sample)
         after = before and self.base(None, camera_frame, False)
         self._anchor = anchor  # odometry may not have reached this stamp yet
         if not (before and after) or before == after or before.frame != after.frame:
             return []
-        if has_odometry:
-            step_m = jumps.between(before.frame_from_base, after.frame_from_base)
-        return self._jumps_from(parent, stamp_ns, step_m)
+        return self._jumps_from(parent, stamp_ns, (before.frame_from_base, after.frame_from_base))
 
     def known_until_ns(self, pose: BasePose, camera_frame: str) -> int | None:
         """The stamp up to which every link from the pose's frame to the base is known. None if static."""
@@ -159,19 +164,21 @@ class Locator:
             )
         return camera @ BODY_FROM_OPTICAL if is_body else camera
 
-    def _jump_m(
+    def _step(
         self, track: Track, child: str, stamp_ns: int | None, sample: Sample, camera_frame: str
-    ) -> float | None:
+    ) -> Step | None:
         """A static transform has no stamp."""
         if track.is_correction:
             has_restarted = stamp_ns is not None and track.restarts_at(stamp_ns)
             if has_restarted or not (base := self._base_in(child, camera_frame)):
                 return None
-            return jumps.between(Transform(*track.samples[-1]) @ base, Transform(*sample) @ base)
+            return Transform(*track.samples[-1]) @ base, Transform(*sample) @ base
         if stamp_ns is None or track.is_static:
             return None
-        step_m = jumps.in_motion(track, stamp_ns, sample, track.parent != self._map)
-        return step_m if step_m is not None and self._base_in(child, camera_frame) else None
+        has_jumped = jumps.in_motion(track, stamp_ns, sample, track.parent != self._map)
+        if not (has_jumped and (base := self._base_in(child, camera_frame))):
+            return None
+        return Transform(*track.samples[-1]) @ base, Transform(*sample) @ base
 
     def _base_in(self, frame: str, camera_frame: str) -> Transform | None:
         """The newest pose of the base in a frame that it hangs from."""
@@ -181,8 +188,18 @@ class Locator:
         pose = self._by_topic(self._odometry, base, None, patient=False)
         return pose.frame_from_base if pose and pose.frame == frame else None
 
-    def _jumps_from(self, parent: str, stamp_ns: int, step_m: float | None) -> list[Jump]:
-        return [] if step_m is None else [Jump(one, stamp_ns, step_m) for one in self._tree.ancestry(parent)]
+    def _jumps_from(self, parent: str, stamp_ns: int, step: Step | None) -> list[Jump]:
+        """The step is one in every frame above its own too."""
+        if not step or Jump(parent, stamp_ns, *step).distance_m <= SLACK_M:
+            return []
+        found = []
+        for frame in self._tree.ancestry(parent):
+            above = self._tree.lookup(frame, parent, None, patient=False) or Transform()
+            before, after = above @ step[0], above @ step[1]
+            found.append(
+                Jump(frame, stamp_ns, before, after, self.covariances.admitted_m(frame, before, after))
+            )
+        return found
 
     def _carrier(self, camera_frame: str) -> str:
         return self._base_frame(camera_frame) or camera_frame

@@ -10,8 +10,9 @@ from typing import Any
 
 from focusgraph_ros.core.frames import Frame
 from focusgraph_ros.core.geometry import BasePose
+from focusgraph_ros.core.grid import Grid
 from focusgraph_ros.core.jumps import Jump
-from focusgraph_ros.core.times import JUMP_NS, SECOND_NS, header_ns
+from focusgraph_ros.core.times import JUMP_NS, LATEST_NS, SECOND_NS, header_ns
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.images import PictureError
 from focusgraph_ros.sources.notices import Notices
@@ -19,11 +20,12 @@ from focusgraph_ros.sources.ros import gps
 from focusgraph_ros.sources.ros.alignment import InfoRole
 from focusgraph_ros.sources.ros.camera import Camera, Waiting
 from focusgraph_ros.sources.ros.locator import Locator
-from focusgraph_ros.sources.ros.maps import Walls
+from focusgraph_ros.sources.ros.maps import grid_of
 from focusgraph_ros.sources.ros.pictures import Shot, with_header
 from focusgraph_ros.sources.ros.transforms import Sample, frame_name, sample_of
 
 OTHER_CLOCK_NS = 10 * SECOND_NS  # a stamp this far from its arrival may not be on tf's clock
+KEPT_JUMPS = 32  # for the pictures that come after them, and were taken before
 
 
 class CameraStream:
@@ -38,7 +40,7 @@ class CameraStream:
     def __init__(self, camera: CameraSettings) -> None:
         each = camera.of_each()
         self.cameras = [Camera(one, is_alone=len(each) == 1) for one in each]
-        self.map_id: str | None = camera.map_id or None
+        self.map_id: str | None = camera.map_id or None  # where the settings name the map
         self._settings = camera
         self._notices = Notices()
         self._locator = Locator(each[0], self._notices)
@@ -47,9 +49,9 @@ class CameraStream:
         self._completed = 0
         self._done: deque[Frame] = deque()
         self._camera_frame = ""
-        self._walls: Walls | None = None
-        self._last_jumps: dict[str, Jump] = {}  # by the frame that jumped
-        self._untold_jumps: dict[str, Jump] = {}
+        self._untold_grid: Grid | None = None
+        self._last_jumps: deque[Jump] = deque(maxlen=KEPT_JUMPS)
+        self._untold_jumps: list[Jump] = []
 
     @property
     def frames_read(self) -> int:
@@ -85,8 +87,10 @@ class CameraStream:
             for stamp_ns, fix in self._gps.add(message, self._stamp_ns(message)):
                 self._locator.add_pose(gps.FRAME, "", stamp_ns, fix, self._camera_frame)
         elif sample := self._sample(*_position_and_rotation(message)):
-            stamp_ns = self._stamp_ns(message)
-            self._note(self._locator.add_pose(*_frames_of(message), stamp_ns, sample, self._camera_frame))
+            stamp_ns, (frame, child) = self._stamp_ns(message), _frames_of(message)
+            if hasattr(getattr(message, "pose", None), "covariance"):
+                self._locator.covariances.add(frame, stamp_ns, sample, message.pose.covariance)
+            self._note(self._locator.add_pose(frame, child, stamp_ns, sample, self._camera_frame))
 
     def add_depth(self, message: Any, camera: int = 0) -> None:
         own, message = self.cameras[camera], with_header(message)
@@ -99,18 +103,11 @@ class CameraStream:
         self.cameras[camera].aligner.add_info(message, role)
 
     def add_map(self, message: Any) -> None:
-        if self._settings.map_id or (walls := Walls.of(message)) is None:
-            return
-        if self._walls is None:
-            self.map_id = walls.name()
-        elif not walls.extends(self._walls):
-            self._stop_waiting()  # these frames will be stored under the new map, where their poses are wrong
-            self._done = deque(replace(frame, pose=None, depth=None) for frame in self._done)
-            self.map_id = walls.name()
-        self._walls = walls
+        self._untold_grid = grid_of(message, self._newest_ns) or self._untold_grid
 
     def latest_pose(self) -> BasePose | None:
-        return self._locator.base(None, self._camera_frame, patient=False)
+        pose = self._locator.base(None, self._camera_frame, patient=False)
+        return pose and self._bounded(pose, LATEST_NS)
 
     def known_until_ns(self, pose: BasePose) -> int | None:
         """A stamp that rises as long as `latest_pose` is kept up to date. None if that pose is static."""
@@ -118,8 +115,13 @@ class CameraStream:
 
     def take_jumps(self) -> tuple[Jump, ...]:
         """The jumps that no frame has told of yet. Those that are not taken go with the next frame."""
-        jumps, self._untold_jumps = tuple(self._untold_jumps.values()), {}
+        jumps, self._untold_jumps = tuple(self._untold_jumps), []
         return jumps
+
+    def take_grid(self) -> Grid | None:
+        """Likewise the newest grid."""
+        grid, self._untold_grid = self._untold_grid, None
+        return grid
 
     def ready(self) -> Iterator[Frame]:
         """The frames whose pose and depth have come, or whose wait is over."""
@@ -186,6 +188,7 @@ class CameraStream:
                 camera.notices.warn(
                     "clock", "The camera's clock isn't tf's: poses are at each image's arrival."
                 )
+        pose = pose and self._bounded(pose, pose_ns)
         place = partial(self._locator.camera, pose, pose_ns, patient=patient) if pose else None
         if patient and (place is None or (wants_depth and place(image.camera_frame) is None)):
             return None
@@ -200,13 +203,20 @@ class CameraStream:
         # Several cameras' images arrive in any order, so there the position in the stream counts.
         index = self._completed if self.cameras[1:] else image.index
         frame = Frame(index, image.stamp.frame_ns, image.picture, pose, None, self.take_jumps(), camera.name)
-        if pose and (jump := self._last_jumps.get(pose.frame)) and pose_ns < jump.stamp_ns:
-            self._note([jump])  # this frame waited, and belongs before the jump
-        return camera.views(frame, image, mount, place)
+        return camera.views(replace(frame, grid=self.take_grid()), image, mount, place)
+
+    def _bounded(self, pose: BasePose, stamp_ns: int) -> BasePose:
+        """With its error bound. A pose from before a jump that has been told makes that jump too."""
+        base = pose.frame_from_base
+        error_m = max(pose.error_m, self._locator.covariances.error_m(pose.frame, stamp_ns, base))
+        for jump in self._last_jumps:
+            if jump.frame == pose.frame and stamp_ns < jump.stamp_ns:
+                base, error_m = jump.after @ jump.before.inverse() @ base, max(error_m, jump.distance_m)
+        return replace(pose, frame_from_base=base, error_m=error_m)
 
     def _note(self, jumps: list[Jump]) -> None:
-        for jump in jumps:
-            self._last_jumps[jump.frame] = self._untold_jumps[jump.frame] = jump
+        self._last_jumps += jumps
+        self._untold_jumps += jumps
 
     def _sample(self, position: Any, rotation: Any) -> Sample | None:
         sample = sample_of(

@@ -1,17 +1,26 @@
--- The newest grid of each map. The one that was seen last has the highest id.
+-- The newest grid of each map.
 CREATE TABLE maps (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    map_id TEXT NOT NULL UNIQUE,
+    map_id TEXT NOT NULL PRIMARY KEY,
     resolution_m REAL NOT NULL,
     x REAL NOT NULL, y REAL NOT NULL, yaw REAL NOT NULL,  -- of the first cell's outer corner
     width INTEGER NOT NULL,
     cells BLOB NOT NULL  -- zlib of int8, row by row: -1 unknown, 0 free, 100 wall
 );
 
--- Each pose has a bound on its error. One from before a jump may be off by the whole jump.
+-- The bound on a pose's error is the larger of its own and its epoch's.
 ALTER TABLE frames ADD COLUMN error_m REAL NOT NULL DEFAULT 0.1;
 ALTER TABLE places ADD COLUMN error_m REAL NOT NULL DEFAULT 0.1;
-UPDATE frames SET error_m = 1 + jump_m FROM pose_epochs e
-WHERE e.id = epoch_id AND jump_m NOT NULL AND NOT e.is_odometry;
-UPDATE places SET error_m = 1 + jump_m FROM pose_epochs e
-WHERE e.id = epoch_id AND jump_m NOT NULL AND NOT e.is_odometry;
+ALTER TABLE pose_epochs ADD COLUMN error_m REAL NOT NULL DEFAULT 0.1;
+UPDATE pose_epochs SET error_m = max(jump_m, 1.5) WHERE jump_m NOT NULL;
+
+-- Where a session was recorded, each change to its poses or times is counted. In a merge the higher wins.
+ALTER TABLE sessions ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+CREATE TRIGGER revision_follows_frames AFTER UPDATE OF x, error_m, stamp_ns ON frames BEGIN
+    UPDATE sessions SET revision = revision + 1 WHERE id = new.session_id AND home_id IS NULL;
+END;
+CREATE TRIGGER revision_follows_epochs AFTER UPDATE OF map_id, error_m ON pose_epochs BEGIN
+    UPDATE sessions SET revision = revision + 1 WHERE id = new.session_id AND home_id IS NULL;
+END;
+CREATE TRIGGER revision_follows_places AFTER INSERT ON places BEGIN
+    UPDATE sessions SET revision = revision + 1 WHERE id = new.session_id AND home_id IS NULL;
+END;

@@ -17,6 +17,10 @@ class Link:
     target: Database
     embedder: str | None  # the target's
     session_ids: dict[int, int] = field(default_factory=dict)  # the target's, by the source's
+    map_ids: dict[str | None, str] = field(default_factory=dict)  # likewise, where the walls are the same
+
+    def on_map(self, row: Row) -> Row:
+        return row | {"map_id": self.map_ids.get(row["map_id"], row["map_id"])}
 
     def insert(self, table: str, row: Row) -> int:
         """The row gets a new id."""
@@ -46,7 +50,7 @@ class Link:
     def epoch_id(self, source_id: int | None) -> int | None:
         """The target's epoch that says the same. It is closed: a jump of this robot's poses can't end it."""
         for row in self.source.query("SELECT * FROM pose_epochs WHERE id = ?", [source_id]):
-            row |= {"session_id": self.session_ids.get(row["session_id"]), "is_open": 0}
+            row = self.on_map(row) | {"session_id": self.session_ids.get(row["session_id"]), "is_open": 0}
             del row["id"]
             sql = f"SELECT id FROM pose_epochs WHERE ({', '.join(row)}) IS ({', '.join('?' * len(row))})"
             found = self.target.execute(sql, list(row.values())).fetchone()

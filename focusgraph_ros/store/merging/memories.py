@@ -5,14 +5,15 @@ from __future__ import annotations
 import logging
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.store import space, vectors
+from focusgraph_ros.core.walls import Walls
+from focusgraph_ros.store import maps, places, space, vectors
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.merging.clips import SessionMerge
 from focusgraph_ros.store.merging.link import Link, Row
 from focusgraph_ros.store.turns import in_turns
 
 CLIPS_AT_ONCE = 4  # in one transaction
-_PROGRESS = ("map_id", "pinned_ns", "next_index", "frames_read", "frames_rejected", "finished")
+_PROGRESS = ("map_id", "pinned_ns", "next_index", "frames_read", "frames_rejected", "finished", "revision")
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,8 @@ def merge(target: Store, source: Store, robot: str) -> int:
         raise InputError(f"{source.path} can't be merged into itself; give --memory another file.")
     with source.read() as db:
         link = Link(db, target.db, _embedder(target, source))
-        sessions = list(db.query("SELECT * FROM sessions ORDER BY id"))
+        _merge_maps(target, source, link)
+        sessions = list(map(link.on_map, db.query("SELECT * FROM sessions ORDER BY id")))
         uids = {session["uid"] for session in sessions}
         added = 0
         for session in sessions:
@@ -51,6 +53,19 @@ def _embedder(target: Store, source: Store) -> str | None:
     return ours or theirs
 
 
+def _merge_maps(target: Store, source: Store, link: Link) -> None:
+    """Each robot may have its own name for a map. The grid with the most walls is kept."""
+    for name in maps.names(source):
+        if grid := maps.grid(source, name):
+            walls, held = Walls(grid), maps.grid(target, name)
+            map_id, ours = (name, Walls(held)) if held else maps.matching(target, walls) or (name, None)
+            link.map_ids[name] = map_id
+            with target.write() as db:
+                maps.claim(db, name, map_id)
+                if not ours or walls.length_m > ours.length_m:
+                    maps.save(db, map_id, grid)
+
+
 def _merge_session(target: Store, link: Link, session: Row, robot: str) -> int:
     """A clip that is still open waits for the next merge."""
     sql = "SELECT id FROM clips WHERE session_id = ? AND state != 'open' ORDER BY id"
@@ -65,6 +80,8 @@ def _merge_session(target: Store, link: Link, session: Row, robot: str) -> int:
             sql = f"SELECT * FROM clips WHERE id {LISTED} ORDER BY id"
             batch = list(link.source.query(sql, [id_list(clip_ids[start : start + CLIPS_AT_ONCE])]))
             added += (count := sum(map(clips.merge, batch)))
+            if may_update and start + CLIPS_AT_ONCE >= len(clip_ids):
+                link.update("sessions", "id", session_id, session, _PROGRESS)
             if is_new and not count:  # all of it was forgotten here
                 db.execute("ROLLBACK TO session")
                 del link.session_ids[session["id"]]
@@ -76,10 +93,9 @@ def _session(link: Link, session: Row, robot: str) -> tuple[int, bool, bool]:
 
     It isn't if the target recorded the session itself, or has had a later copy of it.
     """
-    sql = "SELECT id, home_id NOT NULL AND next_index <= ? FROM sessions WHERE uid = ?"
-    for id_, may_update in link.target.execute(sql, [session["next_index"], session["uid"]]).fetchall():
-        if may_update:
-            link.update("sessions", "id", id_, session, _PROGRESS)
+    sql = "SELECT id, home_id NOT NULL AND (revision, next_index) <= (?, ?) FROM sessions WHERE uid = ?"
+    values = [session["revision"], session["next_index"], session["uid"]]
+    for id_, may_update in link.target.execute(sql, values).fetchall():
         return id_, False, bool(may_update)
     home = {"robot": session["robot"] or robot, "home_id": session["home_id"] or session["id"]}
     return link.insert("sessions", session | home), True, True
@@ -91,14 +107,20 @@ def _merge_places(link: Link) -> None:
     def recency(place: Row) -> tuple[float, ...]:
         return place["stamp_ns"] or 0, place["x"], place["y"], place["yaw"]
 
-    for place in list(link.source.query("SELECT * FROM places")):
-        held = next(link.target.query("SELECT * FROM places WHERE name = ?", [place["name"]]), None)
-        session_id = link.session_ids.get(place["session_id"])
-        naming = (session_id or -1, place["stamp_ns"])  # the same naming may since have been corrected
-        if held is None or (
-            held["is_merged"]
-            and (naming == (held["session_id"], held["stamp_ns"]) or recency(place) > recency(held))
-        ):
+    def is_better(place: Row, session_id: int | None, held: Row) -> bool:
+        if (session_id or -1, place["stamp_ns"]) != (held["session_id"], held["stamp_ns"]):
+            return recency(place) > recency(held)
+        sql = "SELECT revision FROM sessions WHERE id = ?"  # the same naming, which may have been corrected
+        theirs = link.source.execute(sql, [place["session_id"]]).fetchone()
+        return theirs >= link.target.execute(sql, [session_id]).fetchone()
+
+    sql = "SELECT * FROM places ORDER BY rowid"
+    ours, theirs = (
+        {places.key(one["name"]): one for one in db.query(sql)} for db in (link.target, link.source)
+    )
+    for name, place in theirs.items():
+        held, session_id = ours.get(name), link.session_ids.get(place["session_id"])
+        if held is None or (held["is_merged"] and is_better(place, session_id, held)):
             local = {"session_id": session_id, "epoch_id": link.epoch_id(place["epoch_id"]), "is_merged": 1}
-            link.target.execute("DELETE FROM places WHERE name = ?", [place["name"]])
-            link.insert("places", place | local)
+            places.remove(link.target, name)
+            link.insert("places", link.on_map(place) | local)

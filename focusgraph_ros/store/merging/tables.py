@@ -10,11 +10,11 @@ CLIP_QUEUES = ("untiled_clips",)
 # These have code of their own in this package.
 SPECIAL = (
     *("sessions", "clips", "frames", "clip_text", "clip_sketches", "pose_epochs"),
-    *("notes", "places", "lessons"),
+    *("maps", "notes", "places", "lessons"),
 )
 # These tell of one file, and stay in it. Things are found anew, among all the robots' frames together.
 LOCAL = (
-    *("maps", "properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
+    *("properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
     *("watches", "unwatched_frames", "alerts", "frames_in_sight"),
     *("things", "thing_views", "surveyed"),
 )

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.walls import Walls
 from focusgraph_ros.evaluation.episodes import find_episode
 from focusgraph_ros.evaluation.simulator.episode import simulate
 from focusgraph_ros.evaluation.simulator.world import World
@@ -41,7 +42,8 @@ def test_each_session_is_a_bag_on_a_map_of_its_own(folder):
     sources = [open_source(path, CameraSettings()) for path in find_episode(folder).sources]
     first_stamps = [next(iter(source)).stamp_ns for source in sources]
     assert first_stamps == [World(3, session=session).start_ns for session in (1, 2)]
-    assert len({source.origin.map_id for source in sources} - {None}) == 2
+    one, other = (Walls(next(frame.grid for frame in source if frame.grid)) for source in sources)
+    assert not one.matches(other)
 
 
 def test_what_the_script_calls_visible_is_what_the_pictures_show():

@@ -71,6 +71,22 @@ def test_a_change_during_a_tour_cancels_the_leg_and_refuses_the_rest(robot, chan
     assert (site.nav2.cancelled, len(site.nav2.poses)) == (1, 1)
 
 
+def test_a_pause_outlasts_a_restart_and_shows_in_diagnostics(robot):
+    site = Site(robot)
+    site.pause()
+    stored = until(lambda: robot.summary()["frames"])
+    robot.stop()
+    site.start()
+    site.pass_by("red")
+    assert robot.summary()["frames"] == stored
+    assert until(lambda: robot.health("psfr: recording")).message == "Paused."
+    site.pause(False)
+    robot.stop()
+    site.start()
+    site.pass_by("red")
+    assert robot.summary()["frames"] > stored
+
+
 def test_after_odometry_resets_no_earlier_pose_in_odom_is_drivable(robot):
     site = taught(robot, is_localised=False)
     site.reset_odometry()
@@ -177,7 +193,7 @@ class Shift:
         """The robot boots with new odometry, and its first guess of where it is may be wrong."""
         self.site.robot.stop()
         self.site.odometry_origin, self.site.error = self.site.x, self.chance.choice([0.0, 7.0])
-        self.is_paused, self.site.has_camera = False, True
+        self.site.has_camera = True
         self.site.start()
         self.see()
         self.site.jump(0.0)

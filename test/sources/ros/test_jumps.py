@@ -1,5 +1,5 @@
 import pytest
-from messages import image, ns, odometry, tf
+from messages import amcl_pose, image, ns, odometry, tf
 
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.sources.ros.stream import CameraStream
@@ -27,14 +27,15 @@ def jumps_of(stream):
 @pytest.mark.parametrize(
     ("link", "pose", "jumps"),
     [
-        ((5.1, "map", "odom"), {"x": 10.6}, {}),
+        ((5.1, "map", "odom"), {"x": 10.2}, {}),
+        ((5.1, "map", "odom"), {"x": 10.6}, {"map": 0.6}),
         ((5.1, "map", "odom"), {"x": 12.0}, {"map": 2.0}),
         ((25.0, "map", "odom"), {"x": 12.0}, {"map": 2.0}),
-        ((5.1, "map", "odom"), {"x": 10.0, "yaw": 0.4}, {"map": 2.0}),
-        ((5.1, "map", "odom"), {"x": 20.0, "yaw": 3.1416}, {"map": 0.0}),
+        ((5.1, "map", "odom"), {"x": 10.0, "yaw": 0.4}, {"map": 2.3}),
+        ((5.1, "map", "odom"), {"x": 20.0, "yaw": 3.1416}, {"map": 9.4}),
         ((1.0, "map", "odom"), {"x": 0.0}, {}),
         ((5.1, "odom", "base_link"), {"x": 0.0}, {"odom": 5.0, "map": 5.0}),
-        ((5.1, "odom", "base_link"), {"x": 5.1, "yaw": 2.0}, {"odom": 0.1, "map": 0.1}),
+        ((5.1, "odom", "base_link"), {"x": 5.1, "yaw": 2.0}, {"odom": 6.0, "map": 6.0}),
         ((25.0, "odom", "base_link"), {"x": 0.0}, {"odom": 5.0, "map": 5.0}),
         ((25.0, "odom", "base_link"), {"x": 20.0, "yaw": 2.0}, {}),
     ],
@@ -69,7 +70,7 @@ def test_a_fast_vehicle_does_not_jump_until_its_odometry_resets():
     assert jumps_of(stream) == {"odom": 40.0}
 
 
-def test_a_late_picture_from_before_a_jump_is_followed_by_that_jump_again(stream):
+def test_a_late_picture_from_before_a_jump_makes_that_jump_too_and_is_in_doubt(stream):
     send(stream, 5.1, "map", "odom", x=30.0)
     assert stream.take_jumps()
     for time_s in (5.2, 5.3):
@@ -77,8 +78,24 @@ def test_a_late_picture_from_before_a_jump_is_followed_by_that_jump_again(stream
         send(stream, time_s, "odom", "base_link", x=time_s)
     for time_s in (4.9, 5.2, 5.3):
         stream.add_image(image(time_s), ns(time_s))
-    told = [(round(frame.pose.frame_from_base.x), len(frame.jumps)) for frame in stream.ready()]
-    assert told == [(15, 0), (35, 1), (35, 0)]
+    told = [(round(frame.pose.frame_from_base.x), frame.pose.error_m) for frame in stream.ready()]
+    assert told == [(35, 20), (35, 0.1), (35, 0.1)]
+
+
+@pytest.mark.parametrize("is_tf_first", [True, False])
+@pytest.mark.parametrize(("before", "after", "admitted_m"), [(4.0, 0.04, 3.0), (0.04, 100.0, 0.3)])
+def test_only_the_covariance_from_before_a_jump_explains_it(stream, before, after, admitted_m, is_tf_first):
+    def say(time_s, x, variance):
+        message = amcl_pose(time_s, x)
+        message.pose.covariance[7] = variance
+        stream.add_pose(message)
+
+    say(4.9, 14.9, before)
+    steps = [lambda: send(stream, 6, "map", "odom", x=13.0), lambda: say(5, 18, after)]
+    for step in steps if is_tf_first else steps[::-1]:
+        step()
+    assert [jump.admitted_m for jump in stream.take_jumps()] == [pytest.approx(admitted_m)]
+    assert stream.latest_pose().error_m == pytest.approx(1.5 * after**0.5)
 
 
 @pytest.mark.parametrize(("going_on", "until_s"), [(("base_link", "wheel"), 5), (("odom", "base_link"), 15)])
