@@ -13,6 +13,7 @@ from recordings import scene
 from rosbags.typesys import Stores, get_typestore
 
 from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.core.grid import Grid
 
 CELL_M, CORNER, SHAPE = 0.1, -8 - 8j, (260, 340)
 STEP_M, STEP_S, LAP = 0.5, 0.5, 112  # steps
@@ -43,6 +44,9 @@ def floor(number):
         free[row - half : row + half, column - half : column + half] ^= 1
     free[:55], free[205:], free[:, :55], free[:, 285:] = 0, 0, 0, 0
     return np.where(free, 0, np.where(cv2.dilate(free, np.ones((3, 3))), 100, -1)).astype(np.int8)
+
+
+HALL, ATTIC = (Grid(floor(number), CELL_M, Transform(CORNER.real, CORNER.imag)) for number in (1, 2))
 
 
 def grid_message(time_s, cells):

@@ -11,13 +11,13 @@ from focusgraph_ros.core.frames import Frame
 from focusgraph_ros.core.times import YEAR_2001_NS
 from focusgraph_ros.record.cadence import PAUSE_S
 
-MOVING_M = 0.002  # from one frame to the next
+MOVING_MPS = 0.05
 
 
 class ClockWatch:
     def __init__(self, is_live: bool) -> None:
         self._is_live = is_live
-        self._recent: deque[tuple[int, complex | None]] = deque(maxlen=3)  # stamps and places
+        self._recent: deque[tuple[int, complex | None]] = deque(maxlen=4)  # stamps and places
         self._booted_ns = deque([_booted_ns()], maxlen=2)
 
     def see(self, frame: Frame) -> None:
@@ -35,16 +35,17 @@ class ClockWatch:
         if self._is_live and set_by_ns and abs(gap_ns - set_by_ns) <= abs(set_by_ns) / 2:
             return set_by_ns
         was_unset = stamps_ns[-2] < YEAR_2001_NS <= stamps_ns[-1]
-        period_ns = min(max(stamps_ns[-2] - stamps_ns[0], 1), round(PAUSE_S * 1e9))
-        return gap_ns - period_ns if was_unset or (gap_ns > 0 and _is_in_mid_stride(places)) else 0
+        period_ns = min(max(stamps_ns[-2] - stamps_ns[-3:][0], 1), round(PAUSE_S * 1e9))
+        return gap_ns - period_ns if was_unset or (gap_ns > 0 and _is_in_stride(places, period_ns)) else 0
 
 
-def _is_in_mid_stride(places: tuple[complex | None, ...]) -> bool:
-    """Whether the last step is just like the one before, as it never is after a long time."""
-    if len(places) < 3 or None in places:
+def _is_in_stride(places: tuple[complex | None, ...], period_ns: int) -> bool:
+    """Whether the last step is just like the two before, as it never is after a long time."""
+    if len(places) < 4 or None in places:
         return False
-    before, across = np.diff(np.array(places))
-    return bool(abs(before) > MOVING_M and abs(across - before) < abs(before) / 2)
+    steps = np.diff(np.array(places))
+    stride_m = abs(steps[1])
+    return bool(stride_m > MOVING_MPS * period_ns / 1e9 and abs(steps - steps[1]).max() < stride_m / 2)
 
 
 def _booted_ns() -> int:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 from recordings import START_NS, frames_from, memory_of, pose_at, record, scene
+from slam import ATTIC, HALL
 
 from focusgraph_ros.core.answers import Here, Pose
 from focusgraph_ros.core.errors import MemoryFileError
@@ -80,11 +81,11 @@ def test_a_robot_may_be_as_fast_as_the_setting_says(store):
 
 
 def test_a_jump_spares_earlier_runs_and_earlier_maps(store):
-    record(store, along(0), map_id="hall")
-    with Recorder(store, Settings(), CAMERA) as recorder:
-        for frame, map_id in zip(along(0, 50, 57), ["hall", "attic", "attic"], strict=True):
-            recorder.set_map_id(map_id)
-            recorder.add(frame)
+    record(store, [replace(along(0)[0], grid=HALL)])
+    record(
+        store,
+        [replace(one, grid=grid) for one, grid in zip(along(0, 50, 57), [HALL, ATTIC, None], strict=True)],
+    )
     assert jumps_after(store) == [None, None, 7, None]
 
 

@@ -5,10 +5,12 @@ import cv2
 import numpy as np
 import pytest
 from recordings import SECOND_NS, START_NS, drive, frames_from, memory_of, pose_at, record, scene
+from slam import ATTIC, HALL
 
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.frames import Depth, Origin
 from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.record.mapping import name_of
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
@@ -167,18 +169,17 @@ def test_a_clock_that_jumps_either_way_starts_a_session(store):
 
 def test_a_late_map_names_the_session_and_another_map_starts_one(store):
     with Recorder(store, Settings(), CAMERA) as recorder:
-        for frame, map_id in zip(drive(5), [None, "hall", None, "attic", "attic"], strict=True):
-            recorder.set_map_id(map_id)
-            recorder.add(frame)
-    assert [session.map_id for session in reads.sessions(store)] == ["hall", "attic"]
+        for frame, grid in zip(drive(5), [None, HALL, None, ATTIC, ATTIC], strict=True):
+            recorder.add(replace(frame, grid=grid))
+    assert [session.map_id for session in reads.sessions(store)] == [name_of(HALL), name_of(ATTIC)]
     assert clips_of(store) == [[0, 1, 2], [3, 4]]
 
 
 def test_a_map_that_changes_after_the_last_stored_frame_leaves_a_finished_session(store):
-    with Recorder(store, Settings(), replace(CAMERA, map_id="hall")) as recorder:
-        recorder.add(drive(1)[0])
-        recorder.set_map_id("attic")
-    assert store.rows("SELECT map_id, finished, state FROM sessions, clips") == [("hall", 1, "closed")]
+    with Recorder(store, Settings(), CAMERA) as recorder:
+        recorder.add(replace(drive(1)[0], grid=HALL))
+        recorder.note_grid(ATTIC)
+    assert store.rows("SELECT map_id, finished, state FROM sessions, clips") == [(name_of(HALL), 1, "closed")]
 
 
 def test_large_pictures_and_depth_are_stored_small_and_point_the_same_way(store):
