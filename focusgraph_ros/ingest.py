@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -26,18 +26,9 @@ RETENTION_PERIOD_FRAMES = 256
 
 
 def ingest(
-    source: Source,
-    store: Store,
-    settings: Settings,
-    models: Models | None,
-    *,
-    captions: bool = True,
-    **chores: Any,
+    source: Source, store: Store, settings: Settings, models: Models | None, *, captions: bool = True
 ) -> None:
-    """Store what the memory lacks of `source`, then embed and caption whatever is waiting.
-
-    `chores` are `Backlog`'s `inventory` and `confirmed`.
-    """
+    """Store what the memory lacks of `source`, then embed, caption and map whatever is waiting."""
     with Recorder(store, settings, source.origin) as recorder:
         if recorder.earlier and recorder.earlier.is_finished:
             log.info(
@@ -47,20 +38,20 @@ def ingest(
             _record(source, recorder, store, settings)
     retention.enforce(store, settings.retention)
     if models:
-        from focusgraph_ros.index.backlog import Backlog
+        from focusgraph_ros.world.chores import backlog
 
-        Backlog(store, models, settings, **chores).drain(captions=captions)
+        backlog(store, models, settings).drain(captions=captions)
         retention.enforce(store, settings.retention)
 
 
 def reindex(store: Store, settings: Settings, models: Models, *, captions: bool = False) -> None:
     """Make the settings' embedder the memory's, and embed what lacks a vector of it."""
-    from focusgraph_ros.index.backlog import Backlog
+    from focusgraph_ros.world.chores import backlog
 
     embedder = models.embedder(settings.models.embedder)
     embedder.phrases(["a room"], Ticket(Priority.EMBEDDING))  # it must work before the old vectors go
     vectors.switch_embedder(store, embedder.name)
-    Backlog(store, models, settings).drain(captions=captions)
+    backlog(store, models, settings).drain(captions=captions)
 
 
 def _record(source: Source, recorder: Recorder, store: Store, settings: Settings) -> None:

@@ -14,6 +14,7 @@ from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import orders, watcher
 from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.search.vocabulary import usual
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.images import read_picture
 from focusgraph_ros.sources.opening import open_source
@@ -81,8 +82,8 @@ class Memory:
         return self._recall.ask(Question(question, tuple(choices), example, since_ns, until_ns), ticket)
 
     def things(self, name: str | None = None) -> list[dict[str, Any]]:
-        """The things that are on the map. To look for a new name, ask "List all the ladders"."""
-        return [thing.to_dict() for thing in things.things(self._store, name)]
+        """The things that are on the map."""
+        return [thing.to_dict() for thing in things.things(self._store, name and usual(name))]
 
     def teach(self, image_id: int, text: str) -> None:
         """Say what a picture shows: "That is not a defibrillator", or "This is the spare battery"."""

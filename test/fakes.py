@@ -16,7 +16,7 @@ import numpy as np
 
 from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.core.records import SceneGraph
-from focusgraph_ros.models.calibration import Calibration
+from focusgraph_ros.models.calibration import SHIPPED, Calibration
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.models.tags import Phrase, Tagged
 from focusgraph_ros.settings.models import ModelSettings
@@ -84,6 +84,9 @@ class FakeModels(Models):
     faults. `reply` and `choice`, functions of the prompt (and the labels), replace what the MLLM would say.
     """
 
+    names = ("wall", "clock", "chair", "shelf", "book", "tape", "rope", "ball")
+    detected_names = ()
+
     def __init__(self, settings=None, *, capable=False, reply=None, choice=None):
         settings = settings or ModelSettings()
         name = "fake/mllm-7B" if capable else "fake/mllm-100M"
@@ -101,10 +104,15 @@ class FakeModels(Models):
         """A colour that fills a window is sure, and the MLLM has the last word."""
         match = {"bias": -4.0, "match": 0.6}
         enlarged = {"bias": -4.0, "match": 0.3, "enlarged": 0.3}
-        weights = {"match": match, "enlarged": enlarged, "mllm": enlarged | {"mllm": 1.5}}
-        names = ("wall", "clock", "chair", "shelf", "book", "tape", "rope", "ball")
-        rivals = dict(zip(names, _unit([_text_vector(name, 1) for name in names]), strict=True))
-        return Calibration(self.settings.embedder, self.mllm_name, weights, rivals)
+        weights = Calibration.read(SHIPPED).weights | {
+            "match": match,
+            "enlarged": enlarged,
+            "mllm": enlarged | {"mllm": 1.5},
+            "again": {"bias": 0.0, "again": 0.5, "again_surer": 0.5},
+            "none": {"bias": 0.0, "none_best": -1.0, "none_text": -4.0},
+        }
+        vectors = dict(zip(self.names, _unit([_text_vector(name, 1) for name in self.names]), strict=True))
+        return Calibration(self.settings.embedder, self.mllm_name, weights, vectors)
 
     def fail(self, kind, fault, times=float("inf"), when=lambda given: True):
         """Make calls of a kind raise `fault`, or hang until `close` if it is HANG. `times=0` mends them."""
@@ -161,6 +169,9 @@ class _Weights:
         self.models._call("read", picture, ticket)
         lines = self.models.writing.get(next(iter(colours_in([picture])), None), ())
         return [TextLine(text, Box(0.1, n / 8, 0.4, (n + 1) / 8), 0.99) for n, text in enumerate(lines)]
+
+    def outlines(self, picture, ticket):
+        return []
 
     def tag(self, text):
         """The things are the coloured ones, or else what follows "the". Only "what" asks about them."""

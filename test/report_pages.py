@@ -6,10 +6,9 @@ from recordings import START_NS
 from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Status
 from focusgraph_ros.core.boxes import Box, TextLine
 from focusgraph_ros.core.records import SceneGraph
-from focusgraph_ros.core.things import Extent, ThingView
-from focusgraph_ros.recall.operators import Finding
+from focusgraph_ros.core.things import Extent, Thing, ThingView
+from focusgraph_ros.recall.results import Found
 from focusgraph_ros.report.explanations import Explained
-from focusgraph_ros.search.sightings import Sighting
 from focusgraph_ros.store import reads, things, words
 from focusgraph_ros.store.graphs import add_graph
 
@@ -45,8 +44,8 @@ def found(store, text="Where is the ladder?", target="ladder", image_id=7, confi
     plan = {"intent": "goal", "targets": [{"name": target, "anchors": []}], "may_drive": True}
     answer = Answer(Status.ANSWERED, f"Found: {target}", "", confidence, (goal,), evidence, plan)
     best = frame(store, image_id)
-    sighting = Sighting([best], None, best, confidence, target, BOX)
-    return Explained(Question(text), answer, [Finding(target, sighting, confidence)])
+    thing = Thing(0, target, (ThingView(best, BOX, confidence=confidence),))
+    return Explained(Question(text), answer, [Found([thing], confidence, label=target)])
 
 
 def drawn(page, selector):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from fakes import COLOURS, FakeModels, _Weights
@@ -18,11 +19,14 @@ from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.models.backends.embeddings import window_grid
 from focusgraph_ros.recall import inquiry
 from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.search import vocabulary
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world import chores, inventory
 
 WIDTH, HEIGHT, FOCAL_PX = 80, 60, 56.0
 FIELD_OF_VIEW_DEG = math.degrees(2 * math.atan(WIDTH / 2 / FOCAL_PX))
+NAMES = ["red", "green", "blue", "cyan"]
 WAY = [(x, 0.0, math.pi / 2) for x in np.arange(-1, 7.1, 0.5).tolist()]  # sideways, facing the wall at y = 3
 
 
@@ -57,11 +61,18 @@ def shot(blocks, pose):
     return picture.reshape(HEIGHT, WIDTH, 3), Depth(millimetres, intrinsics, eye)
 
 
+COLOURS_AS_THINGS = SimpleNamespace(
+    **vars(vocabulary) | {"everyday": lambda part: NAMES if part == "things" else ["grey"]}
+)
+
+
 class FineWeights(_Weights):
     windows = window_grid(14)[0]
 
 
 class FineModels(FakeModels):
+    names = (*FakeModels.names, *NAMES, "grey")
+
     def _load(self, role, name):
         return FineWeights(self)
 
@@ -70,10 +81,11 @@ class Yard:
     """Each visit is a session, a day after the last. Questions come as plans."""
 
     def __init__(self, folder, monkeypatch, changes=None):
-        self.settings = Settings().changed(EVERY_FRAME | {"recording.tile_period_s": 0} | (changes or {}))
+        self.settings = Settings().changed(EVERY_FRAME | (changes or {}))
         self.store, self.models = Store(folder / "memory.db", create=True), FineModels()
         self.recall, self.days = Recall(self.store, self.models, self.settings), 0
         monkeypatch.setattr(inquiry, "make_plan", lambda *_: self._plan)
+        monkeypatch.setattr(inventory, "vocabulary", COLOURS_AS_THINGS)
 
     def visit(self, *blocks, way=WAY, off_m=0.0, has_depth=True, map_id="yard", light=1.0):
         """`off_m` is the error in its poses."""
@@ -87,6 +99,10 @@ class Yard:
         record(self.store, frames, EVERY_FRAME, map_id=map_id)
         Backlog(self.store, self.models, self.settings).drain(captions=False)
         self.days += 1
+        return self
+
+    def take_stock(self):
+        chores.backlog(self.store, self.models, self.settings).drain(captions=False)
         return self
 
     def ask(self, intent, *targets, asked=None, **fields):

@@ -20,17 +20,18 @@ ALERTS_SHOWN = 20
 
 @app.command()
 def things(
-    name: Annotated[str, typer.Argument(help="In the singular. Default: all names.")] = "",
+    name: Annotated[str, typer.Argument(help="Such as 'chair'. Default: all names.")] = "",
     memory: MemoryOption = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """List the things that are on the map. To look for a new name, ask "List all the ladders"."""
+    """List the things that are on the map."""
+    from focusgraph_ros.search.vocabulary import usual
     from focusgraph_ros.store import things as stored
     from focusgraph_ros.store.database import Store
 
     with Store(settings_from(memory, config).memory) as store:
-        _print([thing.to_dict() for thing in stored.things(store, name or None)], as_json, _thing)
+        _print([thing.to_dict() for thing in stored.things(store, usual(name) or None)], as_json, _thing)
 
 
 @app.command()

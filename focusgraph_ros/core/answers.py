@@ -98,6 +98,7 @@ class Evidence:
     stamp_ns: int
     score: float
     robot: str = ""  # that saw it, if it was merged from another memory
+    box: tuple[float, float, float, float] | None = None  # left, top, right and bottom, as shares
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,11 @@ class Goal:
     confidence: float
     age_s: float | None = None  # of the sighting; None where its clock can't be compared with ours
     position: Point | None = None  # of the object, where depth was recorded
-    approach: Pose | None = None  # faces `position` from a stand-off, on ground that was driven
+    approach: Pose | None = None  # faces `position` from a stand-off, on ground that is known to be free
     message: str = ""  # why the goal is not drivable
     robot: str = ""  # as in `Evidence`
+    box: tuple[float, float, float, float] | None = None  # as in `Evidence`
+    thing_id: int = 0  # if it is on the map
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,7 @@ class Answer:
     unsearched: tuple[Span, ...] = ()
     timings_s: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
     tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STAGES, 0))
+    is_yes: bool | None = None  # for a question of yes or no
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as `focusgraph ask --json` prints it."""

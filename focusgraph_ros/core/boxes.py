@@ -38,11 +38,22 @@ class Box(NamedTuple):
     def holds(self, point: tuple[float, float]) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
 
-    def with_side(self, side: float) -> Box:
-        """A box around the same middle, moved as far as it must be to lie in the picture."""
-        side = min(side, 1.0)
-        left, top = (min(max(middle - side / 2, 0.0), 1 - side) for middle in self.middle)
-        return Box(left, top, left + side, top + side)
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def shared(self, other: Box) -> float:
+        """The share of this box that lies in the other."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(width, 0) * max(height, 0) / (self.area or 1)
+
+    def grown(self, factor: float, least_side: float = 0.0) -> Box:
+        """Around the same middle and at most twice as long as wide, moved to lie in the picture."""
+        sides = factor * np.array([self.width, self.height])
+        sides = sides.clip(max(least_side, sides.max() / 2)).clip(max=1)
+        corner = np.clip(self.middle - sides / 2, 0, 1 - sides)
+        return Box(*np.r_[corner, corner + sides].round(3).tolist())
 
     def part(self, box: Box) -> Box:
         """Where in the picture a box lies that is given in shares of this one."""

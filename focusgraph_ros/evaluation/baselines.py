@@ -7,6 +7,7 @@ Only `Unchecked` can say "not seen".
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -15,6 +16,7 @@ import numpy as np
 from focusgraph_ros.core.answers import STAGES, Answer, Evidence, Question, Status
 from focusgraph_ros.core.errors import DeadlineError, InputError, ModelError
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
 from focusgraph_ros.core.vectors import spread
@@ -25,29 +27,28 @@ from focusgraph_ros.forte.acquisition import normalise, score_adaptively
 from focusgraph_ros.index.embedding import embedder_of, frame_vectors
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.psfr.programs import keyframes_of
-from focusgraph_ros.recall.descriptions import reply
 from focusgraph_ros.recall.goals import goal_at
-from focusgraph_ros.recall.inquiry import Inquiry
+from focusgraph_ros.recall.looking import reply
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.search.probes import Query
-from focusgraph_ros.search.sightings import Sightings, distinct
+from focusgraph_ros.search.deciding import joined
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world.survey import Survey
 
 SCORED_SHARE = 0.25  # of the frames: FORTE's budget
 
 
-class Unchecked(Inquiry):
-    """The product's plan, windows, tiles and fitted confidence, with no check and no reading of signs."""
+class Unchecked(Survey):
+    """The product's plan, windows and fitted confidence, with no check and no reading of signs."""
 
-    def _checked(self, candidates: Sightings, query: Query, until: float) -> Sightings:
-        probability = self._models.embedder().calibration.probability
-        believed = (replace(one, confidence=float(probability(one.clues))) for one in candidates.all)
-        return replace(candidates, all=distinct(believed))
-
-    def _instead(self, query: Query, until: float) -> None:
-        return None
+    def run(self, told: Sequence[Thing] = ()) -> list[Thing]:
+        self.proposal = self._search.propose(self._query, self._judge.probe)
+        found: list[Thing] = []
+        for one in self.proposal.candidates:
+            one = one.rated(self._judge.chance(one), is_settled=True)
+            found = joined(one, found) if one.holds else [*found, one]
+        return found
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Baselines:
         elif frames:
             best = frames[int(candidates.scores[chosen].argmax())]
             present = Present.of(self._store, question)
-            goal = goal_at(self._store, best, question.text, 0.0, present, self._settings.recall)
+            goal = goal_at(best, question.text, 0.0, present)
             answer = replace(answer, goals=(goal,))
         seconds = (0.0, scored - started, picked - scored, time.perf_counter() - picked)
         timings_s = dict(zip(STAGES, seconds, strict=True))

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.things import SURE
 from focusgraph_ros.evaluation import metrics
 from focusgraph_ros.evaluation.cases import Case, TrueGoal
-from focusgraph_ros.search.sightings import SURE
 
 Prediction = dict[str, Any]
 Marks = dict[str, float]

@@ -23,17 +23,17 @@ from focusgraph_ros.evaluation.judging import Prediction, costs, judge
 from focusgraph_ros.evaluation.scores import Marked
 from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall.inquiry import Inquiry
 from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.sources.images import read_picture
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world.survey import Survey
 
 OURS = "focusgraph"
 METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", "windows", OURS)
-_INQUIRIES = {"windows": Unchecked, OURS: Inquiry}
+_SURVEYS = {"windows": Unchecked, OURS: Survey}
 # A question that ended with any other status is asked again when the run resumes.
 SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY, Status.UNSUPPORTED)
 
@@ -62,7 +62,7 @@ def run_episode(run: Run, episode: Episode) -> list[Marked]:
         for method in run.methods:
             for case, prediction in zip(episode.cases, _predict(run, episode, method, ask), strict=True):
                 marks = judge(case, prediction, stored, is_benchmark=episode.is_benchmark) | costs(prediction)
-                if method not in _INQUIRIES and not run.replies:
+                if method not in _SURVEYS and not run.replies:
                     marks = {name: mark for name, mark in marks.items() if name not in ("answer", "choice")}
                 marked.append(
                     Marked(method, episode.name, case.id, case.kind, _status(prediction), marks, case.tag)
@@ -97,8 +97,8 @@ def _opened(run: Run, episode: Episode) -> Iterator[tuple[Store, Callable[[], No
 
 def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answer]:
     recalls = {
-        method: Recall(store, models, run.settings, inquiry)
-        for method, inquiry in _INQUIRIES.items()
+        method: Recall(store, models, run.settings, survey)
+        for method, survey in _SURVEYS.items()
         if method in run.methods
     }
     baselines = cache(lambda: Baselines(store, models, run.settings))

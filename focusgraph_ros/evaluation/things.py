@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -17,26 +17,24 @@ from scipy.optimize import linear_sum_assignment
 
 from focusgraph_ros.core.answers import Answer, Goal, Question, Status
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.things import SURE
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.evaluation.simulator.visits import FIRST, SECOND, ChangingHouse, visits
 from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall.method import Recall
+from focusgraph_ros.recall.results import Result
+from focusgraph_ros.search.vocabulary import is_kind_of
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world.relations import Change
 
-Ask = Callable[[str], Answer]
+Ask = Callable[[str], tuple[Answer, list[Result[Any]]]]
 Place = Sequence[float]
 Told = tuple[str, str, list[Place]]  # a change: its kind, the thing's name, and its one or two places
 
 WITHIN_M = 0.4
 LEFT_M = 0.7  # a goal this near to a spot that a thing has left counts as a drive to that spot
-_AT = r"\((-?[\d.]+), (-?[\d.]+)\)"
-_CHANGES = {
-    "moved": rf"The ([a-z ]+) has moved from {_AT} to {_AT}",
-    "gone": rf"I saw the ([a-z ]+?)(?: (?:an?|\d+) \w+ ago)? at {_AT} in \w+, but it was gone",
-    "new": rf"The ([a-z ]+) at {_AT} in \w+ is new",
-}
 
 
 class Labelled(BaseModel):
@@ -75,7 +73,7 @@ def evaluate(
 
         def asking(store: Store) -> Ask:
             recall = Recall(store, models, settings)
-            return lambda text: recall.ask(Question(text), Ticket.within(settings.recall.timeout_s))
+            return lambda text: recall.explain(Question(text), Ticket.within(settings.recall.timeout_s))
 
         for house in map(ChangingHouse, seeds):
             with Store(Path(folder or scratch, f"house{house.seed}.db"), create=True) as store:
@@ -100,7 +98,7 @@ def read_labels(path: Path) -> dict[str, list[Place]]:
 def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: str) -> None:
     """`truth` has the places of each name's things. "At least" is never exactly right."""
     for name, places in sorted(truth.items()):
-        answer = ask(f"How many {name}s are there?")
+        answer, _ = ask(f"How many {name}s are there?")
         found = [_place(goal) for goal in answer.goals if goal.position]
         is_none = answer.status is Status.NOT_SEEN or answer.answer.startswith("None")
         is_right = answer.answer == f"I count {len(places)}." if places else is_none
@@ -111,27 +109,39 @@ def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: s
         tally.add(
             f"Counts right, with every thing within {WITHIN_M} m", is_right and matched == len(places), fault
         )
+        for goal in (
+            one for one in ask(f"Go to the {name}.")[0].goals if one.confidence >= SURE and one.drivable
+        ):
+            away_m = [math.dist(_place(goal)[:2], place[:2]) for place in places if goal.position]
+            tally.add(
+                "Sure goals within 0.5 m", min(away_m, default=math.inf) <= 0.5, f"{where}: a wrong {name}"
+            )
         for figure, count in (("Things found", len(places)), ("Things told that are real", len(found))):
             for number in range(count):
                 tally.add(figure, number < matched)
 
 
 def score_house(ask: Ask, house: ChangingHouse, tally: Tally) -> None:
-    """Counts come first, since a memory with no captions compares only the names it was asked for."""
     where, names = f"House {house.seed}", {one.name for one in house.things}
     there: dict[str, list[Place]] = {
         name: [(p.x, p.y) for one in house.things if one.name == name and 1 in one.tours for p in one.poses]
         for name in names
     }
     score_counts(ask, there, tally, where)
-    true, told = list(_changes_of(house)), list(_changes_told(ask("What has changed?").answer))
-    for kind in _CHANGES:
+    changes = [
+        one for result in ask("What has changed?")[1] for one in result.value if isinstance(one, Change)
+    ]
+    told: list[Told] = [
+        (c.kind, c.things[0].name, [one.extent.middle[:2] for one in c.things]) for c in changes
+    ]
+    true = list(_changes_of(house))
+    for kind in ("moved", "gone", "new"):
         for figure, these, those in (("found", true, told), ("told that are real", told, true)):
             for one in (one for one in these if one[0] == kind):
                 is_met = any(_is_same(one, other) for other in those)
                 tally.add(f"{kind.title()} things {figure}", is_met, f"{where}: not {figure}: {one}")
     for _, name, [left, *_] in (one for one in true if one[0] != "new"):
-        goals = [goal for goal in ask(f"Go to the {name}.").goals if goal.drivable]
+        goals = [goal for goal in ask(f"Go to the {name}.")[0].goals if goal.drivable]
         is_stale = any(not goal.position or math.dist(_place(goal)[:2], left) < LEFT_M for goal in goals)
         tally.add("Requests with no drive to a spot that was left", not is_stale, f"{where}: drove to {left}")
         if there[name]:
@@ -153,15 +163,8 @@ def _changes_of(house: ChangingHouse) -> Iterator[Told]:
             yield "moved" if old and new else "gone" if old else "new", name, [*old, *new]
 
 
-def _changes_told(text: str) -> Iterator[Told]:
-    for kind, pattern in _CHANGES.items():
-        for name, *numbers in re.findall(pattern, text):
-            yield kind, name, np.array(numbers, float).reshape(-1, 2).tolist()
-
-
 def _is_same(first: Told, second: Told) -> bool:
-    """A thing's row has its bare name, such as "duck" for "rubber duck"."""
-    is_named = first[1].split()[-1] == second[1].split()[-1]
+    is_named = is_kind_of(first[1], second[1]) or is_kind_of(second[1], first[1])
     return first[0] == second[0] and is_named and max(map(math.dist, first[2], second[2])) <= WITHIN_M
 
 

@@ -123,8 +123,7 @@ class Backlog:
             self._until_done(caption, "Captioning", graphs.count_waiting(store), "clip")
         while _patiently(self._embed_captions):
             pass
-        if captions:
-            self._until_done(self._inventory, "Mapping things", None, "step")
+        self._until_done(self._inventory, "Mapping things", None, "step")
 
     def _until_done(self, do: Callable[[], int], title: str, total: int | None, unit: str) -> None:
         with tqdm(desc=title, total=total, unit=unit, disable=None, leave=False) as bar:

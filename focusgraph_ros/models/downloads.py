@@ -19,7 +19,8 @@ WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.b
 def needed(settings: ModelSettings) -> list[str]:
     """The models that run on this computer."""
     mllm = [] if profiles.is_tethered(settings) else [profiles.mllm_name(settings)]
-    return list(dict.fromkeys([settings.embedder, settings.sentence_embedder, tags.ENCODER, *mllm]))
+    others = (settings.sentence_embedder, tags.ENCODER, profiles.DETECTOR)
+    return list(dict.fromkeys([settings.embedder, *others, *mllm]))
 
 
 def missing(settings: ModelSettings) -> list[str]:
@@ -40,6 +41,7 @@ def try_models(models: Models) -> None:
         "picture embedder": lambda: models.embedder().views([picture], ticket),
         "phrase embedder": lambda: models.embedder().phrases([text], ticket),
         "sentence embedder": lambda: models.sentences([text], ticket),
+        "detector": lambda: models.outlines(picture, ticket),
         "reader of writing": lambda: models.read(picture, ticket),
         "request tagger": lambda: models.tag(text, ticket),
     }

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from focusgraph_ros.core.boxes import TextLine
+from focusgraph_ros.core.boxes import Outline, TextLine
 from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.paths import expanded
@@ -28,6 +28,7 @@ from focusgraph_ros.models import backends, profiles
 from focusgraph_ros.models.calibration import SHIPPED, Calibration
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.models.interfaces import (
+    Detector,
     Mllm,
     PictureEncoder,
     Prompt,
@@ -136,6 +137,14 @@ class Models:
     def read(self, picture: Picture, ticket: Ticket) -> list[TextLine]:
         reader: TextReader = self._encoder("writing", "RapidOCR", ticket)
         return self.run(lambda: reader.read(picture, ticket), ticket)
+
+    @property
+    def detected_names(self) -> Sequence[str]:
+        return profiles.DETECTED_NAMES
+
+    def outlines(self, picture: Picture, ticket: Ticket) -> list[Outline]:
+        detector: Detector = self._encoder("outlines", profiles.DETECTOR, ticket)
+        return self.run(lambda: detector.outlines(picture, ticket), ticket)
 
     def tag(self, request: str, ticket: Ticket) -> Tagged:
         tagger = self._tagger(ticket)
@@ -255,7 +264,10 @@ class Embedder:
 
     @property
     def calibration(self) -> Calibration:
-        return self.models.calibration.for_models(self.name, self.models.mllm_name)
+        models = self.models
+        return models.calibration.for_models(
+            self.name, models.mllm_name, models.capable and not models.has_logprobs
+        )
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         """n × V × d: a vector for each of `windows`."""

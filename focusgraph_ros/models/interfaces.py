@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from focusgraph_ros.core.boxes import TextLine
+from focusgraph_ros.core.boxes import Outline, TextLine
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
@@ -55,6 +55,10 @@ class PictureEncoder(Protocol):
 
 class SentenceEncoder(Protocol):
     def sentences(self, texts: Sequence[str], ticket: Ticket) -> Vectors: ...
+
+
+class Detector(Protocol):
+    def outlines(self, picture: Picture, ticket: Ticket) -> list[Outline]: ...
 
 
 class TextReader(Protocol):

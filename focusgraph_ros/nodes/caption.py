@@ -18,10 +18,10 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import sendable, span_message
 from focusgraph_ros.nodes.lifecycle import ERROR, OK, WARN, Health, ManagedNode
-from focusgraph_ros.recall.things.idle import Mapper
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.summary import Survey
+from focusgraph_ros.world import chores
 
 IDLE_S, RETRY_S = 0.25, 5.0
 SURVEY_S = 2.0
@@ -39,10 +39,7 @@ class CaptionNode(ManagedNode):
 
     def activate(self, on_deactivate: ExitStack) -> None:
         store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
-        mapper = Mapper(store, self._models, self.settings)
-        self._backlog = Backlog(
-            store, self._models, self.settings, partial(self._publish, store), mapper.step
-        )
+        self._backlog = chores.backlog(store, self._models, self.settings, partial(self._publish, store))
         stopping = threading.Event()
         on_deactivate.callback(stopping.set)
         threading.Thread(target=self._work, args=(self._backlog, stopping), daemon=True).start()

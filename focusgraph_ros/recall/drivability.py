@@ -128,10 +128,8 @@ def _change(store: Store, goal: Goal, here: Here) -> str:
 
 def _was_missed_since(store: Store, goal: Goal) -> bool:
     """Since the answer. A request for where a thing once was has its goal though the thing is gone."""
-    shown = [thing for thing in things.shown_in(store, goal.image_id) if goal.target.endswith(thing.name)]
-    if not (shown and (at := goal.position)) or goal.age_s is None:
+    if not (thing := things.thing(store, goal.thing_id)) or goal.age_s is None:
         return False
-    thing = min(shown, key=lambda one: math.dist(one.extent.middle, (at.x, at.y, at.z)))
     return thing.is_gone and thing.views[-1].frame.stamp_ns > thing.last_seen.until_ns + goal.age_s * 1e9
 
 

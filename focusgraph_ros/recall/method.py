@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from focusgraph_ros.core import errors
 from focusgraph_ros.core.answers import Answer, Question, Status
@@ -12,14 +13,14 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import orders, paper
 from focusgraph_ros.recall.inquiry import Inquiry
 from focusgraph_ros.recall.interference import undisturbed
-from focusgraph_ros.recall.operators import Finding
-from focusgraph_ros.recall.robots import credited
+from focusgraph_ros.recall.results import Result
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.selectors.choice import make_selector
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.faces import without_faces
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world.survey import Survey
 
 QUESTIONS_AT_ONCE = 8
 _STATUSES = {
@@ -40,13 +41,13 @@ class Recall:
         store: Store,
         models: Models,
         settings: Settings,
-        inquiry: type[Inquiry] = Inquiry,
+        survey: type[Survey] = Survey,
         *,
         takes_orders: bool = False,
     ) -> None:
         """With `takes_orders`, a request may start or stop a watch."""
         self._takes_orders = takes_orders
-        self._store, self._models, self._settings, self._inquiry = store, models, settings, inquiry
+        self._store, self._models, self._settings, self._survey = store, models, settings, survey
         self._index = ClipIndex(store, models)
         self._looks = Looks(store, models)
         self._selector = make_selector(store, models, settings, self._index)
@@ -61,32 +62,33 @@ class Recall:
         """Do now what the first question would wait for."""
         self._index.load(ticket)
 
-    def explain(self, question: Question, ticket: Ticket) -> tuple[Answer, list[Finding]]:
-        """The answer, and what was found of each target."""
+    def explain(self, question: Question, ticket: Ticket) -> tuple[Answer, list[Result[Any]]]:
+        """The answer, and the results of the operations that it rests on."""
         return self._ask(question, Effort(ticket))
 
-    def _ask(self, question: Question, effort: Effort) -> tuple[Answer, list[Finding]]:
+    def _ask(self, question: Question, effort: Effort) -> tuple[Answer, list[Result[Any]]]:
         if not self._places_in_line.acquire(blocking=False):
             busy = f"{QUESTIONS_AT_ONCE} questions are waiting; ask again soon."
             return Answer(Status.BUSY, message=busy), []
-        findings: list[Finding] = []
+        results: list[Result[Any]] = []
         try:
             question.check()
             if self._takes_orders and (done := orders.obey(self._store, question.text)):
                 return done, []
+            self._models.prepare(effort.ticket)
             if self._settings.recording.blur_faces and self._models.is_tethered:
                 question = without_faces(question, self._settings.recording.face_detector)
-            answer, findings = undisturbed(self._store, lambda: self._answer(question, effort))
-            answer = credited(self._store, answer)
+            answer, results = undisturbed(self._store, lambda: self._answer(question, effort))
         except errors.FocusGraphError as error:
             status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
             answer = Answer(status, message=str(error))
         finally:
             self._places_in_line.release()
-        return effort.recorded_in(answer), findings
+        return effort.recorded_in(answer), results
 
-    def _answer(self, question: Question, effort: Effort) -> tuple[Answer, list[Finding]]:
+    def _answer(self, question: Question, effort: Effort) -> tuple[Answer, list[Result[Any]]]:
         store, models, settings, selector = self._store, self._models, self._settings, self._selector
         if settings.recall.method == "paper":
             return paper.answer(store, models, settings, selector, question, effort), []
-        return self._inquiry(self._looks, settings, self._index, question, effort).answer(selector)
+        inquiry = Inquiry(self._looks, settings, self._index, selector, question, effort, self._survey)
+        return inquiry.answer(inquiry.plan()), inquiry.results

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.language.clauses import plain
 from focusgraph_ros.search.scope import Scope
-from focusgraph_ros.search.sightings import Sighting
 from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store
 
@@ -36,9 +36,9 @@ _NOT_HERE = (
 )
 
 
-def noted_sightings(store: Store, name: str, scope: Scope) -> list[Sighting]:
-    noted = [frame_id for frame_id, text in places.notes(store) if says_it_is_here(text, name)]
-    return [Sighting.certain(frame) for frame in reads.frames_by_id(store, noted) if scope.admits(frame)]
+def noted(store: Store, name: str, scope: Scope) -> list[Thing]:
+    ids = [frame_id for frame_id, text in places.notes(store) if says_it_is_here(text, name)]
+    return [Thing.certain(name, frame) for frame in reads.frames_by_id(store, ids) if scope.admits(frame)]
 
 
 def says_it_is_here(note: str, name: str) -> bool:

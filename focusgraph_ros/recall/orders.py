@@ -9,8 +9,8 @@ from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.language.orders import order_in
 from focusgraph_ros.language.plan import Plan, Target
-from focusgraph_ros.search.taught import implies, stems
-from focusgraph_ros.store import lessons, things, watches
+from focusgraph_ros.search.vocabulary import usual
+from focusgraph_ros.store import lessons, watches
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lessons import Lesson
 
@@ -25,11 +25,10 @@ def teach(store: Store, image_id: int, text: str) -> None:
     if plan.denies:
         taught[0] = Lesson(image_id, taught[0].name, is_shown=False)
     lessons.add(store, taught)
-    _look_again(store, taught)
 
 
 def unteach(store: Store, image_id: int) -> None:
-    _look_again(store, lessons.undo(store, image_id))
+    lessons.undo(store, image_id)
 
 
 def watch(store: Store, text: str) -> None:
@@ -87,7 +86,7 @@ def _watch(store: Store, targets: Sequence[Target]) -> None:
 def _unwatch(store: Store, targets: Sequence[Target]) -> None:
     ids = [one.id for one in watches.watches(store)] if not targets else []
     for target in targets:
-        if not (same := [w.id for w in watches.watches(store) if stems(w.target) == stems(target.phrase)]):
+        if not (same := [w.id for w in watches.watches(store) if usual(w.target) == usual(target.phrase)]):
             raise InputError(f"There is no watch for {target.phrase}. {watching(store)}")
         ids += same
     watches.remove(store, ids)
@@ -104,14 +103,3 @@ def _order(text: str, forms: Sequence[str], intent: str) -> Plan | None:
     plans = (order_in(form.format(text)) for form in ("{}", *forms) if re.search(r"\w", text))
     plan = next(filter(None, plans), None)
     return plan if plan and plan.intent == intent else None
-
-
-def _look_again(store: Store, changed: Sequence[Lesson]) -> None:
-    """The map was made with the old lessons. It hides a thing of a denied name itself, so those ids last."""
-    for lesson in changed:
-        for name in lessons.mapped_names(store):
-            is_renamed = lesson.is_only and stems(name) == stems(lesson.name)
-            if is_renamed or (not lesson.is_shown and name != lesson.name and implies(name, lesson.name)):
-                things.reopen(store, name)
-            elif implies(lesson.name, name):
-                things.map_again(store, name)

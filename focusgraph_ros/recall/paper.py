@@ -12,15 +12,16 @@ from focusgraph_ros.core.answers import Answer, Question, Span, Status
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.things import ThingView
 from focusgraph_ros.core.ticket import Effort, Ticket
-from focusgraph_ros.language.planner import asks_to_go
+from focusgraph_ros.language.planner import make_plan
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.psfr.programs import keyframes_of, load_select
-from focusgraph_ros.recall.descriptions import reply
-from focusgraph_ros.recall.evidence import evidence_at
+from focusgraph_ros.recall.exit import evidence_at
 from focusgraph_ros.recall.goals import goal_at
+from focusgraph_ros.recall.looking import reply
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.queries import scope_of
+from focusgraph_ros.recall.scopes import scope_of
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.selectors.choice import Selector
 from focusgraph_ros.selectors.learned.config import MAX_IDS
@@ -40,7 +41,8 @@ def answer(
         raise InputError("The paper's method takes no example picture; set recall.method=sightings.")
     select_keyframes = load_select(settings.selector.keyframes)
     present = Present.of(store, question)
-    scope, ticket, stage = scope_of(question, present)[0], effort.ticket, effort.stage
+    plan, ticket, stage = make_plan(question, (), models, effort), effort.ticket, effort.stage
+    scope = scope_of(question, plan.time, present)
     with stage("select"):
         clip_ids = selector.select(question.text, MAX_IDS, ticket, scope)
     with stage("keyframes"):
@@ -63,11 +65,11 @@ def answer(
         Status.ANSWERED,
         text,
         confidence=min(scores.values(), default=confidence),
-        goals=tuple(
-            goal_at(store, frame, question.text, score, present, settings.recall) for frame, score in goals
+        goals=tuple(goal_at(frame, question.text, score, present) for frame, score in goals),
+        evidence=tuple(
+            evidence_at(ThingView(frame, confidence=scores.get(frame.id, 0.0))) for frame in frames
         ),
-        evidence=tuple(evidence_at(frame, scores.get(frame.id, 0.0)) for frame in frames),
-        plan={"clips": clip_ids, "may_drive": asks_to_go(question.text)},
+        plan={"clips": clip_ids, "may_drive": plan.may_drive},
         unsearched=unsearched,
     )
 

@@ -32,7 +32,7 @@ Entry = dict[str, Any]
 def contents(store: Store, settings: Settings, explained: Sequence[Explained] = ()) -> Entry:
     with store.read():
         located = sorted(things(store), key=lambda thing: thing.name)
-        questions = [explanation(asked, located, settings.driving.min_confidence) for asked in explained]
+        questions = [explanation(asked, settings.driving.min_confidence) for asked in explained]
         frames, newest = frame_columns(store), reads.newest_frame(store)
         sessions = {session.id: session for session in reads.sessions(store)}
         clips, pictures = _clips(store, frames)

@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from focusgraph_ros.core.answers import Answer, Goal, Question
-from focusgraph_ros.core.boxes import Box
+from focusgraph_ros.core.answers import Answer, Question
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.recall.drivability import against_answer
-from focusgraph_ros.recall.operators import Finding
-from focusgraph_ros.search.sightings import Sighting
+from focusgraph_ros.recall.results import Found, Result
 
 CANDIDATES = 6  # shown for each target
 
@@ -21,85 +19,61 @@ CANDIDATES = 6  # shown for each target
 class Explained:
     question: Question
     answer: Answer
-    findings: Sequence[Finding] = ()
+    results: Sequence[Result[Any]] = ()
 
 
-def explanation(asked: Explained, things: Sequence[Thing], min_confidence: float) -> dict[str, Any]:
+def explanation(asked: Explained, min_confidence: float) -> dict[str, Any]:
     question, answer = asked.question, asked.answer
-    targets = [target for finding in asked.findings for target in _targets(finding)]
+    targets = [target for one in asked.results if isinstance(one, Found) for target in _targets(one)]
     shown = answer.to_dict()
     for goal, entry in zip(answer.goals, shown["goals"], strict=True):
         alone = replace(answer, goals=(goal,), confidence=goal.confidence)
-        entry |= {"box": _box_of(goal, asked.findings, things), "refusal": _refusal(alone, min_confidence)}
+        entry["refusal"] = against_answer(alone, min_confidence, is_late=False)
     return shown | {
         "question": question.text,
         "choices": question.options,
         "askedAtMs": None if question.asked_at_ns is None else question.asked_at_ns // 10**6,
-        "refusal": _refusal(answer, min_confidence),
+        "refusal": against_answer(answer, min_confidence, is_late=False),
         "targets": targets,
     }
 
 
-def _refusal(answer: Answer, min_confidence: float) -> str:
-    return against_answer(answer, min_confidence, is_late=False)
-
-
-def _box_of(goal: Goal, findings: Sequence[Finding], things: Sequence[Thing]) -> Box | None:
-    """Two stops of a tour may be in one frame, so the name decides between them."""
-    named_first = sorted(findings, key=lambda finding: finding.label != goal.target)
-    sightings = (finding.sighting for finding in named_first if finding.sighting)
-    boxes = [(one.best, one.box) for one in sightings]
-    boxes += [(view.frame, view.box) for one in things if one.position == goal.position for view in one.seen]
-    return next((box for frame, box in boxes if frame.id == goal.image_id), None)
-
-
-def _targets(finding: Finding, anchor_of: str | None = None) -> list[dict[str, Any]]:
+def _targets(found: Found, anchor_of: str | None = None) -> list[dict[str, Any]]:
     """The things that it was seen before or after, and then itself."""
-    searched = finding.searched
-    chances = zip(searched.trace.frames, searched.chances.tolist(), strict=True) if searched else ()
-    candidates = _ranked(finding)
+    frames, chances = (
+        found.trace.frames if found.trace else [],
+        [] if found.chances is None else found.chances,
+    )
+    others = (one for one in found.candidates if one is not found.thing)
+    candidates = [
+        *found.value[:1],
+        *sorted(others, key=lambda one: (not one.verdict.is_settled, -one.confidence)),
+    ]
     target = {
-        "label": finding.label,
+        "label": found.label,
         "anchorOf": anchor_of,
-        "isPlace": finding.place is not None,
-        "rule": finding.rule,
-        "doubt": finding.doubt,
-        "confidence": finding.confidence,
-        "candidates": [_candidate(one, finding) for one in candidates[:CANDIDATES]],
+        "isPlace": found.place is not None,
+        "doubt": found.doubt,
+        "confidence": found.confidence if found.is_found else 1 - found.confidence,
+        "candidates": [_candidate(one, found) for one in candidates[:CANDIDATES]],
         "candidateCount": len(candidates),
-        "curve": [(frame.id, round(chance, 3)) for frame, chance in chances if math.isfinite(chance)],
+        "curve": [(frame.id, round(float(chance), 3)) for frame, chance in zip(frames, chances, strict=True)],
     }
-    return [*(each for anchor in finding.anchors for each in _targets(anchor, finding.label)), target]
+    return [*(each for anchor in found.anchors for each in _targets(anchor, found.label)), target]
 
 
-def _ranked(finding: Finding) -> list[Sighting]:
-    """The chosen one, those that were checked or that hold, and then the likeliest."""
-    others = finding.searched.all if finding.searched else []
-    ranked = sorted(others, key=lambda one: (not (one.is_checked or one.holds), -one.confidence))
-    by_frame: dict[int, Sighting] = {}
-    for one in filter(None, [finding.sighting, finding.instead, *ranked]):
-        by_frame.setdefault(one.best.id, one)
-    return list(by_frame.values())
-
-
-def _candidate(one: Sighting, finding: Finding) -> dict[str, Any]:
+def _candidate(one: Thing, found: Found) -> dict[str, Any]:
+    verdict, is_checked = one.verdict, "mllm" in one.verdict.clues or one.verdict.is_settled
+    outcome = "seen" if one.holds else "rejected" if is_checked else "unlikely"
     return {
-        "image_id": one.best.id,
-        "box": one.box,
-        "ends": [one.frames[0].id, one.frames[-1].id],
-        "name": one.name or finding.label,
+        "image_id": one.best.frame.id,
+        "box": one.best.box,
+        "ends": [one.first_seen.id, one.last_seen.id],
+        "name": one.name or found.label,
         "confidence": one.confidence,
-        "outcome": _outcome(one, finding),
-        "isChecked": one.is_checked,
-        "clues": {name: value for name, value in one.clues.items() if math.isfinite(value)},
-        "words": one.words,
-        "flaw": one.flaw,
+        "outcome": "chosen" if one is found.thing else "different" if verdict.flaw else outcome,
+        "isChecked": is_checked,
+        "clues": {name: value for name, value in verdict.clues.items() if math.isfinite(value)},
+        "words": verdict.words,
+        "flaw": verdict.flaw,
     }
-
-
-def _outcome(one: Sighting, finding: Finding) -> str:
-    if one is finding.sighting:
-        return "chosen"
-    if one is finding.instead or one.flaw:
-        return "different"
-    return "seen" if one.holds else "rejected" if one.is_checked else "unlikely"

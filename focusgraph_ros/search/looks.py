@@ -1,4 +1,4 @@
-"""What the models make of one stored frame. Each result is remembered, so a second question costs nothing."""
+"""What the models make of one stored frame. Each result is kept in RAM, so a second question is quick."""
 
 from __future__ import annotations
 
@@ -11,24 +11,19 @@ import numpy as np
 from cachetools import LRUCache
 from scipy.special import logit
 
-from focusgraph_ros.core.boxes import WHOLE, Box, TextLine
+from focusgraph_ros.core.boxes import WHOLE, Box, Outline, TextLine
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors
-from focusgraph_ros.index.embedding import embedder_of
+from focusgraph_ros.index.embedding import embedder_of, frame_views
 from focusgraph_ros.models.hub import Embedder, Models
-from focusgraph_ros.models.interfaces import Prompt
-from focusgraph_ros.search.probes import as_noun
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
 T = TypeVar("T")
 
-SIDE = 0.5  # of an enlarged part, as a share of the picture's
-REMEMBERED = 512  # results; an enlarged part's views take 80 kB
-MLLM_SHARE = 0.8  # of the time left, so that a slow MLLM leaves time to answer without it
-REPLY_TOKENS = 6
+REMEMBERED = 768  # results; an enlarged part's views take 80 kB
 LEAST_DOUBT = 0.01  # no model is right more often than this allows
 
 
@@ -44,48 +39,40 @@ class Looks:
 
     def views(self, frame: StoredFrame, box: Box, ticket: Ticket) -> Vectors:
         """Of a part of the frame, enlarged."""
+        if box == WHOLE:
+            return frame_views(self.store, self.models, [frame.id], ticket)[0]
         embedder = self.embedder
-        return self._once(
-            (frame.id, box, embedder.name), lambda: embedder.views([self._part(frame, box)], ticket)[0]
-        )
+        key = ("views", frame.id, box, embedder.name)
+        return self._once(key, lambda: embedder.views([self.part(frame, box)], ticket)[0])
+
+    def outlines(self, frame: StoredFrame, ticket: Ticket) -> list[Outline]:
+        return self._once(("outlines", frame.id), lambda: self.models.outlines(self.part(frame), ticket))
 
     def writing(self, frame: StoredFrame, box: Box, ticket: Ticket) -> list[TextLine]:
         """In a part of the frame, enlarged. The boxes are in the whole frame."""
 
         def read() -> list[TextLine]:
-            zoom = 1 / box.width
-            part = cv2.resize(self._part(frame, box), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+            zoom = 1 / max(box.width, box.height)
+            part = cv2.resize(self.part(frame, box), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
             return [line._replace(box=box.part(line.box)) for line in self.models.read(part, ticket)]
 
-        return self._once((frame.id, box), read)
+        return self._once(("writing", frame.id, box), read)
 
-    def yes(self, frame: StoredFrame, question: str, ticket: Ticket, box: Box = WHOLE) -> float:
-        """The MLLM's log odds of yes."""
-        return self._once(
-            (frame.id, question, box), lambda: self._yes([self._part(frame, box), question], ticket)
-        )
-
-    def reply(self, frame: StoredFrame, question: str, ticket: Ticket) -> str:
-        def ask() -> str:
-            prompt: Prompt = [self._part(frame), f"{question} Answer with one word."]
-            return self.models.generate(prompt, ticket, max_tokens=REPLY_TOKENS)
-
-        return self._once((frame.id, question), ask)
-
-    def shows(
-        self, frame: StoredFrame, example: Picture | None, label: str, ticket: Ticket, box: Box = WHOLE
+    def yes(
+        self, frame: StoredFrame, box: Box, question: str, ticket: Ticket, example: Picture | None = None
     ) -> float:
-        if example is None:
-            return self.yes(frame, f"Is there a {as_noun(label)} in this image?", ticket, box)
-        question = "Does the first image show the same thing as the second?"
-        return self._yes([self._part(frame, box), example, question], ticket)
+        """The MLLM's log odds of yes. The `example` is shown after the frame."""
 
-    def _yes(self, prompt: list[Any], ticket: Ticket) -> float:
-        prompt[-1] += " Answer yes or no."
-        chance = self.models.choose(prompt, ["Yes", "No"], ticket)[0]
-        return float(logit(np.clip(chance, LEAST_DOUBT, 1 - LEAST_DOUBT)))
+        def ask() -> float:
+            pictures = [self.part(frame, box), *([] if example is None else [example])]
+            chance = self.models.choose([*pictures, f"{question} Answer yes or no."], ["Yes", "No"], ticket)[
+                0
+            ]
+            return float(logit(np.clip(chance, LEAST_DOUBT, 1 - LEAST_DOUBT)))
 
-    def _part(self, frame: StoredFrame, box: Box = WHOLE) -> Picture:
+        return self._once(("yes", frame.id, box, question), ask) if example is None else ask()
+
+    def part(self, frame: StoredFrame, box: Box = WHOLE) -> Picture:
         return box.cut_from(reads.picture(self.store, frame.id))
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:

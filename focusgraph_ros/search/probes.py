@@ -2,35 +2,33 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from importlib.resources import files
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import yaml
 
 from focusgraph_ros.core.frames import Picture
-from focusgraph_ros.core.noun_phrases import mentions
 from focusgraph_ros.core.records import StoredFrame
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Vectors, spread, unit
 from focusgraph_ros.models.hub import Embedder
-from focusgraph_ros.search.scope import Scope
+from focusgraph_ros.search import vocabulary
+from focusgraph_ros.search.scope import ALL, Scope
 
 T = TypeVar("T")
 
 TEMPLATES = ("{}", "a photo of a {}.", "there is a {} in the scene.")
-RIVAL_WEIGHT = 0.5  # of the rivals' soft maximum, which a view's score loses
-RIVAL_SOFTNESS = 2.0
-SAME_MEANING = 0.7  # a name whose cosine with the phrase is higher is no rival: "couch" for "sofa"
+RIVAL_SOFTNESS = 2.0  # of the rivals' soft maximum, half of which a view's score loses
+SAME_MEANING = (
+    0.7  # a name whose cosine with the phrase is higher is kin, and no rival: "sofa" for "red sofa"
+)
 QUICK_RIVALS = 24  # for an embedder with no calibration, which has to embed them while a question waits
 ALTERNATIVE_STEP = 0.5  # the score by which a thing that serves less well must lead
 # Two pictures' cosine is mostly over 0.81 for the same thing and under it for another.
 PICTURE_SCALE, PICTURE_OFFSET = 100.0, -77.0
-SAME_SCENE = 0.8  # the cosine of two whole pictures
 
 
 @dataclass(frozen=True)
@@ -38,17 +36,15 @@ class Query:
     """One thing to look for, and which of its sightings is wanted."""
 
     name: str
-    setting: str  # such as "on the desk"
-    scope: Scope  # what the question may see
-    bounds: Scope  # the part of that in which the sighting must lie
-    occurrence: int  # 1 is the first, and -1 the last
+    setting: str = ""  # such as "on the desk"
+    scope: Scope = ALL
+    occurrence: int = -1  # 1 is the first, and -1 the last
     is_ordinal: bool = False  # whether the request itself says which
     distance_m: Callable[[StoredFrame], float] | None = None  # where the nearest is wanted
-    is_counted: bool = False  # every sighting is wanted
+    wants_all: bool = False
     alternatives: tuple[str, ...] = ()  # with no name: any of these will do, the best first
     text: str = ""  # that must be written on it
     example: Picture | None = None
-    may_be_place: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -74,6 +70,11 @@ class Query:
             ranked.sort(key=lambda item: distance_m(frame_of(item)))
         return ranked
 
+    def ranked(self, things: Iterable[Thing]) -> list[Thing]:
+        if self.distance_m:
+            return self.in_order(things, lambda thing: thing.best.frame)
+        return self.in_order(things, lambda one: one.last_seen if self.occurrence < 0 else one.first_seen)
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -83,101 +84,85 @@ class Probe:
     offsets: Vectors
     text: str  # to look for in captions
     rivals: dict[str, Vectors] = field(default_factory=dict)
+    kin: dict[str, Vectors] = field(default_factory=dict)  # names that mean nearly the same, but not quite
 
     def matches(self, views: Vectors) -> Vectors:
         """Each view's score for each alternative."""
         return views @ self.vectors.T + self.offsets
 
+    def scores(self, views: Vectors) -> Vectors:
+        """A view loses score where other names fit it too: a sheep is a good match for "cow"."""
+        if not self.rivals:
+            return self.matches(views).max(axis=-1)
+        weights = np.exp(views @ self._rival_vectors / RIVAL_SOFTNESS)
+        return self.matches(views).max(axis=-1) - RIVAL_SOFTNESS / 2 * np.log(weights.sum(axis=-1))
+
+    def lead(self, view: Vectors, others: dict[str, Vectors]) -> tuple[float, str]:
+        """Over the best of the other names, and which that is."""
+        if not others:
+            return 0.0, ""
+        theirs = np.array(list(others.values())) @ view
+        return float(self.matches(view).max() - theirs.max()), list(others)[theirs.argmax()]
+
     @cached_property
     def _rival_vectors(self) -> Vectors:
         return np.array(list(self.rivals.values()), np.float32).T
 
-    def rival_matches(self, views: Vectors) -> Vectors:
-        return views @ self._rival_vectors
-
-    def strongest_rival(self, view: Vectors) -> str:
-        return list(self.rivals)[int(self.rival_matches(view).argmax())] if self.rivals else ""
-
-    def handicap(self, views: Vectors) -> Vectors:
-        """What each view loses because other names fit it: a sheep is a good match for "cow" too."""
-        if not self.rivals:
-            return np.zeros(views.shape[:-1], np.float32)
-        weights = np.exp(self.rival_matches(views) / RIVAL_SOFTNESS)
-        return RIVAL_WEIGHT * RIVAL_SOFTNESS * np.log(weights.sum(axis=-1))
-
-    def scores(self, views: Vectors) -> Vectors:
-        return self.matches(views).max(axis=-1) - self.handicap(views)
-
-
-@cache
-def rival_names() -> list[str]:
-    groups = yaml.safe_load(files(__package__).joinpath("rivals.yaml").read_bytes())
-    return [name for group in groups.values() for name in group]
-
 
 def as_noun(phrase: str) -> str:
     """What can follow "a" in a prompt."""
-    return re.sub(r"^(?:any|some)(?:one|body)\b", "person", phrase)
+    first, _, rest = phrase.partition(" ")
+    return f"person {rest}".strip() if vocabulary.usual(first) == "person" else phrase
 
 
 def name_vectors(embedder: Embedder, names: Sequence[str], ticket: Ticket) -> Vectors:
-    embedded = embedder.phrases(
-        [template.format(as_noun(name)) for name in names for template in TEMPLATES], ticket
-    )
-    return unit(embedded.reshape(len(names), len(TEMPLATES), -1).sum(axis=1))
+    """Those of everyday names come with the calibration."""
+    known = embedder.calibration.names
+    if new := [name for name in dict.fromkeys(names) if name not in known]:
+        phrases = [template.format(as_noun(name)) for name in new for template in TEMPLATES]
+        sums = embedder.phrases(phrases, ticket).reshape(len(new), len(TEMPLATES), -1).sum(axis=1)
+        known = known | dict(zip(new, unit(sums), strict=True))
+    return np.array([known[name] for name in names])
 
 
 def phrase_vectors(embedder: Embedder, phrases: Sequence[str], ticket: Ticket) -> Vectors:
-    return _centred(embedder, name_vectors(embedder, phrases, ticket), ticket)
+    """Some views match any phrase well. Measuring a phrase against the average name cancels that."""
+    average = name_vectors(embedder, _everyday(embedder), ticket).mean(axis=0)
+    return embedder.logit_scale * (name_vectors(embedder, phrases, ticket) - average)
+
+
+def everyday_vectors(embedder: Embedder, ticket: Ticket) -> dict[str, Vectors]:
+    names = _everyday(embedder)
+    return dict(zip(names, phrase_vectors(embedder, names, ticket), strict=True))
 
 
 def phrase_probe(embedder: Embedder, phrases: Sequence[str], ticket: Ticket) -> Probe:
     """With no rivals, for ranking clips."""
-    return Probe(
-        phrase_vectors(embedder, phrases, ticket), np.zeros(len(phrases), np.float32), " ".join(phrases)
-    )
+    offsets = np.zeros(len(phrases), np.float32)
+    return Probe(phrase_vectors(embedder, phrases, ticket), offsets, " ".join(phrases))
+
+
+def example_probe(view: Vectors) -> Probe:
+    return Probe(PICTURE_SCALE * view[None], np.array([PICTURE_OFFSET], np.float32), "")
 
 
 def probe_for(query: Query, embedder: Embedder, ticket: Ticket) -> Probe:
     """The whole phrase alone can't be the score, since "cat on the sofa" matches any sofa well."""
     if query.example is not None:
-        return picture_probe(embedder, query.example, ticket)
+        return example_probe(embedder.views([query.example], ticket)[0, 0])
     labels = [query.label_of(name) for name in query.names]
     names = phrase_vectors(embedder, [name or query.label for name in query.names], ticket)
     vectors = (names + phrase_vectors(embedder, labels, ticket)) / 2
+    own, rivals, kin = set(map(vocabulary.usual, query.names)), {}, {}
+    everyday = everyday_vectors(embedder, ticket)
+    likeness = (unit(np.array(list(everyday.values()))) @ unit(names).T).max(axis=1)
+    for (name, vector), cosine in zip(everyday.items(), likeness, strict=True):
+        is_wider = any(vocabulary.usual(mine.rpartition(" ")[2]) == name for mine in query.names)
+        if name not in own and name.rpartition(" ")[2] not in own:
+            (kin if cosine >= SAME_MEANING or is_wider else rivals)[name] = vector
     offsets = -ALTERNATIVE_STEP * np.arange(len(vectors), dtype=np.float32)
-    return Probe(vectors, offsets, " ".join(labels), _rivals_of(names, embedder, ticket))
+    return Probe(vectors, offsets, " ".join(labels), rivals, kin)
 
 
-def name_probe(embedder: Embedder, name: str, ticket: Ticket) -> Probe:
-    probe = phrase_probe(embedder, [name], ticket)
-    return replace(probe, rivals=_rivals_of(probe.vectors, embedder, ticket))
-
-
-def landmark_in(setting: str) -> str:
-    named = [mention.entity for mention in mentions(setting)[0] if mention.entity] if setting else []
-    return " ".join([*named[-1].attributes, named[-1].name]) if named else ""
-
-
-def picture_probe(embedder: Embedder, picture: Picture, ticket: Ticket) -> Probe:
-    whole = embedder.views([picture], ticket)[:, 0]
-    return Probe(PICTURE_SCALE * whole, np.array([PICTURE_OFFSET], np.float32), "")
-
-
-def _rivals_of(names: Vectors, embedder: Embedder, ticket: Ticket) -> dict[str, Vectors]:
-    everyday = _everyday(embedder, ticket)
-    vectors = _centred(embedder, np.array(list(everyday.values())), ticket)
-    is_rival = (unit(vectors) @ unit(names).T).max(axis=1) < SAME_MEANING
-    return {name: vector for name, vector, counts in zip(everyday, vectors, is_rival, strict=True) if counts}
-
-
-def _everyday(embedder: Embedder, ticket: Ticket) -> dict[str, Vectors]:
-    if rivals := embedder.calibration.rivals:
-        return rivals
-    names = spread(rival_names(), QUICK_RIVALS)
-    return dict(zip(names, name_vectors(embedder, names, ticket), strict=True))
-
-
-def _centred(embedder: Embedder, vectors: Vectors, ticket: Ticket) -> Vectors:
-    """Some views match any phrase well. Measuring a phrase against the average name cancels that."""
-    return embedder.logit_scale * (vectors - np.mean(list(_everyday(embedder, ticket).values()), axis=0))
+def _everyday(embedder: Embedder) -> list[str]:
+    return list(embedder.calibration.names) or spread(vocabulary.everyday(), QUICK_RIVALS)

@@ -22,7 +22,7 @@ class Shortlist:
     chosen: list[int]
     in_scope: int  # how many clips they were chosen from
     unembedded: frozenset[int] = frozenset()  # clips with no sketch, for which there was no room
-    left_out: tuple[StoredFrame, ...] = ()  # a frame of the most wanted of those, and of the likely clips
+    left_out: tuple[StoredFrame, ...] = ()  # the frames of the most wanted likely clip that had no room
 
     @property
     def searched_share(self) -> float:
@@ -33,7 +33,7 @@ def shortlist(
     store: Store, index: ClipIndex, query: Query, probe: Probe, limit: int, ticket: Ticket
 ) -> Shortlist:
     """The best clips, and those of the likely ones that are wanted most: the first, last or nearest."""
-    clips = index.clips(query.bounds)
+    clips = index.clips(query.scope)
     ids = clips["id"]
     if len(clips) <= limit:
         return Shortlist(ids.tolist(), len(clips))
@@ -44,17 +44,9 @@ def shortlist(
     wanted = likely[: limit // 2]
     beside = np.intersect1d([*(wanted[: limit // 8] - 1), *(wanted[: limit // 8] + 1)], scored)
     rows = list(dict.fromkeys([*best[: limit // 4], *wanted, *beside, *best[:limit]]))[:limit]
-    unembedded = lagging[:-limit]
-    missed = [
-        *likely[~np.isin(likely, rows)][:1],
-        *_in_order(store, query, ids, unembedded[-MOST_LIKELY:])[:1],
-    ]
-    return Shortlist(
-        ids[[*rows, *lagging[-limit:]]].tolist(),
-        len(clips),
-        frozenset(ids[unembedded].tolist()),
-        tuple(reads.frames_of(store, ids[[*missed, *unembedded[:1]]].tolist())),
-    )
+    left_out = reads.frames_of(store, ids[likely[~np.isin(likely, rows)][:1]].tolist())
+    unembedded = frozenset(ids[lagging[:-limit]].tolist())
+    return Shortlist(ids[[*rows, *lagging[-limit:]]].tolist(), len(clips), unembedded, tuple(left_out))
 
 
 def _in_order(store: Store, query: Query, ids: np.ndarray, rows: np.ndarray) -> np.ndarray:

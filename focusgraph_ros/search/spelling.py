@@ -5,19 +5,23 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA, Levenshtein
 
 from focusgraph_ros.core.boxes import TextLine
 
-# The probability of the right sign: read in full, with misread letters or in a very few, and read in part.
-EXACT, DOUBTFUL, PARTIAL = 0.95, 0.7, 0.55
 LETTERS_A_MISTAKE = 6
-FEWEST_LETTERS = 3  # fewer than these turn up by chance
-LEAST_SHARE, LEAST_PART = 0.4, 6  # of the wanted letters, and in letters
+LEAST_LIKENESS, LEAST_PART = 0.4, 6  # of a part that was read: its share of the letters, and their number
 _LOOKALIKES = str.maketrans("01i5", "olls")
+
+
+class Reading(NamedTuple):
+    likeness: float  # the share of the wanted letters that were read, less the mistakes
+    lines: list[TextLine]  # that say it
+    is_qualified: bool  # other words come before it, which may change its sense: "No exit"
 
 
 def may_say(wanted: str, texts: Mapping[int, str]) -> list[int]:
@@ -29,33 +33,34 @@ def may_say(wanted: str, texts: Mapping[int, str]) -> list[int]:
     return [frame_id for *_, frame_id in found]
 
 
-def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> tuple[float, list[TextLine]]:
-    """The probability that the lines say it, and those that do. `beside`, such as "room", may precede it."""
+def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> Reading | None:
+    """The run of words that says the most of it. `beside`, such as "room", may come before."""
     words, read = _words(wanted), [(word, line) for line in lines for word in _words(line.text)]
-    numbers = [word for word in words if re.search(r"\d", word)]
-    holding = [[line for line in lines if _has_number(line.text, number)] for number in numbers]
-    if not words or not all(holding):
-        return 0.0, []
-    marks = {index: EXACT for index, word in enumerate(words) if word in numbers}
-    used = [line for line, *_ in holding]
-    matched: set[int] = set()
-    for start, end in combinations(range(len(words) + 1), 2):
-        for first in range(len(read)):
-            for last in range(first + 1, min(first + end - start + 1, len(read)) + 1):
-                if mark := _mark(words[start:end], [word for word, _ in read[first:last]]):
-                    marks |= {index: max(mark, marks.get(index, 0)) for index in range(start, end)}
-                    matched.update(range(first, last))
-    used = [line for line in lines if line in used or any(read[index][1] is line for index in matched)]
-    letters, wanted_letters = sum(len(words[index]) for index in marks), sum(map(len, words))
-    if len(marks) == len(words):
-        has_beside = beside and any(_folded(beside) in _folded(line.text) for line in lines)
-        return min(*marks.values(), EXACT if letters >= FEWEST_LETTERS or has_beside else DOUBTFUL), used
-    # "Emergency exit" is not a part of "Emergency room".
-    others = [
-        word for index, (word, line) in enumerate(read) if index not in matched and _is_near(line, used)
-    ]
-    is_part = letters >= max(LEAST_PART, LEAST_SHARE * wanted_letters) and not any(map(_is_a_word, others))
-    return (PARTIAL, used) if is_part else (0.0, [])
+    parts = [words[start:end] for start, end in combinations(range(len(words) + 1), 2)]
+    parts += [[*_words(beside), *words]] if words and beside else []  # a reader may write "Room214"
+    found = []
+    for part, (first, end) in product(parts, combinations(range(len(read) + 1), 2)):
+        if end - first > len(part) + 1 or (mistakes := _mistakes(part, [w for w, _ in read[first:end]])) < 0:
+            continue
+        used = [line for line in lines if any(line is other for _, other in read[first:end])]
+        letters, whole = len("".join(part)), len("".join(words))
+        before, after = ([w for w, at in some if _is_near(at, used)] for some in (read[:first], read[end:]))
+        before = [word for word in before if word not in (*words, *_words(beside))]
+        # "Emergency exit" is not a part of "Emergency room", and a number can't be left out.
+        lacking = [word for word in words if word not in part]
+        if lacking and (
+            letters < max(LEAST_PART, LEAST_LIKENESS * whole)
+            or any(_has_digit(word) or len(word) == 1 for word in lacking)
+            or any(_is_a_word(word) and word not in words for word in (*before, *after))
+        ):
+            continue
+        # A number on a line with other numbers, or after another noun, is not a room's.
+        on_line = [word for word, line in (*read[:first], *read[end:]) if line in used]
+        if _has_digit(part[0]) and any(_has_digit(word) or word in before[-1:] for word in on_line):
+            continue
+        is_qualified = any(word in on_line or word in ("no", "not") for word in before)
+        found.append(Reading(min((letters - mistakes) / whole, 1.0), used, is_qualified))
+    return max(found, key=lambda one: (one.likeness, not one.is_qualified), default=None)
 
 
 def respelt(name: str, known: Sequence[str]) -> str:
@@ -76,27 +81,26 @@ def respelt(name: str, known: Sequence[str]) -> str:
     return " ".join(map(mended, name.split()))
 
 
-def _mark(wanted: Sequence[str], read: Sequence[str]) -> float:
+def _mistakes(wanted: Sequence[str], read: Sequence[str]) -> int:
+    """The misread letters, or -1 if it says something else."""
     one, other = _folded("".join(wanted)), _folded("".join(read))
     if one == other:
-        return EXACT
-    mistakes = len(one) // LETTERS_A_MISTAKE
-    if Levenshtein.distance(one, other, score_cutoff=mistakes) > mistakes:
-        return 0.0
-    # A short word has no letter to spare, and "geology" is no misreading of "ecology".
-    is_short_word_lost = any(
-        len(word) < LETTERS_A_MISTAKE - 2 and _folded(word) not in other for word in wanted
+        return 0
+    mistakes = Levenshtein.distance(one, other)
+    # A number or a short word has no letter to spare, and "geology" is no misreading of "ecology".
+    exact = [_folded(word) for word in wanted if len(word) < LETTERS_A_MISTAKE - 2 or _has_digit(word)]
+    is_other = (
+        mistakes > len(one) // LETTERS_A_MISTAKE
+        or any(word not in other or (len(word) == 1 and word not in map(_folded, read)) for word in exact)
+        or any(_is_a_word(word) and word not in wanted for word in read)
+        or (_has_digit(wanted[-1]) and not other.endswith(_folded(wanted[-1])))
+        or sum(map(str.isdigit, "".join(read))) > sum(map(str.isdigit, "".join(wanted))) > 0
     )
-    is_other_word = any(_is_a_word(word) and word not in wanted for word in read)
-    is_letter_lost = any(len(word) == 1 and word not in read for word in wanted)
-    return 0.0 if is_short_word_lost or is_other_word or is_letter_lost else DOUBTFUL
+    return -1 if is_other else mistakes
 
 
-def _has_number(text: str, number: str) -> bool:
-    """Numbers must be exact: 214 is not in 2140, 1214, 214A or 2.214."""
-    spelt = r"[ .-]?".join({"0": "[0o]", "1": "[1li]"}.get(char, char) for char in re.findall(r"\w", number))
-    before = r"(?<!\d)(?<!\d[.,:-])(?<!\b[a-z])" if number[0].isdigit() else r"(?<!\w)"
-    return bool(re.search(rf"{before}{spelt}(?![.,:-]?\d|[a-z]\b)", text.casefold()))
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def _is_near(line: TextLine, others: Sequence[TextLine]) -> bool:
@@ -112,14 +116,14 @@ def _is_near(line: TextLine, others: Sequence[TextLine]) -> bool:
 def _is_a_word(word: str) -> bool:
     from textblob.en import lexicon
 
-    return len(word) >= FEWEST_LETTERS and word in lexicon
+    return len(word) > 2 and word in lexicon
 
 
 def _words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(r"[^\W_]+(?:(?<=\w)[.-](?=\d)\w+)*", re.sub(r"[\u0300-\u036f'’]", "", plain))
+    return re.findall(r"[^\W_]+(?:(?<=\w)[.,:-](?=\d)\w+)*", re.sub(r"[\u0300-\u036f'’]", "", plain))
 
 
 def _folded(text: str) -> str:
     """Without what a reader can't be trusted to tell apart."""
-    return "".join(_words(text)).translate(_LOOKALIKES)
+    return re.sub(r"\W", "", "".join(_words(text))).translate(_LOOKALIKES)

@@ -1,23 +1,24 @@
-"""One thing's score along the frames that were searched, from their stored views alone."""
+"""One name's score along the frames that were searched, from their stored views alone."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from focusgraph_ros.core.boxes import Box
+from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.vectors import Floats, Vectors
-from focusgraph_ros.index.new_views import tile_boxes
 from focusgraph_ros.search.probes import Probe
 
 CUT_S = 10.0  # what any longer gap between frames counts as
-THINNED_STEP_S = 1.0  # and a gap that thinning left, so that it does not cut a sighting in two
-NEIGHBOUR_S = 1.5
-NEIGHBOUR_WEIGHT = 0.2  # of each neighbouring frame in a frame's score
+GAP_S = 2.5  # out of sight for longer than this, a thing is sighted anew
+NEIGHBOUR_S, NEIGHBOUR_WEIGHT = 1.5, 0.2  # a frame so near in time has this share in a frame's score
+RUN_DROP, RUN_SHARE = 6.0, 0.6  # a run's frames score within this of its peak, and are this share as likely
+SPOT_DROP = 1.5  # the windows that show a thing match within this of the best
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,19 @@ class Glance:
     """What the stored views of one frame say."""
 
     score: float
-    box: Box
     alternative: int  # which of the probe's fits best
-    window_scores: Vectors
+    matches: Vectors  # of each view
+    part: Vectors  # the view that scores best
     scene: Vectors  # the view of the whole picture
+
+    @classmethod
+    def of(cls, probe: Probe, views: Vectors) -> Glance:
+        """Weighing a view against its rivals is the costly step, so only the best few are."""
+        matches = probe.matches(views)
+        few = np.argsort(-matches.max(axis=1))[:3]
+        best = few[(scores := probe.scores(views[few])).argmax()]
+        alternative = int(matches[best].argmax())
+        return cls(float(scores.max()), alternative, matches.max(axis=1), views[best].copy(), views[0].copy())
 
 
 @dataclass(frozen=True)
@@ -37,39 +47,53 @@ class Trace:
     times_s: Floats  # end to end
     scores: Floats
     glances: list[Glance]
-    probe: Probe
+
+    @classmethod
+    def of(
+        cls, frames: Sequence[StoredFrame], glances: Mapping[int, Glance], thinned: Collection[int]
+    ) -> Trace:
+        """Of those frames that have a glance. `thinned` holds the ids of clips."""
+        frames = by_stream(frames)
+        kept = [index for index, frame in enumerate(frames) if frame.id in glances]
+        listed = [glances[frames[index].id] for index in kept]
+        # The frames beside one see a real thing too, and a chance likeness less.
+        scores = np.array([one.score for one in listed])
+        steps = NEIGHBOUR_WEIGHT * np.diff(scores) * (np.diff(end_to_end_s(frames)[kept]) <= NEIGHBOUR_S)
+        scores[:-1] += steps
+        scores[1:] -= steps
+        # Frames that were thinned or left out add nothing, so their gap does not cut a sighting in two.
+        times_s = np.cumsum(np.diff(end_to_end_s(frames, thinned), prepend=0)[kept])
+        return cls([frames[index] for index in kept], times_s, scores, listed)
+
+    def runs(self, chances: Floats) -> Iterator[tuple[int, slice]]:
+        """Each peak, the highest first, with the frames around it that are likely to show the same.
+
+        A peak takes its lower slopes too, so that they are not checked as candidates of their own.
+        """
+        times_s, scores, is_free = self.times_s, self.scores, np.ones(len(self.frames), bool)
+
+        def around(peak: int, belongs: NDArray[np.bool_]) -> slice:
+            ends = []
+            for step in (-1, 1):
+                end, at = peak, peak + step
+                while 0 <= at < len(scores) and is_free[at] and abs(times_s[at] - times_s[end]) <= GAP_S:
+                    end = at if belongs[at] else end
+                    at += step
+                ends.append(end)
+            return slice(ends[0], ends[1] + 1)
+
+        for peak in np.argsort(-scores, kind="stable").tolist():
+            if is_free[peak]:
+                is_slope = scores >= scores[peak] - RUN_DROP
+                yield peak, around(peak, is_slope & (chances >= RUN_SHARE * chances[peak]))
+                is_free[around(peak, is_slope)] = False
 
 
-def view_boxes(windows: Vectors) -> list[Box]:
-    """Of a frame's views, and then of its tiles' views."""
-    return [*(Box(*window) for window in windows.tolist()), *tile_boxes(windows)]
-
-
-def glance(probe: Probe, boxes: Sequence[Box], views: Vectors, tiles: Vectors | None) -> Glance:
-    """A frame's best window, averaged with its best tile if it has tiles: the two err differently."""
-    every = views if tiles is None else np.concatenate([views, tiles])
-    matches, handicap = probe.matches(every), probe.handicap(every)
-    scores, count = matches.max(axis=1) - handicap, len(views)
-    parts = [scores[:count]] if tiles is None else [scores[:count], scores[count:]]
-    best = int(scores[1:].argmax()) + 1 if len(scores) > 1 else 0  # the whole picture says nothing of where
-    score = float(np.mean([part.max() for part in parts]))
-    return Glance(
-        score, boxes[best], int(matches[best].argmax()), matches[:count].max(axis=1), views[0].copy()
-    )
-
-
-def trace_of(
-    probe: Probe, frames: Sequence[StoredFrame], glances: Mapping[int, Glance], thinned: Collection[int]
-) -> Trace:
-    """Of those frames that have a glance. `thinned` holds the ids of clips."""
-    frames = by_stream([frame for frame in frames if frame.id in glances])
-    listed = [glances[frame.id] for frame in frames]
-    # The frames beside one see a real thing too, and a chance likeness less.
-    scores = np.array([one.score for one in listed])
-    steps = NEIGHBOUR_WEIGHT * np.diff(scores) * (np.diff(end_to_end_s(frames)) <= NEIGHBOUR_S)
-    scores[:-1] += steps
-    scores[1:] -= steps
-    return Trace(frames, end_to_end_s(frames, thinned), scores, listed, probe)
+def spot(windows: Vectors, matches: Vectors) -> Box:
+    """The part of a picture that matches: its best window, and those that touch it and match as well."""
+    best = Box(*windows[matches.argmax()].tolist())
+    good = (Box(*window) for window in windows[1:][matches[1:] >= matches.max() - SPOT_DROP].tolist())
+    return WHOLE if best == WHOLE else Box.enclosing(box for box in good if box.shared(best))
 
 
 def by_stream(frames: Sequence[StoredFrame]) -> list[StoredFrame]:
@@ -88,6 +112,6 @@ def end_to_end_s(frames: Sequence[StoredFrame], thinned: Collection[int] = ()) -
         if frame.stream != previous.stream:
             return CUT_S
         is_thinned = (frame.clip_id in thinned or previous.clip_id in thinned) and gap_s < 2 * CUT_S
-        return min(gap_s, THINNED_STEP_S if is_thinned else CUT_S)
+        return min(gap_s, GAP_S / 2 if is_thinned else CUT_S)
 
     return np.cumsum([0.0, *(step_s(*pair) for pair in pairwise(frames))])[: len(frames)]

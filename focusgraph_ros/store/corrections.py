@@ -13,7 +13,7 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.jumps import TOLERANCE_M
-from focusgraph_ros.store import epochs, places, things
+from focusgraph_ros.store import epochs, places
 from focusgraph_ros.store.database import LISTED, Store, id_list
 from focusgraph_ros.store.places import Place
 
@@ -36,7 +36,7 @@ def _move_depths(db: Database, moves: Moves) -> None:
 
 # Every table that holds coordinates made from a frame's pose has its function here. Each runs in the
 # transaction that moves the frames, after their poses, `pose_frame` and `epoch_id` have changed.
-FOLLOWERS: tuple[Callable[[Database, Moves], None], ...] = (_move_depths, things.follow_frames)
+FOLLOWERS: tuple[Callable[[Database, Moves], None], ...] = (_move_depths,)
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _erase(db: Database, clip_id: int, span: tuple[int, int]) -> int:
         [start_ns, end_ns, clip_id],
     )
     db.execute("DELETE FROM clip_text WHERE rowid = ?", [clip_id])
-    for table in ("objects", "relations", "actions", "clip_vectors", "surveyed"):
+    for table in ("objects", "relations", "actions", "clip_vectors"):
         db.execute(f"DELETE FROM {table} WHERE clip_id = ?", [clip_id])
     return erased
 

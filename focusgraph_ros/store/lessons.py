@@ -44,8 +44,3 @@ def undo(store: Store, frame_id: int) -> list[Lesson]:
 def lessons(store: Store) -> list[Lesson]:
     sql = "SELECT frame_id, name, is_shown, is_only FROM lessons WHERE NOT is_undone ORDER BY rowid"
     return [Lesson(id_, name, bool(shown), bool(only)) for id_, name, shown, only in store.rows(sql)]
-
-
-def mapped_names(store: Store) -> list[str]:
-    """The names whose things a lesson may change, and those of which none was found."""
-    return [name for (name,) in store.rows("SELECT name FROM things UNION SELECT name FROM surveyed")]

@@ -1,23 +1,18 @@
-"""Things, their views, and the clips that have been searched for each name."""
+"""The things on the map, their views, and the clips that the inventory has not been through."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import groupby, product
 from typing import Any
 
-from sqlite_utils import Database
-
+from focusgraph_ros.core.answers import Point
 from focusgraph_ros.core.boxes import Box
-from focusgraph_ros.core.geometry import Transform
-from focusgraph_ros.core.records import PoseEpoch, StoredFrame
 from focusgraph_ros.core.things import Extent, Thing, ThingView
 from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
-# What captions name, and a map of things has no use for.
-NO_THINGS = {"wall", "floor", "ceiling", "ground", "carpet", "room", "corner", "background", "light", "sky"}
 # Of `frames`: a thing's best picture, its first and last sighting, or a view of its empty place.
 IS_KEPT_FOR_A_THING = """EXISTS (SELECT 1 FROM thing_views v WHERE frame_id = frames.id AND (
     NOT is_seen OR frame_id IN (
@@ -31,143 +26,98 @@ _IS_DENIED = """EXISTS (SELECT 1 FROM thing_views v JOIN lessons l USING (frame_
 
 
 def things(store: Store, name: str | None = None, *, with_denied: bool = False) -> list[Thing]:
-    """By id, with those that are gone."""
+    """By id, with those that are gone. Those that a user has denied keep their rows, for an undoing."""
     where = "1" if with_denied else f"NOT {_IS_DENIED}"
     if name is None:
         return _things(store, where, [])
-    return _things(store, f"{where} AND name = ?", [as_name(name)])
+    return _things(store, f"{where} AND name = ?", [" ".join(name.casefold().split())])
 
 
 def thing(store: Store, thing_id: int) -> Thing | None:
     return next(iter(_things(store, f"id = ? AND NOT {_IS_DENIED}", [thing_id])), None)
 
 
-def denied(store: Store, name: str) -> set[int]:
-    """The ids of those that a user has said are something else. Their rows stay, for an undoing."""
-    sql = f"SELECT id FROM things WHERE name = ? AND {_IS_DENIED}"
-    return {id_ for (id_,) in store.rows(sql, [as_name(name)])}
-
-
-def has_depth(store: Store) -> bool:
-    return bool(store.rows("SELECT 1 FROM depths LIMIT 1"))
-
-
-def with_depth(store: Store, frame_ids: Iterable[int]) -> set[int]:
-    sql = f"SELECT frame_id FROM depths WHERE frame_id {LISTED}"
-    return {id_ for (id_,) in store.rows(sql, [id_list(frame_ids)])}
-
-
 def shown_in(store: Store, frame_id: int) -> list[Thing]:
-    return _things(
-        store, "id IN (SELECT thing_id FROM thing_views WHERE frame_id = ? AND is_seen)", [frame_id]
-    )
+    where = "id IN (SELECT thing_id FROM thing_views WHERE frame_id = ? AND is_seen)"
+    return _things(store, where, [frame_id])
+
+
+def near(store: Store, x: float, y: float, radius_m: float) -> list[Thing]:
+    """Those that were seen from within this distance of the point, on any map."""
+    where = f"""NOT {_IS_DENIED} AND id IN (SELECT thing_id FROM thing_views JOIN frames f ON f.id = frame_id
+        WHERE pow(f.x - ?, 2) + pow(f.y - ?, 2) <= ?)"""
+    return _things(store, where, [x, y, radius_m**2])
 
 
 def names(store: Store) -> list[str]:
     return [name for (name,) in store.rows("SELECT DISTINCT name FROM things ORDER BY name")]
 
 
-def as_name(text: str) -> str:
-    return " ".join(text.casefold().split())
+def has_depth(store: Store) -> bool:
+    return bool(store.rows("SELECT 1 FROM depths LIMIT 1"))
 
 
-def ground_of(frame: StoredFrame, known: Mapping[int, PoseEpoch]) -> Hashable:
-    """Equal for frames whose poses agree: those of one epoch, and of all sound epochs on one map."""
-    if not (frame.pose and (epoch := known.get(frame.epoch_id or 0))):
-        return None
-    is_on_map = epoch.map_id and not epoch.is_odometry and epoch.jump_m is None
-    return (epoch.map_id, frame.pose.frame) if is_on_map else frame.epoch_id
+def frames_facing(store: Store, point: Point, radius_m: float, from_id: int, until_ns: int) -> list[int]:
+    """Of the frames with depth from that one on, those near the point that have it in view, newest first."""
+    # The camera's optical axis, on the ground, must point within half its picture's width of the point.
+    sql = """SELECT frame_id FROM frames f JOIN depths d ON frame_id = f.id
+        WHERE round(f.x) = ?1 AND round(f.y) = ?2 AND f.x NOT NULL AND f.id >= ?3 AND stamp_ns <= ?4
+        AND 2 * (d.qx * d.qz + d.qw * d.qy) * (?5 - d.x) + 2 * (d.qy * d.qz - d.qw * d.qx) * (?6 - d.y)
+            + (1 - 2 * (d.qx * d.qx + d.qy * d.qy)) * (?7 - d.z)
+            > sqrt((pow(?5 - d.x, 2) + pow(?6 - d.y, 2) + pow(?7 - d.z, 2)) / (1 + pow(cx / fx, 2) + pow(cy / fy, 2)))"""
+    xs, ys = (range(math.floor(at - radius_m), math.ceil(at + radius_m) + 1) for at in (point.x, point.y))
+    values = [from_id, until_ns, point.x, point.y, point.z]
+    found = (store.rows(sql, [float(x), float(y), *values]) for x, y in product(xs, ys))
+    return sorted((id_ for rows in found for (id_,) in rows), reverse=True)
 
 
-def save(store: Store, name: str, views: Iterable[ThingView], thing_ids: Sequence[int] = ()) -> int | None:
-    """Make these all the views of one thing, which keeps the oldest of `thing_ids` and takes their place.
+def save(store: Store, name: str, views: Iterable[ThingView], thing_id: int = 0) -> int | None:
+    """Make these all the views of a thing, which is new unless it has an id.
 
-    A view whose frame was erased or corrected meanwhile is left out. None if no checked one is left.
+    A view whose frame was erased meanwhile is left out. None if no judged one is left.
     """
     with store.write() as db:
         views = list(views)
-        poses = {frame.id: frame.pose for frame in reads.frames_by_id(store, [v.frame.id for v in views])}
-        views = [view for view in views if poses.get(view.frame.id) == view.frame.pose]
-        if not any(view.is_seen and view.confidence for view in views):
+        kept = {frame.id for frame in reads.frames_by_id(store, [view.frame.id for view in views])}
+        rows = [
+            (view.frame.id, view.is_seen, view.confidence, *view.box, *middle.tolist(), *view.extent.size_m)
+            for view in views
+            if view.frame.id in kept and view.frame.pose and view.extent
+            for middle in [view.frame.pose.frame_from_base.inverse().apply(view.extent.middle)]
+        ]
+        if not any(is_seen and confidence for _, is_seen, confidence, *_ in rows):
             return None
+        db.execute("DELETE FROM things WHERE id = ?", [thing_id])
+        new_id = db.execute("INSERT INTO things VALUES (?, ?)", [thing_id or None, name.casefold()]).lastrowid
+        db.conn.executemany(f"INSERT INTO thing_views VALUES ({new_id}{', ?' * 13})", rows)
+    return new_id
+
+
+def remove(store: Store, thing_ids: Iterable[int]) -> None:
+    with store.write() as db:
         db.execute(f"DELETE FROM things WHERE id {LISTED}", [id_list(thing_ids)])
-        values = [min(thing_ids, default=None), as_name(name)]
-        thing_id = db.execute("INSERT INTO things VALUES (?, ?)", values).lastrowid
-        db.conn.executemany(
-            f"INSERT OR REPLACE INTO thing_views VALUES ({', '.join('?' * 14)})",
-            [
-                (thing_id, v.frame.id, v.is_seen, v.confidence, *v.box, *v.extent.middle, *v.extent.size_m)
-                for v in views
-            ],
-        )
-    return thing_id
 
 
-def reopen(store: Store, name: str) -> None:
-    """Drop all that was found of a name, so that it is looked for anew."""
+def unsurveyed(store: Store) -> set[int]:
+    return {id_ for (id_,) in store.rows("SELECT clip_id FROM unsurveyed_clips")}
+
+
+def first_unsurveyed_frame(store: Store) -> int:
+    """Of those with depth. With none, an id that no frame has."""
+    sql = "SELECT min(id) FROM frames WHERE clip_id = (SELECT min(clip_id) FROM unsurveyed_clips WHERE has_depth)"
+    return store.rows(sql)[0][0] or reads.LARGEST_ID
+
+
+def to_survey(store: Store, limit: int, needs_depth: bool) -> list[int]:
+    """The oldest clips that wait and are embedded."""
+    sql = f"""SELECT clip_id FROM unsurveyed_clips CROSS JOIN clips ON id = clip_id
+        WHERE {"has_depth" if needs_depth else "1"} AND has_sketch ORDER BY clip_id LIMIT ?"""
+    return [id_ for (id_,) in store.rows(sql, [limit])]
+
+
+def note_surveyed(store: Store, clip_ids: Iterable[int]) -> None:
     with store.write() as db:
-        for table in ("things", "surveyed"):
-            db.execute(f"DELETE FROM {table} WHERE name = ?", [as_name(name)])
-
-
-def map_again(store: Store, name: str) -> None:
-    """Its things stay, and more are looked for."""
-    with store.write() as db:
-        db.execute("DELETE FROM surveyed WHERE name = ?", [as_name(name)])
-
-
-def follow_frames(db: Database, moves: Mapping[int, Transform]) -> None:
-    sql = f"SELECT thing_id, frame_id, x, y, z FROM thing_views WHERE frame_id {LISTED}"
-    for thing_id, frame_id, *middle in db.execute(sql, [id_list(moves)]).fetchall():
-        db.execute(
-            "UPDATE thing_views SET (x, y, z) = (?, ?, ?) WHERE thing_id = ? AND frame_id = ?",
-            [*moves[frame_id].apply(middle).tolist(), thing_id, frame_id],
-        )
-
-
-def surveyed(store: Store, name: str, clip_ids: Iterable[int]) -> set[int]:
-    sql = f"SELECT clip_id FROM surveyed WHERE clip_id {LISTED} AND name = ?"
-    return {id_ for (id_,) in store.rows(sql, [id_list(clip_ids), as_name(name)])}
-
-
-def named_in(store: Store, clip_ids: Iterable[int]) -> list[tuple[str, int]]:
-    """Each object of the graphs of those clips that have depth, with its clip."""
-    sql = f"""SELECT name, clip_id FROM objects WHERE clip_id {LISTED} AND kind = 'object' AND EXISTS (
-        SELECT 1 FROM frames JOIN depths ON frame_id = id WHERE frames.clip_id = objects.clip_id)"""
-    return store.rows(sql, [id_list(clip_ids)])
-
-
-def passed_in(store: Store, clip_ids: Iterable[int], reach_m: float) -> list[tuple[str, int]]:
-    """The name of each thing near which one of those clips was taken, with the clip, once it is captioned."""
-    sql = f"""SELECT clip_id, avg(frames.x), avg(frames.y) FROM clips JOIN frames ON clip_id = clips.id
-        JOIN depths ON frame_id = frames.id WHERE clips.id {LISTED} AND +state = 'captioned'
-        GROUP BY clip_id"""
-    if not (clips := store.rows(sql, [id_list(clip_ids)])):
-        return []
-    found = store.rows(
-        "SELECT name, avg(x), avg(y) FROM things JOIN thing_views ON thing_id = id GROUP BY id"
-    )
-    return [
-        (name, clip_id) for name, *place in found for clip_id, *at in clips if math.dist(place, at) <= reach_m
-    ]
-
-
-def unsurveyed(store: Store, pairs: Iterable[tuple[str, int]]) -> dict[str, set[int]]:
-    """Of pairs of a name and a clip, the clips that wait, by name."""
-    named: dict[str, set[int]] = {}
-    for name, clip_id in pairs:
-        named.setdefault(as_name(name), set()).add(clip_id)
-    left = {name: ids - surveyed(store, name, ids) for name, ids in named.items() if name not in NO_THINGS}
-    return {name: ids for name, ids in left.items() if ids}
-
-
-def note_surveyed(store: Store, name: str, clip_ids: Iterable[int]) -> None:
-    """An open clip may still grow, so it is not noted."""
-    with store.write() as db:
-        db.execute(
-            f"INSERT OR IGNORE INTO surveyed SELECT id, ? FROM clips WHERE id {LISTED} AND state != 'open'",
-            [as_name(name), id_list(clip_ids)],
-        )
+        db.execute(f"DELETE FROM unsurveyed_clips WHERE clip_id {LISTED}", [id_list(clip_ids)])
 
 
 def _things(store: Store, where: str, values: Sequence[Any]) -> list[Thing]:
@@ -180,8 +130,11 @@ def _things(store: Store, where: str, values: Sequence[Any]) -> list[Thing]:
 
     def view(row: Any) -> ThingView:
         frame, is_seen, confidence = frames[row[2]], bool(row[3]), row[4]
-        extent = Extent(row[9:12], row[12:])
-        return ThingView(frame, Box(*row[5:9]), extent, confidence, is_seen, ground_of(frame, known))
+        middle = tuple(frame.pose.frame_from_base.apply(row[9:12]).tolist()) if frame.pose else row[9:12]
+        ground = epochs.ground_of(frame, known)
+        return ThingView(
+            frame, Box(*row[5:9]), Extent(middle, row[12:]), confidence, is_seen, ground, is_outlined=True
+        )
 
     return [
         Thing(id_, name, tuple(sorted(map(view, its_rows), key=lambda one: one.frame.order)))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from sqlite_utils import Database
 
 from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.errors import InputError
@@ -71,17 +69,6 @@ def waiting(store: Store, limit: int) -> list[int]:
         WHERE EXISTS (SELECT 1 FROM frame_vectors WHERE frame_id = waiting.frame_id)
         ORDER BY frame_id LIMIT ?"""
     return [id_ for (id_,) in store.rows(sql, [limit])]
-
-
-def look_again(db: Database, frame_ids: Iterable[int]) -> None:
-    """At frames whose tiles have come, since those show small things better."""
-    db.execute(
-        f"""INSERT OR IGNORE INTO unwatched_frames
-        SELECT frames.id FROM frames JOIN sessions ON sessions.id = session_id
-        WHERE frames.id {LISTED} AND home_id IS NULL
-        AND frames.id > (SELECT min(after_frame_id) FROM watches)""",
-        [id_list(frame_ids)],
-    )
 
 
 def looked_at(store: Store, frame_ids: Sequence[int]) -> None:

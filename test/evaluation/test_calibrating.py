@@ -14,7 +14,7 @@ from focusgraph_ros.evaluation import calibrating, cluster
 from focusgraph_ros.evaluation.calibrating import Example, fitted
 from focusgraph_ros.models.calibration import SHIPPED, Calibration
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.search.probes import rival_names
+from focusgraph_ros.search.vocabulary import everyday
 from focusgraph_ros.settings import Settings
 
 START = Calibration.read(SHIPPED)
@@ -64,7 +64,7 @@ def test_the_command_writes_a_file_for_the_models_in_use(tmp_path, monkeypatch):
 
 def test_the_shipped_file_is_for_the_default_models_and_today_s_rivals():
     assert Models(Settings().changed({"models.profile": "cpu"}).models).embedder().calibration.is_fitted
-    assert list(START.rivals) == list(dict.fromkeys(rival_names()))
+    assert list(START.rivals) == list(dict.fromkeys(everyday()))
 
 
 @pytest.mark.models

@@ -8,7 +8,6 @@ from focusgraph_ros.core.boxes import WHOLE
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.things import Extent, ThingView
 from focusgraph_ros.recall import orders
-from focusgraph_ros.search.taught import implies
 from focusgraph_ros.store import lessons, places, reads, things
 from focusgraph_ros.store.lessons import Lesson
 
@@ -97,8 +96,22 @@ def test_what_names_nothing_teaches_nothing(robot, text):
         orders.teach(robot.store, 1, text)
 
 
-def test_a_narrow_name_implies_a_wide_one_and_not_the_reverse():
-    assert (
-        implies("spare batteries", "battery") and implies("red boxes", "box") and implies("glasses", "glass")
-    )
-    assert not any([implies("box", "red box"), implies("battery charger", "battery"), implies("box", "")])
+@pytest.mark.parametrize(
+    ("lesson", "name", "is_found"),
+    [
+        ("This is the key for the forklift", "key", True),
+        ("This is the key for the forklift", "forklift", False),
+        ("This is a picture of a defibrillator", "defibrillator", False),
+        ("This is the tap", "tape", False),
+        ("This is my glasses", "glass", False),
+    ],
+)
+def test_a_lesson_names_only_the_thing_itself(robot, lesson, name, is_found):
+    orders.teach(robot.store, 28, lesson)
+    assert bool(robot.ask(f"Go to the {name}.").goals) == is_found
+
+
+def test_a_user_s_word_may_be_driven_to_and_what_only_looks_like_it_may_not(robot):
+    orders.teach(robot.store, 12, "This is the spare battery")
+    assert robot.ask("Go to the spare battery.").confidence >= 0.8
+    assert robot.ask("Go to the last spare battery that you saw.").confidence < 0.8

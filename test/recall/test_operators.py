@@ -11,7 +11,7 @@ from focusgraph_ros.cli.main import app
 from focusgraph_ros.core.answers import Here, Question
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.times import DAY_NS
-from focusgraph_ros.recall import queries
+from focusgraph_ros.recall import scopes
 from focusgraph_ros.store import forgetting, places
 
 pytestmark = pytest.mark.models
@@ -154,14 +154,14 @@ def at_the_dock(*stretches, start_ns=START_NS):
 def test_older_visits_to_a_place_are_read_only_if_needed(
     tmp_path, monkeypatch, request_, stretch, frames_read
 ):
-    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
+    monkeypatch.setattr(scopes, "LAST_VISITS_FRAMES", 16)
     robot = Robot(tmp_path, at_the_dock("red", "grey", "green", "grey", "red", "grey"))
     answer, [finding] = robot.recall.explain(Question(request_), Ticket())
-    assert (stretches_of(answer), len(finding.searched.trace.frames)) == ([stretch], frames_read)
+    assert (stretches_of(answer), len(finding.trace.frames)) == ([stretch], frames_read)
 
 
 def test_a_recording_that_was_ingested_late_is_not_taken_for_the_last_visit(tmp_path, monkeypatch):
-    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
+    monkeypatch.setattr(scopes, "LAST_VISITS_FRAMES", 16)
     robot = Robot(tmp_path, at_the_dock("red", "grey"), map_id="m", fingerprint="today")
     yesterday = at_the_dock("grey", "red", start_ns=START_NS - DAY_NS)
     record(robot.store, yesterday, EVERY_FRAME, map_id="m", fingerprint="yesterday")

@@ -120,13 +120,3 @@ def test_what_names_no_thing_sets_no_watch(store, text):
 def test_stopping_a_watch_that_is_not_set_says_which_are(store):
     with pytest.raises(InputError, match=r"no watch for cat\. I am watching for: red box\."):
         orders.unwatch(store, "cat")
-
-
-def test_a_frame_is_looked_at_again_when_its_tiles_come(store):
-    record(store, tour("grey", start_ns=LATER_NS), EVERY_FRAME)
-    embed_backlog(store, models := FakeModels(), Ticket(), 100)
-    watcher.catch_up(store, models, Settings())
-    assert not watches.waiting(store, 100)
-    Backlog(store, models, Settings()).drain(captions=False)
-    tiled = [id_ for (id_,) in store.rows("SELECT frame_id FROM tile_vectors WHERE frame_id > 8")]
-    assert watches.waiting(store, 100) == tiled != []

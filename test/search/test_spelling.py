@@ -1,7 +1,7 @@
 import pytest
 
 from focusgraph_ros.core.boxes import Box, TextLine
-from focusgraph_ros.search.spelling import DOUBTFUL, EXACT, PARTIAL, may_say, reading_of, respelt
+from focusgraph_ros.search.spelling import may_say, reading_of, respelt
 
 
 def lines_of(*texts):
@@ -9,27 +9,36 @@ def lines_of(*texts):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "read", "chance"),
+    ("wanted", "read", "likeness"),
     [
-        ("Radiology", ["RADIOLOGY"], EXACT),
-        ("Radiology", ["RADI0L0GY"], EXACT),
-        ("Radiology", ["Radiolagy"], DOUBTFUL),
+        ("Radiology", ["RADIOLOGY"], 1),
+        ("Radiology", ["RADI0L0GY"], 1),
+        ("Radiology", ["Radiolagy"], 8 / 9),
         ("Radiology", ["Cardiology"], 0),
         ("Geology", ["Ecology"], 0),
-        ("Loading bay", ["LOADINGBAY"], EXACT),
-        ("Loading bay", ["Loading", "Bay"], EXACT),
-        ("Café", ["CAFE"], EXACT),
-        ("Visitor reception", ["RECEPTION"], PARTIAL),
+        ("Loading bay", ["LOADINGBAY"], 1),
+        ("Loading bay", ["Loading", "Bay"], 1),
+        ("Café", ["CAFE"], 1),
+        ("Visitor reception", ["RECEPTION"], 9 / 16),
         ("Emergency room", ["Emergency exit"], 0),
         ("Ward B", ["Ward C"], 0),
-        ("214", ["Room 214"], EXACT),
-        ("214", ["2l4"], EXACT),
-        *(("214", [other], 0) for other in ("215", "2140", "1214", "214A", "2.214")),
+        ("214", ["Room 214"], 1),
+        ("214", ["2l4"], 1),
+        *(("214", [other], 0) for other in ("215", "2140", "1214", "214A", "2.214", "3-214")),
+        *(("214", [other], 0) for other in ("Gate 214", "Tel. 555 214 9000", "$214.99")),
         ("...", ["Exit"], 0),
     ],
 )
-def test_misread_letters_are_allowed_for_but_other_words_and_numbers_are_not(wanted, read, chance):
-    assert reading_of(wanted, lines_of(*read))[0] == chance
+def test_misread_letters_are_allowed_for_but_other_words_and_numbers_are_not(wanted, read, likeness):
+    reading = reading_of(wanted, lines_of(*read), "room")
+    assert (reading.likeness if reading else 0) == pytest.approx(likeness)
+
+
+@pytest.mark.parametrize(
+    ("read", "is_qualified"), [(["EXIT"], False), (["NO EXIT"], True), (["NO", "EXIT"], True)]
+)
+def test_words_before_it_may_change_its_sense(read, is_qualified):
+    assert reading_of("Exit", lines_of(*read)).is_qualified == is_qualified
 
 
 def test_the_quick_choice_keeps_misread_and_joined_words():

@@ -42,15 +42,8 @@ def test_a_thing_is_read_as_it_was_saved(store):
     assert things.shown_in(store, 9) == []
 
 
-def test_joined_things_keep_the_older_id(store):
-    ids = [ladder(store), ladder(store)]
-    assert things.save(store, "ladder", things.thing(store, ids[1]).views, ids) == ids[0]
-    assert [thing.id for thing in things.things(store)] == ids[:1]
-
-
 def test_forgetting_the_miss_brings_it_back_and_forgetting_the_check_erases_it(store):
     id_ = ladder(store)
-    things.note_surveyed(store, "ladder", [1])
     erase(store, 9)
     assert not things.thing(store, id_).is_gone
     erase(store, 4)
@@ -67,12 +60,11 @@ def test_thinning_keeps_what_is_known_of_a_thing(store):
 
 
 def test_a_thing_moves_with_its_corrected_frames(store):
-    id_, stale = ladder(store), ThingView(frame(store, 2), WHOLE, PLACE, 0.9)
+    id_ = ladder(store)
     turn = Transform.planar(0, 0, math.pi / 2)
     revisions = [corrections.Revision(one, turn @ one.pose, 0, ()) for one in corrections.frames_in(store, 1)]
     corrections.revise(store, revisions, corrections.target_on(store, 1, "house", "map"))
     assert things.thing(store, id_).extent.middle == pytest.approx((-1, 3, 0.4))
-    assert things.save(store, "ladder", [stale]) is None
 
 
 @pytest.mark.parametrize(("map_id", "is_shared"), [("house", True), ("shed", False), (None, False)])

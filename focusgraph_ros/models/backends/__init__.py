@@ -36,6 +36,7 @@ BACKENDS = (
     Backend("mllm", "backends.local_mllm:LocalMllm"),
     Backend("pictures", "backends.encoders:DualEncoder"),
     Backend("sentences", "backends.encoders:MeanPooledEncoder"),
+    Backend("outlines", "backends.cpu.detr:Detr", _threads, only=profiles.DETECTOR),
     Backend("writing", "backends.ocr:RapidOcr", lambda settings: _threads(settings) or 1),
     Backend("requests", "tagger:RequestTagger", _threads),
 )

@@ -122,7 +122,7 @@ def _goal(goal: Goal) -> Iterator[Marker]:
 
 def _on_this_map(store: Store, newest: StoredFrame | None) -> list[Thing]:
     """Other maps, and other runs of odometry, use the same frame names for other places."""
-    ground = newest and things.ground_of(newest, epochs.epochs(store))
+    ground = newest and epochs.ground_of(newest, epochs.epochs(store))
     return [thing for thing in things.things(store) if thing.ground == ground]
 
 

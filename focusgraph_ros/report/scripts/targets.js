@@ -1,4 +1,4 @@
-// Why a target got its sighting: the rule, the candidates, and what each check said of them.
+// Why a target got its sighting: the candidates, and what each check said of them.
 
 const LONGEST_GAP = 16; // frames
 const OUTCOMES = {
@@ -11,7 +11,7 @@ const OUTCOMES = {
 const IN_CAPTION = { 1: "names it", 2: "names it in that setting" };
 
 function targetDetails(target) {
-  const { label, anchorOf, rule, candidates, candidateCount } = target;
+  const { label, anchorOf, candidates, candidateCount } = target;
   const isFound = candidates[0]?.outcome === "chosen";
   const role = anchorOf === null ? "Target" : `Seen before or after ${anchorOf || "the goal"}`;
   const result = target.isPlace
@@ -22,7 +22,7 @@ function targetDetails(target) {
   return element(
     "div.target",
     element("h4", `${role}: ${label || "where the robot was"}`),
-    facts({ Result: result, Rule: rule && `Of its sightings, take ${rule}.`, Doubt: target.doubt }),
+    facts({ Result: result, Doubt: target.doubt }),
     target.curve.length > 0 &&
       element(
         "figure",

@@ -16,5 +16,5 @@ SPECIAL = (
 LOCAL = (
     *("properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
     *("watches", "unwatched_frames", "alerts", "frames_in_sight"),
-    *("things", "thing_views", "surveyed"),
+    *("things", "thing_views", "unsurveyed_clips"),
 )
