@@ -22,10 +22,8 @@ class RecordingSettings(Group):
     """Embed every stored frame, not only those that add something. It takes about three times as long."""
     read_signs: bool = True
     """Read the writing in the frames, so that a question can ask for a sign by its words."""
-    tile_period_s: float = Field(4.0, ge=0)
-    """One new view in this time is also embedded as four tiles, which show small things better. 0: none."""
     map_things: bool = True
-    """With depth, the running nodes use idle time to check and place the things that captions name."""
+    """Where there is depth, put the things that the robot passes on the map, with no question asked."""
 
 
 class RetentionSettings(Group):

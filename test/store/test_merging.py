@@ -46,7 +46,7 @@ def fleet(tmp_path):
 
 def test_every_table_has_a_rule_and_no_plain_rule_hides_an_id(fleet):
     """A new table goes into store/merging/tables.py."""
-    plain = [*tables.OF_FRAMES, *tables.OF_CAPTIONS, *tables.FRAME_QUEUES, *tables.CLIP_QUEUES]
+    plain = [*tables.OF_FRAMES, *tables.OF_CAPTIONS, *tables.FRAME_QUEUES]
     assert sorted([*plain, *tables.SPECIAL, *tables.LOCAL]) == sorted([*contents(fleet), "clip_changes"])
     ids = {
         table: {name for name in fleet.db[table].columns_dict if name.endswith("_id")} - {"map_id"}
@@ -54,7 +54,7 @@ def test_every_table_has_a_rule_and_no_plain_rule_hides_an_id(fleet):
     }
     assert ids == {
         **{table: {"frame_id"} for table in (*tables.OF_FRAMES, *tables.FRAME_QUEUES, "notes")},
-        **{table: {"clip_id"} for table in (*tables.OF_CAPTIONS, *tables.CLIP_QUEUES)},
+        **{table: {"clip_id"} for table in tables.OF_CAPTIONS},
         "frames": {"session_id", "clip_id", "epoch_id"},
         "clips": {"session_id"},
     }

@@ -20,6 +20,11 @@ CREATE TRIGGER frames_wait_again AFTER UPDATE OF is_left_out ON frames WHEN NOT 
     DELETE FROM clip_sketches WHERE clip_id = new.clip_id;
 END;
 
+-- A question enlarges the parts that it needs.
+DROP TRIGGER embedded_clips_wait_for_tiles;
+DROP TABLE untiled_clips;
+DROP TABLE tile_vectors;
+
 -- Revisits.
 CREATE TABLE repeats (
     frame_id INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,

@@ -145,8 +145,6 @@ class SessionMerge:
         sql = f"SELECT 1 FROM clip_sketches WHERE clip_id = ? AND {IS_FRESH_SKETCH}"
         if link.source.execute(sql, [source_id]).fetchone():
             link.copy_missing("clip_sketches", "clip_id", source_id, clip_id)
-            for queue in tables.CLIP_QUEUES:
-                self._dequeue(queue, "clip_id", source_id, clip_id)
 
     def _dequeue(self, queue: str, key: str, source_id: int, target_id: int) -> None:
         if not self._link.source.execute(f"SELECT 1 FROM {queue} WHERE {key} = ?", [source_id]).fetchone():

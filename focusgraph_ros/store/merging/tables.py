@@ -1,12 +1,11 @@
 """What a merge does with each table. A test fails while the schema has one that is not named here."""
 
 # Copied for each frame that has no rows there yet. With a `model`, only those of the memory's embedder.
-OF_FRAMES = ("pictures", "depths", "frame_vectors", "tile_vectors", "words")
+OF_FRAMES = ("pictures", "depths", "frame_vectors", "words")
 # Copied with a clip's caption.
 OF_CAPTIONS = ("objects", "relations", "actions", "clip_vectors")
-# Work that waits, by `frame_id` or `clip_id`. What the other memory has done leaves the queue here too.
+# Work that waits. What the other memory has done leaves the queue here too.
 FRAME_QUEUES = ("unread_frames",)
-CLIP_QUEUES = ("untiled_clips",)
 # These have code of their own in this package.
 SPECIAL = (
     *("sessions", "clips", "frames", "clip_text", "clip_sketches", "pose_epochs"),
