@@ -2,8 +2,5 @@
 
 string name
 int64 thing_id  # as in Thing; 0 if it is not on the map
-int64 image_id
-float64 left  # its box, as shares of the picture's width and height
-float64 top
-float64 right
-float64 bottom
+int64 image_id  # 0 for a place that was taught
+Box box
