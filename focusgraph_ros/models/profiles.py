@@ -23,13 +23,13 @@ CPU_MLLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 DETECTOR = "facebook/detr-resnet-50"
 DETECTED_NAMES = [  # those of COCO, on which it was trained
     name.replace("_", " ")
-    for name in """person traffic_light fire_hydrant stop_sign parking_meter bench bird cat dog horse bicycle sheep cow
-    elephant bear zebra giraffe backpack umbrella car handbag tie suitcase frisbee skis snowboard
-    sports_ball kite baseball_bat motorcycle baseball_glove skateboard surfboard tennis_racket bottle
-    wine_glass cup fork knife airplane spoon bowl banana apple sandwich orange broccoli carrot hot_dog
-    pizza bus donut cake chair couch potted_plant bed dining_table train toilet tv laptop mouse remote
-    keyboard cell_phone microwave oven truck toaster sink refrigerator book clock vase scissors
-    teddy_bear hair_drier boat toothbrush""".split()  # noqa: SIM905
+    for name in """person traffic_light fire_hydrant stop_sign parking_meter bench bird cat dog
+    horse bicycle sheep cow elephant bear zebra giraffe backpack umbrella car handbag tie suitcase
+    frisbee skis snowboard sports_ball kite baseball_bat motorcycle baseball_glove skateboard
+    surfboard tennis_racket bottle wine_glass cup fork knife airplane spoon bowl banana apple
+    sandwich orange broccoli carrot hot_dog pizza bus donut cake chair couch potted_plant bed
+    dining_table train toilet tv laptop mouse remote keyboard cell_phone microwave oven truck
+    toaster sink refrigerator book clock vase scissors teddy_bear hair_drier boat toothbrush""".split()  # noqa: SIM905
 ]
 # Each with the GB that it and the embedders need in half precision. All are Apache-2.0; Qwen2.5-VL-3B is
 # missing because its licence is for research only.

@@ -97,7 +97,7 @@ def _shortfall(coverage: Coverage) -> str:
 
 
 def _evidence(views: Sequence[ThingView], found: Sequence[Found], settings: Settings) -> tuple[Evidence, ...]:
-    """What the reply rests on, then the likeliest candidates, then FORTE's choice by relevance and coverage."""
+    """What the reply rests on, then the likeliest candidates, then FORTE's choice of keyframes."""
     chosen: dict[int, ThingView] = {}
     for view in (*views, *(thing.best for one in found if (thing := one.likeliest))):
         chosen.setdefault(view.frame.id, view)

@@ -98,7 +98,8 @@ class Finder:
 
     def coverage(self, scope: Scope, waiting: dict[int, float]) -> Coverage:
         present = self.present
-        has_now = scope.since_ns > EARLIEST_NS or present.here.session_id == present.session.id
+        is_live = present.here.session_id == present.session.id and scope.until_ns >= present.now_ns
+        has_now = scope.since_ns > EARLIEST_NS or is_live
         return coverage_of(self.index, scope, waiting, present.now_ns if has_now else None)
 
     def distance_m(self, thing: Thing) -> float:
@@ -295,7 +296,7 @@ class Finder:
         )
 
     def _named_on_signs(self, query: Query) -> list[Thing]:
-        """A name that is not an everyday one may be written on its thing, as a shop's or a department's is."""
+        """A name that is not an everyday one may be written on its thing, as a shop's is."""
         if (
             query.text
             or query.setting

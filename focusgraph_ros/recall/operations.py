@@ -51,7 +51,7 @@ class Stay:
 
 @dataclass
 class Operations:
-    """For one question. Each result is noted in `results`, so that the reply can't claim more than they do."""
+    """For one question. Each result is noted in `results`, so that the reply can't claim more."""
 
     finder: Finder
     results: list[Result[Any]] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Operations:
         )
 
     def look(self, views: Sequence[ThingView], question: Question) -> Result[str]:
-        """What the pictures show, in the MLLM's words or as one of the question's choices. Best view first."""
+        """What the pictures show, in the MLLM's words or as one of the choices. Best view first."""
         looks, effort = self.finder.looks, self.finder.effort
         if question.choices:
             chances = looking.pick(looks, question, views, effort)

@@ -26,7 +26,7 @@ class Result(Generic[T]):
 
 @dataclass(frozen=True)
 class Found(Result[list[Thing]]):
-    """The things that fit, the one that was asked for first. With none, `confidence` is that there is none."""
+    """The things that fit, the one that was asked for first. With none, `confidence` is in that."""
 
     label: str = ""
     place: Place | None = None  # a taught place needs no thing

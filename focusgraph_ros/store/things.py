@@ -64,7 +64,8 @@ def frames_facing(store: Store, point: Point, radius_m: float, from_id: int, unt
         WHERE round(f.x) = ?1 AND round(f.y) = ?2 AND f.x NOT NULL AND f.id >= ?3 AND stamp_ns <= ?4
         AND 2 * (d.qx * d.qz + d.qw * d.qy) * (?5 - d.x) + 2 * (d.qy * d.qz - d.qw * d.qx) * (?6 - d.y)
             + (1 - 2 * (d.qx * d.qx + d.qy * d.qy)) * (?7 - d.z)
-            > sqrt((pow(?5 - d.x, 2) + pow(?6 - d.y, 2) + pow(?7 - d.z, 2)) / (1 + pow(cx / fx, 2) + pow(cy / fy, 2)))"""
+            > sqrt((pow(?5 - d.x, 2) + pow(?6 - d.y, 2) + pow(?7 - d.z, 2))
+                / (1 + pow(cx / fx, 2) + pow(cy / fy, 2)))"""
     xs, ys = (range(math.floor(at - radius_m), math.ceil(at + radius_m) + 1) for at in (point.x, point.y))
     values = [from_id, until_ns, point.x, point.y, point.z]
     found = (store.rows(sql, [float(x), float(y), *values]) for x, y in product(xs, ys))
@@ -104,7 +105,8 @@ def unsurveyed(store: Store) -> set[int]:
 
 def first_unsurveyed_frame(store: Store) -> int:
     """Of those with depth. With none, an id that no frame has."""
-    sql = "SELECT min(id) FROM frames WHERE clip_id = (SELECT min(clip_id) FROM unsurveyed_clips WHERE has_depth)"
+    sql = """SELECT min(id) FROM frames
+        WHERE clip_id = (SELECT min(clip_id) FROM unsurveyed_clips WHERE has_depth)"""
     return store.rows(sql)[0][0] or reads.LARGEST_ID
 
 

@@ -59,7 +59,7 @@ class Cloud:
         return found
 
     def foreground(self, box: Box) -> Mask:
-        """The pixels of the thing in a box: those at about the range of its middle. Empty if it is too far."""
+        """The pixels of the thing in a box: those at about the range of its middle. None if it is far."""
         inside, middle = self.mask_of(box), self.mask_of(box.part(Box(0.2, 0.2, 0.8, 0.8)))
         mask = inside & self.is_solid
         if (self.range_m[middle] > MAX_RANGE_M).sum() > middle.sum() / 2:

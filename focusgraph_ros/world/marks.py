@@ -19,8 +19,9 @@ from focusgraph_ros.search.trace import spot
 from focusgraph_ros.store import reads
 from focusgraph_ros.world.cloud import MOST, Cloud, Mask
 
-DROP = 3.0  # a mark scores within this of the frame's best
+DROP = 0.3  # a mark scores near the frame's best, by this share of the way to its worst
 MOST_MARKS = 8  # in one frame, of those that the detector did not name
+SLIVER = 0.03  # of the picture; a thinner part is the side of something, seen edge-on
 DETECTED = 0.7  # the detector's probability from which its name for a box counts
 # What a view gains in clarity, in units of score: for each metre, cut by the picture's side, and outlined.
 RANGE_GAIN, CUT_GAIN, OUTLINE_GAIN = -1.0, -2.5, 2.0
@@ -50,9 +51,11 @@ class Marker:
         named = [one.box for one in outlines if judge.is_its_name(one.name) and one.chance >= DETECTED]
         if marks := [self._mark(frame, box, cloud.foreground(box), heat) for box in named]:
             return [replace(one, clarity=one.clarity + 2 * OUTLINE_GAIN) for one in marks if one]
+        least = heat.max() - DROP * np.ptp(heat)
         parts = [(one.box, cloud.foreground(one.box)) for one in outlines]
         parts += [(cloud.box_of(mask), mask) for mask in cloud.bodies]
-        parts = [(box, mask) for box, mask in parts if mask.any() and heat[mask].mean() >= heat.max() - DROP]
+        parts = [(box, mask) for box, mask in parts if mask.any() and min(box.width, box.height) >= SLIVER]
+        parts = [(box, mask) for box, mask in parts if heat[mask].mean() >= least]
         kept: list[ThingView] = []
         parts.sort(key=lambda part: -heat[part[1]].mean() - np.log10(part[1].sum()))
         for box, mask in parts:
@@ -109,7 +112,7 @@ def is_within(one: Box, other: Box) -> bool:
 
 
 def _heat(cloud: Cloud, windows: Floats, scores: Floats) -> Floats:
-    """Each pixel's score, from those of the windows that cover it. The whole picture's says nothing of where."""
+    """Each pixel's score, from those of the windows that cover it. The whole picture's has no say."""
     first = min(1, len(scores) - 1)
     covers = np.array([cloud.mask_of(Box(*window)) for window in windows[first:].tolist()])
     highest = np.where(covers, scores[first:, None, None], -np.inf).max(axis=0)

@@ -98,7 +98,7 @@ class Survey:
         return [one for thing in stored if (one := thing.as_of(self._query.scope.until_ns))]
 
     def _proposed(self, mapped: Sequence[Thing]) -> Proposal:
-        """The map holds what is in the clips that the inventory has been through, so it saves reading them."""
+        """The map holds what is in the clips that the inventory has been through, so they are not read."""
         query, scope = self._query, self._query.scope
         is_of_now = scope.since_ns == EARLIEST_NS and not (scope.after or scope.before or scope.session_id)
         if is_of_now and any(not one.is_gone for one in self._taught.undenied(mapped)):
@@ -134,7 +134,7 @@ class Survey:
         groups = self._decided(groups, self._placed_holds)
         held = [one for one in groups if one.holds]
         found = [*without_false_moves(held), *(one for one in groups if not one.holds)]
-        # A glimpse from afar adds nothing to a thing that is placed, and an old one nothing to one that is gone.
+        # A glimpse from afar adds nothing to a thing that is placed, nor an old one to a thing that is gone.
         is_enough = query.wants_all or any(not one.is_gone for one in held)
         missed = max((one.views[-1].frame.order for one in held), default=())
         clips = {frame.clip_id for frame in proposal.trace.frames if frame.id in with_depth}

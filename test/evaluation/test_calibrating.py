@@ -28,11 +28,11 @@ def test_the_fit_finds_the_weights_that_made_the_truth_and_keeps_those_it_cannot
     examples = [
         Example(one, random.random() < expit(0.5 * one["match"] + 2 * one["mllm"] - 1)) for one in clues
     ]
-    weights = fitted(examples, {stage: {"graph": 0.7} for stage in START.weights})
+    start = {"bias": 0.0, "match": 0.0, "enlarged": 0.0, "mllm": 0.0, "graph": 0.7}
+    weights = fitted(examples, dict.fromkeys(START.weights, start))
     assert weights["mllm"] == pytest.approx(
         {"bias": -1, "match": 0.5, "enlarged": 0, "mllm": 2, "graph": 0.7}, abs=0.15
     )
-    assert weights["match"].keys() == {"bias", "match", "graph"}
 
 
 def test_too_few_labels_are_refused():
@@ -62,9 +62,9 @@ def test_the_command_writes_a_file_for_the_models_in_use(tmp_path, monkeypatch):
     assert written.probability({"match": 15.0}) > 0.9
 
 
-def test_the_shipped_file_is_for_the_default_models_and_today_s_rivals():
+def test_the_shipped_file_is_for_the_default_models_and_today_s_names():
     assert Models(Settings().changed({"models.profile": "cpu"}).models).embedder().calibration.is_fitted
-    assert list(START.rivals) == list(dict.fromkeys(everyday()))
+    assert list(START.names) == list(dict.fromkeys(everyday()))
 
 
 @pytest.mark.models

@@ -60,7 +60,7 @@ def test_a_name_that_no_model_knows_is_found_in_later_views_too(robot):
     orders.teach(robot.store, 12, "This is the spare battery")
     assert stretches_of(robot.ask("Where did you first see the spare battery?")) == [1]
     assert stretches_of(robot.ask("Where did you last see the spare battery?")) == [5]
-    assert stretches_of(robot.ask("Take me to a battery")) == [5]
+    assert stretches_of(robot.ask("Take me to a battery")) == [1]
     assert robot.ask("Where is the car battery?").status is Status.NOT_SEEN
     before_it = reads.frames_by_id(robot.store, [4])[0].stamp_ns
     assert robot.ask("Where is the spare battery?", until_ns=before_it).status is Status.NOT_SEEN

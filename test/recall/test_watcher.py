@@ -6,7 +6,6 @@ from tours import EVERY_FRAME, tour
 from focusgraph_ros.core.errors import InputError, ModelError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.index.backlog import Backlog
-from focusgraph_ros.index.embedding import embed_backlog
 from focusgraph_ros.recall import orders, watcher
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import forgetting, reads, watches

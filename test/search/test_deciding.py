@@ -127,7 +127,9 @@ def test_lookalikes_grow_with_new_scenes_and_not_with_the_same_ones_again(tmp_pa
 
 def test_a_doubtful_stretch_does_not_join_two_sightings():
     scores = np.array([9.0] * 2 + [-1.0] * 8 + [2.0] + [-1.0] * 8 + [9.0] * 2)
-    found = [run for _, run in Trace(list(scores), np.arange(len(scores)) / 2, scores, []).runs(expit(scores - 1))]
+    found = [
+        run for _, run in Trace(list(scores), np.arange(len(scores)) / 2, scores, []).runs(expit(scores - 1))
+    ]
     assert found == [slice(0, 2), slice(19, 21), slice(10, 11)]
 
 
