@@ -56,12 +56,13 @@ def erase(
 
 
 def thin_clip(store: Store, clip_id: int, kept_ids: Sequence[int]) -> None:
-    """The clip keeps its caption, its time range, and the frames of notes, lessons, alerts and things."""
+    """It keeps its caption, its time range, and the frames of notes, lessons, alerts, rounds and things."""
     with store.write() as db:
         db.execute(
             f"""DELETE FROM frames WHERE clip_id = ? AND id NOT {LISTED}
             AND NOT EXISTS (SELECT 1 FROM notes WHERE frame_id = frames.id)
             AND NOT EXISTS (SELECT 1 FROM lessons WHERE frame_id = frames.id AND NOT is_undone)
+            AND NOT EXISTS (SELECT 1 FROM findings WHERE frame_id = frames.id OR reference_id = frames.id)
             AND NOT EXISTS (SELECT 1 FROM alerts WHERE frame_id = frames.id) AND NOT {IS_KEPT_FOR_A_THING}""",
             [clip_id, id_list(kept_ids)],
         )

@@ -14,6 +14,6 @@ SPECIAL = (
 # These tell of one file, and stay in it. Things are found anew, among all the robots' frames together.
 LOCAL = (
     *("properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
-    *("watches", "unwatched_frames", "alerts", "frames_in_sight"),
+    *("watches", "unwatched_frames", "alerts", "frames_in_sight", "rounds", "findings"),
     *("things", "thing_views", "unsurveyed_clips"),
 )
