@@ -101,7 +101,7 @@ class Memory:
         orders.watch(self._store, target)
 
     def unwatch(self, target: str = "") -> None:
-        """Stop one watch, or all. Its alerts go with it."""
+        """Stop one watch, or all. Its alerts stay."""
         orders.unwatch(self._store, target)
 
     def watches(self) -> list[str]:

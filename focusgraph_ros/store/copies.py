@@ -24,8 +24,10 @@ _TABLES = {
     "places": "SELECT * FROM places",
     "notes": "SELECT * FROM notes",
     "lessons": "SELECT frame_id, name, is_shown, is_only FROM lessons WHERE NOT is_undone",
-    "watches": "SELECT id, name, setting FROM watches",
+    "watches": "SELECT id, name, setting, is_stopped FROM watches",
     "alerts": "SELECT * FROM alerts ORDER BY rowid",
+    "rounds": "SELECT * FROM rounds",
+    "findings": "SELECT * FROM findings ORDER BY rowid",
 }
 _BLOBS = {("pictures", "jpg"): "jpeg", ("depths", "png"): "png"}
 

@@ -12,7 +12,8 @@ from focusgraph_ros.store.database import LISTED, Store, id_list
 
 MAX_WATCHES = 32
 _IN_SIGHT = f"""INSERT OR IGNORE INTO frames_in_sight (watch_id, frame_id, alert_score)
-    SELECT watches.id, frames.id, ? FROM watches, frames WHERE watches.id = ? AND frames.id {LISTED}"""
+    SELECT watches.id, frames.id, ? FROM watches, frames
+    WHERE watches.id = ? AND NOT is_stopped AND frames.id {LISTED}"""
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ def add(store: Store, wanted: Sequence[tuple[str, str]]) -> None:
     """Each is a name and a setting. A watch that is set already stays as it is."""
     with store.write() as db:
         db.conn.executemany(
-            """INSERT OR IGNORE INTO watches (name, setting, after_frame_id)
-            SELECT ?, ?, coalesce(max(id), 0) FROM frames""",
+            """INSERT INTO watches (name, setting, after_frame_id)
+            VALUES (?, ?, (SELECT coalesce(max(id), 0) FROM frames)) ON CONFLICT (name, setting)
+            DO UPDATE SET is_stopped = 0, after_frame_id = excluded.after_frame_id WHERE is_stopped""",
             wanted,
         )
         if len(watches(store)) > MAX_WATCHES:
@@ -48,14 +50,17 @@ def add(store: Store, wanted: Sequence[tuple[str, str]]) -> None:
 
 
 def remove(store: Store, watch_ids: Sequence[int]) -> None:
-    """Their alerts go with them."""
+    """Their alerts stay."""
     with store.write() as db:
-        db.execute(f"DELETE FROM watches WHERE id {LISTED}", [id_list(watch_ids)])
-        db.execute("DELETE FROM unwatched_frames WHERE NOT EXISTS (SELECT 1 FROM watches)")
+        db.execute(f"UPDATE watches SET is_stopped = 1 WHERE id {LISTED}", [id_list(watch_ids)])
+        db.execute(f"DELETE FROM frames_in_sight WHERE watch_id {LISTED}", [id_list(watch_ids)])
+        db.execute("DELETE FROM watches WHERE is_stopped AND id NOT IN (SELECT watch_id FROM alerts)")
+        if not watches(store):
+            db.execute("DELETE FROM unwatched_frames")
 
 
 def watches(store: Store) -> list[Watch]:
-    sql = "SELECT id, name, setting, after_frame_id FROM watches ORDER BY id"
+    sql = "SELECT id, name, setting, after_frame_id FROM watches WHERE NOT is_stopped ORDER BY id"
     return [Watch(*row) for row in store.rows(sql)]
 
 
@@ -83,7 +88,7 @@ def add_alert(store: Store, watch: Watch, alert: Alert, in_sight: Sequence[int],
             """INSERT OR IGNORE INTO alerts
             (watch_id, frame_id, confidence, box_left, box_top, box_right, box_bottom)
             SELECT watches.id, frames.id, ?, ?, ?, ?, ? FROM watches, frames
-            WHERE watches.id = ? AND frames.id = ?""",
+            WHERE watches.id = ? AND NOT is_stopped AND frames.id = ?""",
             [alert.confidence, *alert.box, watch.id, alert.frame_id],
         ).rowcount
         db.execute(_IN_SIGHT, [score, watch.id, id_list(in_sight)])

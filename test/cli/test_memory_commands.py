@@ -147,7 +147,8 @@ def test_watches_and_lessons_are_set_listed_and_undone(focusgraph, tmp_path, mon
     write_folder(tmp_path / "later", [paint("grey"), paint("red")])
     focusgraph("ingest later --memory m.db --fps 0.2 --no-captions")
     assert "red  no pose  (image 2)" in focusgraph("watch --memory m.db")
-    assert json.loads(focusgraph("watch --stop --memory m.db --json")) == {"targets": [], "alerts": []}
+    stopped = json.loads(focusgraph("watch --stop --memory m.db --json"))
+    assert stopped["targets"] == [] and [alert["image_id"] for alert in stopped["alerts"]] == [2]
     assert focusgraph("teach 2 mop --memory m.db") == "image 2 shows: mop\n"
     assert json.loads(focusgraph("teach --memory m.db --json"))["name"] == "mop"
     assert "no frame 9" in focusgraph("teach 9 mop --memory m.db", exits=2)

@@ -90,7 +90,7 @@ def test_lessons_reach_watches(store):
     assert alerts(store) == [("spare battery", 1)]
 
 
-def test_an_alert_outlasts_thinning_and_goes_with_its_frame_or_its_watch(store):
+def test_an_alert_outlasts_thinning_and_its_watch_and_goes_with_its_frame(store):
     drive(store, "red", *AWAY, "red")
     first, _ = watches.alerts(store)
     forgetting.thin_clip(store, reads.frames_by_id(store, [first.frame_id])[0].clip_id, [])
@@ -98,7 +98,19 @@ def test_an_alert_outlasts_thinning_and_goes_with_its_frame_or_its_watch(store):
     forgetting.forget(store, until_ns=LATER_NS + 5 * SECOND_NS)
     assert alerts(store) == [("red box", 4)]
     orders.unwatch(store, "Red boxes")
+    assert alerts(store) == [("red box", 4)] and watches.targets(store) == []
+    forgetting.forget(store, since_ns=LATER_NS)
     assert not any(store.rows(f"SELECT * FROM {name}") for name in ("watches", "alerts", "frames_in_sight"))
+
+
+def test_a_stopped_watch_misses_what_is_recorded_until_it_is_set_again(store):
+    orders.watch(store, "blue box")
+    drive(store, "red")
+    orders.unwatch(store, "red box")
+    record(store, tour("grey", "red", start_ns=LATER_NS + 100 * SECOND_NS), EVERY_FRAME)
+    orders.watch(store, "red box")
+    drive(store, "grey", "grey", "red")
+    assert alerts(store) == [("red box", 0), ("red box", 2)]
 
 
 def test_setting_a_watch_twice_makes_one_and_there_is_a_limit(store):
