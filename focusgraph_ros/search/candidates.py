@@ -126,7 +126,7 @@ class Search:
             scores[start:] = score_adaptively(times_s[start:], embed, ROUND_BUDGET, forte, scores[start:])
             self._embedding_left_s -= time.monotonic() - began
             lookalikes = math.log(different_scenes(glances.values(), 1.0))
-            if wants_last and self._chances(np.nanmax(scores[start:]), lookalikes) >= SURE:
+            if wants_last and (self._chances(scores[start:], lookalikes) >= SURE).any():
                 return
 
     def _fill_in(

@@ -153,7 +153,7 @@ def probe_for(query: Query, embedder: Embedder, ticket: Ticket) -> Probe:
     labels = [query.label_of(name) for name in query.names]
     names = phrase_vectors(embedder, [name or query.label for name in query.names], ticket)
     vectors = (names + phrase_vectors(embedder, labels, ticket)) / 2
-    own, rivals, kin = set(map(vocabulary.usual, query.names)), {}, {}
+    own, rivals, kin = set(map(vocabulary.usual, query.names)), dict[str, Vectors](), dict[str, Vectors]()
     everyday = everyday_vectors(embedder, ticket)
     likeness = (unit(np.array(list(everyday.values()))) @ unit(names).T).max(axis=1)
     for (name, vector), cosine in zip(everyday.items(), likeness, strict=True):

@@ -112,7 +112,9 @@ class Inventory:
             return []
         middle = np.mean(places, axis=0)
         reach_m = np.linalg.norm(places - middle, axis=1).max() + MAX_RANGE_M
-        return list(dict.fromkeys(one.name for one in things.near(self._store, *middle, reach_m)))
+        return list(
+            dict.fromkeys(one.name for one in things.near(self._store, middle[0], middle[1], reach_m))
+        )
 
     def _save(self, thing: Thing) -> None:
         """One object has one entry: of two in the same place at the same time, the surer stays."""

@@ -12,7 +12,7 @@ from focusgraph_ros.core.boxes import WHOLE, Box, Outline
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import SEEN, Points, ThingView
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Floats
+from focusgraph_ros.core.vectors import Floats, Vectors
 from focusgraph_ros.search.judge import Judge
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.trace import spot
@@ -36,8 +36,8 @@ class Marker:
 
     def cloud(self, frame: StoredFrame) -> Cloud | None:
         if frame.id not in self._clouds:
-            depth = frame.pose and reads.depth(self._looks.store, frame.id)
-            self._clouds[frame.id] = frame.pose and depth and Cloud(depth, frame.pose.frame_from_base.z)
+            pose, depth = frame.pose, reads.depth(self._looks.store, frame.id)
+            self._clouds[frame.id] = Cloud(depth, pose.frame_from_base.z) if pose and depth else None
         return self._clouds[frame.id]
 
     def marks(self, frame: StoredFrame, judge: Judge, detects: bool) -> list[ThingView]:
@@ -71,8 +71,9 @@ class Marker:
 
     def placed(self, view: ThingView) -> ThingView | None:
         """With the extent of what is in its box, if depth gives one."""
-        cloud = self.cloud(view.frame)
-        mark = cloud and self._mark(view.frame, view.box, cloud.foreground(view.box), np.zeros(cloud.shape))
+        if not (cloud := self.cloud(view.frame)):
+            return None
+        mark = self._mark(view.frame, view.box, cloud.foreground(view.box), np.zeros(cloud.shape))
         return mark and replace(
             view, extent=mark.extent, ground=mark.ground, clarity=mark.clarity - OUTLINE_GAIN
         )
@@ -111,7 +112,7 @@ def is_within(one: Box, other: Box) -> bool:
     return max(one.shared(other), other.shared(one)) > MOST
 
 
-def _heat(cloud: Cloud, windows: Floats, scores: Floats) -> Floats:
+def _heat(cloud: Cloud, windows: Vectors, scores: Vectors) -> Floats:
     """Each pixel's score, from those of the windows that cover it. The whole picture's has no say."""
     first = min(1, len(scores) - 1)
     covers = np.array([cloud.mask_of(Box(*window)) for window in windows[first:].tolist()])

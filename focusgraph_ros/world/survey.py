@@ -70,7 +70,7 @@ class Survey:
             *taught.shown(lambda probe: self._search.propose(query, probe)),
             *taught.undenied(told, False),
         ]
-        found, candidates = [], taught.undenied(candidates, by_look=not query.text)
+        found, candidates = list[Thing](), taught.undenied(candidates, by_look=not query.text)
         if not (query.is_ordinal or query.text or query.example is not None):
             found, candidates = self._by_place(mapped, candidates, proposal)
         for one in sure:

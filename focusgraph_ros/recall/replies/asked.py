@@ -84,9 +84,11 @@ class Asked:
         finder, phrases = self.ops.finder, []
         if thing.placed:
             others = things.near(self.ops.store, thing.position.x, thing.position.y, MAX_RANGE_M)
-            others = sorted(
-                (one for one in others if not one.is_gone and one.id != thing.id), key=thing.distance_m
-            )
+            # A landmark is larger than the thing.
+            others = [
+                one for one in others if not one.is_gone and max(one.extent.size_m) > max(thing.extent.size_m)
+            ]
+            others.sort(key=thing.distance_m)
             stands = (
                 f"{how} the {one.name}"
                 for how in relations.RELATIONS
@@ -97,7 +99,7 @@ class Asked:
         room = finder.rooms.taught_at(thing.best.frame, thing.position if thing.placed else None)
         measure = Operations(finder).measure(None, thing).value
         way = wording.way(measure.distance_m, measure.bearing_rad or 0.0) if measure else ""
-        place = " ".join(filter(None, [*phrases, room and room.said]))
+        place = " ".join(filter(None, [*phrases, room.said if room else ""]))
         return list(
             filter(
                 None,

@@ -95,7 +95,7 @@ def distance(asked: Asked, with_way: bool = False) -> Reply:
     )
     if missing := asked.missing(found):
         return missing
-    if not (pairs := _measured(asked, *([None, *found][-2:]))):
+    if not (pairs := _measured(asked, found[0] if len(found) > 1 else None, found[-1])):
         return Reply.declined("I can't tell, since I don't know that they are on one map.")
     *ends, measure = min(pairs, key=lambda pair: pair[2].distance_m)
     ends = ends[-len(found) :]
@@ -143,7 +143,7 @@ def _measured(
 
     def ends(found: Found | None) -> list[End]:
         if not found or found.place:
-            return [] if placed_only else [found and found.place]
+            return [] if placed_only else [found.place if found else None]
         placed = [one for one in found.value if one.placed]
         return [*(placed if placed or placed_only else found.value[:1])]
 
