@@ -1,0 +1,1 @@
+"""Going somewhere and looking. Nothing here knows ROS."""
