@@ -62,6 +62,13 @@ def all_frames(store: Store) -> list[StoredFrame]:
     return [_frame(row) for row in store.rows(f"{_FRAMES} WHERE NOT is_damaged {_FRAME_ORDER}")]
 
 
+def frames_since(store: Store, session_id: int | None, since_ns: int) -> list[StoredFrame]:
+    """Those of a session whose view lasted beyond that time."""
+    clip_ids = "SELECT id FROM clips WHERE session_id = ?1 AND end_ns > ?2"
+    sql = f"{_FRAMES} WHERE clip_id IN ({clip_ids}) AND until_ns > ?2 AND NOT is_damaged {_FRAME_ORDER}"
+    return [_frame(row) for row in store.rows(sql, [session_id, since_ns])]
+
+
 def last_frames_before(store: Store, frame_id: int) -> list[StoredFrame]:
     """Each session's last frame among those that were stored before this one."""
     rows = store.rows(

@@ -16,14 +16,13 @@ from tqdm import tqdm
 
 from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, Transform
 from focusgraph_ros.core.times import SECOND_NS
-from focusgraph_ros.evaluation.simulator import camera
+from focusgraph_ros.evaluation.simulator import camera, sensor
 from focusgraph_ros.evaluation.simulator.world import World
 
 Message = tuple[int, str, Any]  # stamp, topic, message
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 ODOMETRY_PERIOD_NS = 100_000_000
-CELL_M = 0.05
 OPTICAL_FRAME = "camera_color_optical_frame"
 
 
@@ -40,19 +39,15 @@ def write_bag(world: World, path: Path) -> None:
 def _fixtures(world: World) -> Iterator[Message]:
     stamp_ns = world.start_ns
     mounts = [
-        ("base_link", "camera_link", camera.BASE_FROM_CAMERA),
+        ("base_link", "camera_link", sensor.BASE_FROM_CAMERA),
         ("camera_link", OPTICAL_FRAME, BODY_FROM_OPTICAL),
     ]
     yield stamp_ns, "/tf_static", _tf(stamp_ns, mounts)
-    side = round(2 * world.room_m / CELL_M) + 1
-    cells = np.zeros((side, side), np.uint8)
-    for wall in world.walls:
-        start, end = np.round((np.array(wall) + world.room_m) / CELL_M).astype(int).tolist()
-        cv2.line(cells, start, end, 100)
-    header = _header(stamp_ns, "map")
-    corner = _pose(Transform(-world.room_m - CELL_M / 2, -world.room_m - CELL_M / 2))
-    info = _new("nav_msgs/MapMetaData", header.stamp, CELL_M, side, side, corner)
-    yield stamp_ns, "/map", _new("nav_msgs/OccupancyGrid", header, info, cells.astype(np.int8).ravel())
+    header, grid = _header(stamp_ns, "map"), world.grid
+    info = _new(
+        "nav_msgs/MapMetaData", header.stamp, grid.resolution_m, *grid.cells.shape, _pose(grid.origin)
+    )
+    yield stamp_ns, "/map", _new("nav_msgs/OccupancyGrid", header, info, grid.cells.ravel())
 
 
 def _motion(world: World) -> Iterator[Message]:
@@ -79,7 +74,7 @@ def _motion(world: World) -> Iterator[Message]:
 
 
 def _images(world: World) -> Iterator[Message]:
-    height, width, focal, (cx, cy) = camera.HEIGHT, camera.WIDTH, camera.FOCAL_PX, camera.CENTRE_PX
+    height, width, focal, (cx, cy) = sensor.HEIGHT, sensor.WIDTH, sensor.FOCAL_PX, sensor.CENTRE_PX
     projection = np.array([[focal, 0, cx, 0], [0, focal, cy, 0], [0, 0, 1, 0]])
     matrices = (np.zeros(5), projection[:, :3].ravel(), np.eye(3).ravel(), projection.ravel())
     whole = _new("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,55 +15,51 @@ import pybullet_data
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.geometry import Transform
-from focusgraph_ros.evaluation.simulator.things import COLOURS, THINGS, WHITE, Ball, Box, Part, Turned, Vector
+from focusgraph_ros.evaluation.simulator.sensor import BASE_FROM_CAMERA, FOCAL_PX, HEIGHT, WIDTH, Shot
+from focusgraph_ros.evaluation.simulator.things import (
+    COLOURS,
+    OTHERS,
+    THINGS,
+    WHITE,
+    Ball,
+    Box,
+    Part,
+    Turned,
+    Vector,
+)
 from focusgraph_ros.evaluation.simulator.world import (
-    CAMERA_AHEAD_M,
     DOOR_M,
-    FIELD_OF_VIEW_RAD,
     Placement,
     View,
     World,
     turned,
 )
 
-WIDTH, HEIGHT = 480, 360
-FOCAL_PX = WIDTH / 2 / math.tan(FIELD_OF_VIEW_RAD / 2)
-CENTRE_PX = (WIDTH / 2, HEIGHT / 2 - 1)  # where the renderer puts the axis
-BASE_FROM_CAMERA = Transform.of((CAMERA_AHEAD_M, 0, 0.75), Rotation.from_euler("y", 6, degrees=True))
 NEAR_M, FAR_M = 0.05, 20.0
 SIDES = 20  # of a round thing
 WALL_HEIGHT_M, WALL_THICKNESS_M = 3.0, 0.03
-OUT_OF_SIGHT = (0, 0, -100)
-
-
-@dataclass(frozen=True)
-class Shot:
-    picture: Picture
-    millimetres: NDArray[np.uint16]
-    bodies: NDArray[np.int32]  # the body at each pixel
 
 
 class Camera:
     def __init__(self, world: World) -> None:
-        self._client = pybullet.connect(pybullet.DIRECT)
-        self._bodies: dict[int, tuple[Placement, Transform]] = {}
+        self._world, self._client = world, pybullet.connect(pybullet.DIRECT)
+        self._bodies: dict[int, Placement] = {}
         for quarter in range(4):
             self._build_room(world, quarter)
         for placement in world.furniture:
             self._place(placement, placement.room.parts)
-        for placement in world.things:
-            self._place(placement, THINGS[placement.name])
-        self._arrange(0)
 
     def close(self) -> None:
         self._call("disconnect")
 
     def shoot(self, view: View) -> Shot:
-        if view.tour != self._tour:
-            self._arrange(view.tour)
-        eye = Transform.planar(*view.pose) @ BASE_FROM_CAMERA
+        return self.shoot_from(view.pose, [one for one in self._world.things if view.tour in one.tours])
+
+    def shoot_from(self, pose: tuple[float, float, float], things: Sequence[Placement]) -> Shot:
+        """With the furniture and these things."""
+        self._arrange([*self._world.furniture, *things])
+        eye = Transform.planar(*pose) @ BASE_FROM_CAMERA
         vertical_deg = math.degrees(2 * math.atan(HEIGHT / 2 / FOCAL_PX))
         *_, rgba, buffer, bodies = self._call(
             "getCameraImage",
@@ -84,13 +80,16 @@ class Camera:
 
     def mask(self, shot: Shot, placement: Placement) -> NDArray[np.bool_]:
         """The pixels that show a thing."""
-        return np.isin(shot.bodies, [body for body, (of, _) in self._bodies.items() if of is placement])
+        return np.isin(shot.bodies, [body for body, of in self._bodies.items() if of is placement])
 
-    def _arrange(self, tour: int) -> None:
-        self._tour = tour
-        for body, (placement, pose) in self._bodies.items():
-            position = pose.translation if tour in placement.tours else OUT_OF_SIGHT
-            self._call("resetBasePositionAndOrientation", body, position, pose.rotation.as_quat())
+    def _arrange(self, standing: Sequence[Placement]) -> None:
+        wanted = {id(one): one for one in standing}
+        for body in [body for body, of in self._bodies.items() if id(of) not in wanted]:
+            self._call("removeBody", body)
+            del self._bodies[body]
+        built = set(map(id, self._bodies.values()))
+        for placement in (one for key, one in wanted.items() if key not in built):
+            self._place(placement, (THINGS | OTHERS)[placement.name])
 
     def _build_room(self, world: World, quarter: int) -> None:
         room, size, thick = world.rooms[quarter], world.room_m, WALL_THICKNESS_M
@@ -126,11 +125,14 @@ class Camera:
     def _place(self, placement: Placement, parts: list[Part]) -> None:
         for pose in placement.poses:
             for part in parts:
-                self._bodies[self._add(part, pose, placement.colour)] = placement, pose
+                self._bodies[self._add(part, pose, placement.colour, placement.scale)] = placement
 
-    def _add(self, part: Part, pose: Transform, paint: str | None = None) -> int:
+    def _add(self, part: Part, pose: Transform, paint: str | None = None, scale: float = 1.0) -> int:
         colour = part.colour or COLOURS[str(paint)]
-        shape = self._call("createVisualShape", rgbaColor=(*colour, 1), **_geometry(part))
+        geometry = _geometry(part)
+        for key in geometry.keys() & {"halfExtents", "visualFramePosition", "vertices", "meshScale"}:
+            geometry[key] = np.multiply(geometry[key], scale).tolist()
+        shape = self._call("createVisualShape", rgbaColor=(*colour, 1), **geometry)
         where = {"basePosition": pose.translation, "baseOrientation": pose.rotation.as_quat()}
         return self._call("createMultiBody", baseVisualShapeIndex=shape, **where)
 

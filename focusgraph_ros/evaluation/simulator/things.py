@@ -137,6 +137,58 @@ THINGS: dict[str, list[Part]] = {
 PAINTED = [name for name, parts in THINGS.items() if any(part.colour is None for part in parts)]
 NARROW = ["traffic cone", "fire extinguisher", "wine bottle"]  # several of these fit on one spot
 
+LOOKALIKES = {
+    "fire extinguisher": "thermos",
+    "traffic cone": "vase",
+    "snowman": "bowling pin",
+    "ladder": "shelf",
+    "suitcase": "chest of drawers",
+    "soccer ball": "globe",
+}
+CARDBOARD, TABLE_HEIGHT_M = (0.76, 0.6, 0.4), 0.5
+OTHERS: dict[str, list[Part]] = {  # lookalikes and clutter
+    "thermos": [
+        Turned(((0.11, 0), (0.11, 0.5), (0.09, 0.54)), RED),
+        Turned(((0.095, 0.52), (0.095, 0.66), (0, 0.67)), STEEL),
+    ],
+    "vase": [
+        Turned(((0.1, 0), (0.19, 0.14), (0.15, 0.34), (0.05, 0.56), (0.1, 0.68)), ORANGE),
+        Turned(((0.186, 0.18), (0.17, 0.26)), WHITE),
+    ],
+    "bowling pin": [
+        Turned(((0.08, 0), (0.15, 0.25), (0.12, 0.42), (0.05, 0.58), (0.05, 0.68)), WHITE),
+        Ball(0.08, (0, 0, 0.73), WHITE),
+        Turned(((0.056, 0.58), (0.054, 0.63)), RED),
+    ],
+    "shelf": [
+        *(Box((0.28, 0.03, 1.0), (0, y, 0.5), WOOD) for y in (-0.26, 0.26)),
+        *(Box((0.28, 0.52, 0.03), (0, 0, z), WOOD) for z in (0.04, 0.35, 0.67, 0.99)),
+        Box((0.02, 0.52, 1.0), (-0.13, 0, 0.5), CARDBOARD),
+    ],
+    "chest of drawers": [
+        Box((0.3, 0.46, 0.62), (0, 0, 0.31)),
+        *(Box((0.31, 0.42, 0.012), (0, 0, z), BLACK) for z in (0.21, 0.41)),
+        *(Ball(0.022, (0.16, 0, z), STEEL) for z in (0.11, 0.31, 0.51)),
+    ],
+    "globe": [Ball(0.23, (0, 0, 0.29), WHITE), Turned(((0.13, 0), (0.13, 0.03), (0.06, 0.1)), BLACK)],
+    "table": [*_legs(0.19, 0.19, 0.47, WOOD), Box((0.48, 0.48, 0.04), (0, 0, TABLE_HEIGHT_M - 0.02), WOOD)],
+    "cardboard box": [
+        Box((0.4, 0.44, 0.34), (0, 0, 0.17), CARDBOARD),
+        Box((0.405, 0.06, 0.345), (0, 0, 0.17), (0.88, 0.78, 0.58)),
+    ],
+    "trash can": [Turned(((0.13, 0), (0.17, 0.42), (0.18, 0.42), (0.18, 0.45), (0, 0.5)), STEEL)],
+    "potted plant": [
+        Turned(((0.1, 0), (0.15, 0.24), (0, 0.24)), (0.7, 0.35, 0.2)),
+        Turned(((0.015, 0.2), (0.015, 0.5)), WOOD),
+        *(Ball(0.11, at, GREEN) for at in ((0, 0, 0.68), (0.06, 0.1, 0.53), (0.03, -0.11, 0.55))),
+    ],
+    "door": [
+        Box((0.04, 1.0, 2.1), (0, 0, 1.05), WOOD),
+        *(Box((0.05, 0.7, 0.7), (0, 0, z), CARDBOARD) for z in (0.5, 1.55)),
+        Box((0.12, 0.12, 0.03), (0, 0.4, 1.0), STEEL),
+    ],
+}
+
 
 @dataclass(frozen=True)
 class Room:

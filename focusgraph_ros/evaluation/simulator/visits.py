@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import math
 import random
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from focusgraph_ros.core.frames import Depth, Frame, Origin
-from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, BasePose, Transform
+from focusgraph_ros.core.frames import Frame, Origin
+from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.evaluation.simulator.episode import require_pybullet
+from focusgraph_ros.evaluation.simulator.sensor import POSE_NOISE
 from focusgraph_ros.evaluation.simulator.things import NARROW, THINGS
 from focusgraph_ros.evaluation.simulator.world import SPOTS, Placement, World, paints
 
 FIRST, SECOND, BOTH = range(1), range(1, 2), range(2)
-# Standard deviations. A pose's error drifts, as a localiser's does.
-POSE_NOISE_M, POSE_NOISE_RAD, DRIFT_FRAMES = 0.05, math.radians(1.5), 4
-DEPTH_NOISE = 0.004  # times the square of the range in metres, as for a stereo camera
-HOLE_SHARE = 0.03  # of the depth's pixels
+DRIFT_FRAMES = 4  # a pose's error drifts, as a localiser's does
 
 
 class ChangingHouse(World):
@@ -63,24 +59,15 @@ class Visit:
 
         rng = np.random.default_rng([abs(self._house.seed), self._number])
         drift = gaussian_filter1d(rng.normal(size=(len(self._views), 3)), DRIFT_FRAMES, axis=0)
-        errors = drift / drift.std(axis=0) * (POSE_NOISE_M, POSE_NOISE_M, POSE_NOISE_RAD)
-        intrinsics = (camera.FOCAL_PX, camera.FOCAL_PX, *camera.CENTRE_PX)
+        errors = drift / drift.std(axis=0) * POSE_NOISE
         with closing(camera.Camera(self._house)) as lens:
             for index, (view, error) in enumerate(zip(self._views, errors, strict=True)):
                 shot, base = lens.shoot(view), Transform.planar(*(view.pose + error).tolist())
-                eye = base @ camera.BASE_FROM_CAMERA @ BODY_FROM_OPTICAL
-                depth = Depth(_noisy(shot.millimetres, rng), intrinsics, eye)
                 self.frames_read = index + 1
                 stamp_ns = view.stamp_ns + self._number * DAY_NS
-                yield Frame(index, stamp_ns, shot.picture, BasePose("map", base), depth)
+                yield shot.frame(index, stamp_ns, base, rng)
 
 
 def visits(house: World) -> list[Visit]:
     require_pybullet()
     return [Visit(house, number) for number in range(house.tours)]
-
-
-def _noisy(millimetres: NDArray[np.uint16], rng: np.random.Generator) -> NDArray[np.uint16]:
-    metres = millimetres / 1000
-    metres += rng.normal(size=metres.shape) * DEPTH_NOISE * metres**2
-    return (1000 * metres * (rng.random(metres.shape) > HOLE_SHARE)).round().astype(np.uint16)

@@ -11,10 +11,12 @@ import random
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from focusgraph_ros.core.geometry import Transform
+from focusgraph_ros.core.grid import WALL, Grid
 from focusgraph_ros.core.times import DAY_NS, SECOND_NS
 from focusgraph_ros.evaluation.simulator.things import COLOURS, NARROW, PAINTED, ROOMS, THINGS, Room
 
@@ -29,6 +31,7 @@ LOOKOUT: Point = (1.7, -1.7)
 SPOTS: list[Point] = [(1.65, -3.3), (2.85, -3.05), (3.35, -1.75)]
 FURNITURE: Point = (2.75, -0.35)
 GROUP_SPACING_M = 0.36
+CELL_M = 0.05
 MOVED, STILL = 5, 2  # things in a house, besides one that vanishes, one that appears and a group
 
 
@@ -44,12 +47,14 @@ class Placement:
     tours: range  # in which it stands there
     colour: str | None = None
     count: int = 1
+    scale: float = 1.0
+    z: float = 0.0
 
     @property
     def poses(self) -> list[Transform]:
         """Of each of its things."""
         sides_m = [(n - (self.count - 1) / 2) * GROUP_SPACING_M for n in range(self.count)]
-        return [Transform.planar(self.x, self.y, self.yaw) @ Transform(y=side_m) for side_m in sides_m]
+        return [Transform.planar(self.x, self.y, self.yaw) @ Transform(0, y, self.z) for y in sides_m]
 
 
 @dataclass(frozen=True)
@@ -100,24 +105,37 @@ class World:
         return [(turned(a, n), turned(b, n)) for n in range(4) for a, b in plan]
 
     @cached_property
+    def grid(self) -> Grid:
+        """The map, which has the walls alone."""
+        side = round(2 * self.room_m / CELL_M) + 1
+        cells = np.zeros((side, side), np.uint8)
+        for wall in self.walls:
+            cv2.line(cells, *np.round((np.array(wall) + self.room_m) / CELL_M).astype(int).tolist(), WALL)
+        return Grid(cells.astype(np.int8), CELL_M, Transform(*[-self.room_m - CELL_M / 2] * 2))
+
+    def room_at(self, x: float, y: float) -> Room:
+        return self.rooms[int(math.atan2(y, x) // (math.pi / 2) + 1) % 4]
+
+    def shows(self, pose: tuple[float, float, float], placement: Placement) -> bool:
+        """Whether its centre is in view from that pose of the base, with no wall between."""
+        camera, target = _camera_at(*pose), (placement.x, placement.y)
+        bearing = math.atan2(target[1] - camera[1], target[0] - camera[0])
+        in_field = abs(math.remainder(bearing - pose[2], math.tau)) <= FIELD_OF_VIEW_RAD / 2
+        return in_field and not any(_crosses(camera, target, *wall) for wall in self.walls)
+
+    @cached_property
     def views(self) -> list[View]:
         return [self._view(index) for index in range(int(self.duration_s * self.fps) + 1)]
 
     def _view(self, index: int) -> View:
         time_s = index / self.fps
-        x, y, yaw = self.pose_at(time_s)
+        pose = self.pose_at(time_s)
         tour_starts_s = self._route_s[:: len(self._route) // self.tours]
         tour = int(np.searchsorted(tour_starts_s, time_s, side="right")) - 1
-        camera = (x + CAMERA_AHEAD_M * math.cos(yaw), y + CAMERA_AHEAD_M * math.sin(yaw))
-        room = self.rooms[int(math.atan2(camera[1], camera[0]) // (math.pi / 2) + 1) % 4]
+        room = self.room_at(*_camera_at(*pose))
         standing = [placement for placement in self.things + self.furniture if tour in placement.tours]
-        visible = tuple(p for p in standing if self._sees(camera, yaw, (p.x, p.y)))
-        return View(index, self.start_ns + round(time_s * 1e9), tour, (x, y, yaw), room, visible)
-
-    def _sees(self, camera: Point, yaw: float, target: Point) -> bool:
-        bearing = math.atan2(target[1] - camera[1], target[0] - camera[0])
-        in_field = abs(math.remainder(bearing - yaw, math.tau)) <= FIELD_OF_VIEW_RAD / 2
-        return in_field and not any(_crosses(camera, target, *wall) for wall in self.walls)
+        visible = tuple(p for p in standing if self.shows(pose, p))
+        return View(index, self.start_ns + round(time_s * 1e9), tour, pose, room, visible)
 
     def _place_things(self, rng: random.Random) -> list[Placement]:
         group = rng.choice(NARROW)
@@ -174,6 +192,10 @@ def _tour(rng: random.Random, tour: int) -> NDArray[np.float64]:
         plan += [((door_m, 0.0), outward)]
         route += [(*turned(point, n), yaw + (4 * tour + n) * math.pi / 2) for point, yaw in plan]
     return np.array(route)
+
+
+def _camera_at(x: float, y: float, yaw: float) -> Point:
+    return x + CAMERA_AHEAD_M * math.cos(yaw), y + CAMERA_AHEAD_M * math.sin(yaw)
 
 
 def _crosses(a: Point, b: Point, c: Point, d: Point) -> bool:
