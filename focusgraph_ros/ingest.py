@@ -61,7 +61,6 @@ def _record(source: Source, recorder: Recorder, store: Store, settings: Settings
     knows_start = earlier and earlier.frames_read >= earlier.next_index  # no session of it was forgotten
     frames = _starting_at(earlier.start_ns, source) if earlier and knows_start else source
     for frame in tqdm(frames, "Recording", source.length, unit="frame", disable=None, leave=False):
-        recorder.set_map_id(source.origin.map_id)
         recorder.count(source.frames_read, source.frames_rejected)
         recorder.add(frame)
         if (frame.index + 1) % RETENTION_PERIOD_FRAMES == 0:

@@ -30,7 +30,10 @@ def forget(
     from focusgraph_ros.store.database import Store
 
     since_ns, until_ns = (None if text is None else parse_time(text) for text in (since, until))
-    with Store(settings_from(memory, config).memory) as store:
+    store = Store(settings_from(memory, config).memory)
+    if store.stand_in:  # forgetting may make the room that its upgrade lacks
+        store = Store(store.path, migrate=False)
+    with store:
         print(f"Frames forgotten: {forgetting.forget(store, since_ns, until_ns, session)}")
 
 

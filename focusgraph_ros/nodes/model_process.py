@@ -27,7 +27,7 @@ def _nodes() -> list[ManagedNode]:
 
 def main() -> None:
     os.nice(NICENESS)  # before any thread starts, as each inherits it
-    # Each model job has a new thread. With a heap for each, the C library would keep what each has freed.
+    # With a heap for each thread, the C library would keep what each has freed.
     ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     main_of([f"{__package__}.query.node", f"{__package__}.caption"], _nodes, EXIT_WITHIN_S)
 

@@ -10,7 +10,7 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.language.orders import order_in
 from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.search.vocabulary import usual
-from focusgraph_ros.store import lessons, watches
+from focusgraph_ros.store import lessons, things, watches
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.lessons import Lesson
 
@@ -28,7 +28,9 @@ def teach(store: Store, image_id: int, text: str) -> None:
 
 
 def unteach(store: Store, image_id: int) -> None:
-    lessons.undo(store, image_id)
+    """A thing that is on the map by the name that was taught goes too."""
+    names = {usual(one.name) for one in lessons.undo(store, image_id) if one.is_shown}
+    things.remove(store, [one.id for one in things.shown_in(store, image_id) if one.name in names])
 
 
 def watch(store: Store, text: str) -> None:

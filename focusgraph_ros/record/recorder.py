@@ -131,11 +131,6 @@ class Recorder:
         """The source's totals so far, to be saved with the next write."""
         self._counts = max(self._counts[0], frames_read), max(self._counts[1], frames_rejected)
 
-    def set_map_id(self, map_id: str | None) -> None:
-        """The first name that becomes known is the session's. Another map starts another session."""
-        if map_id:
-            self._enter(map_id, goes_on=not self.map_id)
-
     def note_grid(self, grid: Grid) -> None:
         self._replayed_grid = None if self._is_news else grid
         if self._is_news and (

@@ -10,7 +10,7 @@ from focusgraph_ros.core import times
 from focusgraph_ros.core.times import DAY_NS
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.settings.recording import RetentionSettings
-from focusgraph_ros.store import forgetting, reads, scrubbing, space, vectors
+from focusgraph_ros.store import forgetting, lessons, reads, scrubbing, space, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.store.turns import in_turns
 
@@ -54,7 +54,9 @@ def _for_size(store: Store, target_bytes: float) -> Iterator[None]:
     clip_ids = reads.closed_clips(store)
     old_ids = clip_ids[: math.floor(len(clip_ids) * (1 - WHOLE_SHARE))]
     to_thin = reads.closed_clips(store, up_to=max(old_ids, default=0), only_whole=True)
-    for change, ids in ((_thin, to_thin), (forgetting.delete_clip, clip_ids)):
+    taught = lessons.taught_clips(store)  # these go late, since no later pass tells the robot again
+    to_delete = [*sorted(old_ids, key=taught.__contains__), *clip_ids[len(old_ids) :]]
+    for change, ids in ((_thin, to_thin), (forgetting.delete_clip, to_delete)):
         for clip_id in ids:
             if space.used_bytes(store) <= target_bytes:
                 return

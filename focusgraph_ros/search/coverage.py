@@ -53,11 +53,12 @@ def coverage_of(index: ClipIndex, scope: Scope, waiting: Mapping[int, float], no
 
 
 def _recorded(clips: Clips, scope: Scope, now_ns: int | None) -> float:
-    """If no time is asked about, the robot's hours off between two sessions don't count."""
+    """If no time is asked about, the robot's hours off don't count, nor what retention has deleted."""
     is_timed = scope.since_ns > EARLIEST_NS
     if is_timed:
         runs = [clips[np.argsort(clips["start_ns"], kind="stable")]]
     else:
+        clips = clips[np.r_[clips["is_thinned"][:-1] == 0, True]]
         ordered = clips[np.argsort(clips["session_id"], kind="stable")]
         runs = np.split(ordered, np.flatnonzero(np.diff(ordered["session_id"])) + 1)
     whole_s = lost_s = 0.0

@@ -46,7 +46,7 @@ def open_source(
                 poses = rgbd.poses_in(path)
     except OSError as error:
         raise InputError(f"Can't read {error.filename or path}: {error.strerror}.") from None
-    source.origin = replace(source.origin, map_id=camera.map_id or source.origin.map_id)
+    source.origin = replace(source.origin, map_id=camera.map_id or None)
     found_poses = FilePoses(Path(poses), source, frame_name(camera.map_frame), files) if poses else None
     if is_bag(path):
         return PosedSource(source, found_poses, None) if poses else source

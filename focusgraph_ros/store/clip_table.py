@@ -25,6 +25,7 @@ _COLUMNS = {
     "first_moment_ns": "coalesce(pinned_ns, clips.start_ns)",
     "last_moment_ns": "coalesce(pinned_ns, end_ns)",
     "session_number": NUMBER,
+    "is_thinned": "thinned",
 }
 _ROW = np.dtype([(name, np.int64) for name in _COLUMNS])
 _CLIPS_FIRST, _SESSIONS_FIRST = "clips CROSS JOIN sessions", "sessions CROSS JOIN clips"

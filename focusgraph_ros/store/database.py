@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.paths import expanded
-from focusgraph_ros.store import files, logs
+from focusgraph_ros.store import files, logs, schema
 from focusgraph_ros.store.files import explained
 from focusgraph_ros.store.opening import prepare
 
@@ -29,13 +29,13 @@ class Store:
     """
 
     def __init__(self, path: str | Path, *, create: bool = False, migrate: bool = True) -> None:
-        """A memory that is opened without `migrate` is good only for copying."""
+        """A memory that is opened without `migrate` is good only for copying and forgetting."""
         self.path = expanded(path).absolute()
         self._local, self._has_written = threading.local(), False
         with explained(self.path):
             if create or self.path.exists():
                 logs.drop_foreign(self.path)
-            prepare(self.path, create=create, migrate=migrate)
+            self.stand_in = prepare(self.path, create=create, migrate=migrate)
             self._inode = logs.inode(self.path)
             if create:
                 self.rows("PRAGMA user_version")  # which opens the log
@@ -59,6 +59,9 @@ class Store:
             if files.has_log(self.path):
                 raise
             connection, local.is_frozen = files.connect_frozen(self.path), True
+        if self.stand_in and connection.execute("PRAGMA user_version").fetchone()[0] < len(schema.MIGRATIONS):
+            connection.close()
+            connection, local.is_frozen = self.stand_in.connect(), True
         local.db = Database(connection, execute_plugins=False)
         return local.db
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from focusgraph_ros.core.errors import MemoryFileError
+from focusgraph_ros.core.errors import InputError, MemoryFileError
 from focusgraph_ros.core.paths import private
 
 LOCK_WAIT_S = 30
@@ -32,6 +32,8 @@ def explained(path: Path) -> Iterator[None]:
     """Turn the failures of SQLite and of the disk into one line for the user."""
     try:
         yield
+    except UnicodeEncodeError as error:  # Python's stand-ins for the stray bytes of a command line
+        raise InputError(f"{error.object!r} is no UTF-8 text; check the terminal's encoding.") from None
     except (sqlite3.DatabaseError, OSError) as error:
         meanings = (meaning for words, meaning in _MEANINGS.items() if words in str(error).lower())
         message = next(meanings, FULL if _is_on_full_disk(path) else _UNUSABLE)

@@ -13,6 +13,7 @@ from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_r
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.paths import private
 from focusgraph_ros.store import files, schema
+from focusgraph_ros.store.stand_in import StandIn
 
 log = logging.getLogger(__name__)
 # A larger memory would take too long to check whole. Damage elsewhere in it is reported when it is met.
@@ -20,8 +21,11 @@ FULL_CHECK_BYTES = 64 * 2**20
 MIGRATION_WAIT_MS = 3600_000  # for another process that is migrating the same file
 
 
-def prepare(path: Path, *, create: bool, migrate: bool) -> None:
-    """Leave a sound memory of the current format at `path`, or refuse without having written to it."""
+def prepare(path: Path, *, create: bool, migrate: bool) -> StandIn | None:
+    """Leave a sound memory of the current format at `path`, or refuse without having written to it.
+
+    An old one that can't be written stays as it is, and is read through the stand-in that this gives.
+    """
     if path.is_dir():
         raise MemoryFileError(f"{path} is a folder; give a file, such as {path / 'memory.db'}.")
     version = _inspect(path) if path.exists() else 0
@@ -35,15 +39,15 @@ def prepare(path: Path, *, create: bool, migrate: bool) -> None:
     elif version < len(schema.MIGRATIONS) and migrate:
         log.warning("Upgrading %s from format %d.", path, version)
         try:
-            for file in filter(Path.exists, (files.beside(path, end) for end in ("", "-wal", "-shm"))):
-                private(file)
+            for end in ("", "-wal", "-shm", ".format1"):
+                if (file := files.beside(path, end)).exists():
+                    private(file)
             with closing(files.connect(path)) as connection:
                 _migrate(connection, path)
         except (sqlite3.OperationalError, OSError) as error:
-            raise MemoryFileError(
-                f"{path} is unchanged, since its upgrade from format {version} failed ({error}); "
-                "give it a disk that can be written and has room, or open a `focusgraph backup` of it."
-            ) from error
+            log.warning("That failed (%s), so it is only read. To write, make room and start again.", error)
+            return StandIn(path)
+    return None
 
 
 def _inspect(path: Path) -> int:

@@ -154,6 +154,4 @@ def _checked(text: str, what: str, limit: int) -> str:
     text = " ".join(text.split())
     if not 0 < len(text) <= limit:
         raise InputError(f"{what} must have 1 to {limit} characters, not {len(text)}.")
-    if any(unicodedata.category(character) == "Cs" for character in text):
-        raise InputError(f"{what} holds bytes that are no UTF-8 text; check the terminal's encoding.")
     return text

@@ -1,4 +1,4 @@
-"""The tables of a memory. docs/memory-file.md describes them."""
+"""The tables of a memory. docs/memory.md describes them."""
 
 from pathlib import Path
 

@@ -13,7 +13,7 @@ RELEASE_PAGES = 512  # in one transaction
 def used_bytes(store: Store) -> int:
     sql = """SELECT (page_count - freelist_count) * page_size
         FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-    return store.rows(sql)[0][0]
+    return store.path.stat().st_size if store.stand_in else store.rows(sql)[0][0]
 
 
 def require_room(store: Store) -> None:

@@ -8,7 +8,9 @@ from focusgraph_ros.core.boxes import WHOLE
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.things import Extent, ThingView
 from focusgraph_ros.recall import orders
-from focusgraph_ros.store import lessons, places, reads, things
+from focusgraph_ros.record.retention import enforce
+from focusgraph_ros.settings.recording import RetentionSettings
+from focusgraph_ros.store import lessons, places, reads, space, things
 from focusgraph_ros.store.lessons import Lesson
 
 RED = "Where is the red box?"
@@ -40,6 +42,26 @@ def test_one_that_looks_different_is_still_found_unless_the_map_knows_it_is_the_
     views = [ThingView(frame, WHOLE, extent, 0.9) for frame in reads.frames_by_id(robot.store, [12, 36])]
     things.save(robot.store, "red box", views)
     assert robot.ask(RED).status is Status.NOT_SEEN
+
+
+def test_an_undone_name_leaves_the_map(robot):
+    orders.teach(robot.store, 12, "This is the spare battery")
+    [frame], extent = reads.frames_by_id(robot.store, [12]), Extent((1.0, 1.0, 0.2), (0.3, 0.3, 0.3))
+    for name in ("spare battery", "red box"):
+        things.save(robot.store, name, [ThingView(frame, WHOLE, extent, 1.0)])
+    orders.unteach(robot.store, 12)
+    assert things.names(robot.store) == ["red box"]
+
+
+def test_it_outlasts_the_clips_around_it_and_their_gap_makes_no_answer_less_sure(tmp_path):
+    robot = Robot(tmp_path, tour("red", *["grey"] * 11))
+    orders.teach(robot.store, 4, "This is the spare battery")
+    absent = robot.ask("Where is the green box?")
+    while len(reads.clips(robot.store)) > 6:
+        enforce(robot.store, RetentionSettings(max_size_gb=(space.used_bytes(robot.store) - 1) / 1e9))
+    robot.work_off()
+    assert robot.ask("Where is the spare battery?").goals[0].image_id == 4
+    assert robot.ask("Where is the green box?").answer == absent.answer
 
 
 def test_denying_a_picture_that_never_showed_it_changes_nothing(robot):

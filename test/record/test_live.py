@@ -3,11 +3,14 @@ import subprocess
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from fakes import FakeModels, paint
 from recordings import contents, drive, eventful, frames_from, memory_of, scene
+from typer.testing import CliRunner
 
+from focusgraph_ros.cli.main import app
 from focusgraph_ros.core.answers import Question, Status
 from focusgraph_ros.core.errors import MemoryFileError
 from focusgraph_ros.core.frames import Origin
@@ -152,6 +155,18 @@ def test_a_memory_first_opened_on_a_full_disk_can_be_read_and_later_written(smal
     (small_disk / "filler").unlink()
     with store.write() as db:
         db.execute("INSERT INTO notes (frame_id, text) VALUES (1, 'mine')")
+
+
+def test_an_old_memory_is_read_on_a_full_disk_and_forgetting_makes_room_for_its_upgrade(small_disk):
+    path = shutil.copy(Path(__file__).parents[1] / "store/format1.db", small_disk)
+    fill(small_disk)
+    assert summarise(Store(path))["frames"] == 3
+    (small_disk / "filler").unlink()
+    fill(small_disk, leaving=200_000)
+    assert (
+        CliRunner().invoke(app, ["forget", "--memory", path, "--session", "1"]).output
+        == "Frames forgotten: 3\n"
+    )
 
 
 def test_a_question_is_answered_on_a_full_disk_from_frames_not_yet_embedded(small_disk):

@@ -70,7 +70,7 @@ def test_no_byte_of_a_forgotten_picture_or_caption_stays_in_the_files(
 
 def test_a_partly_forgotten_clip_loses_all_that_was_made_from_it_and_is_captioned_anew(tmp_path):
     store = Store(tmp_path / "memory.db", create=True)
-    with closing(FakeModels()) as models:
+    with closing(FakeModels(capable=True)) as models:
         ingest(Recording(drive(40)), store, Settings(), models)
         store.rows("INSERT INTO notes (frame_id, text) VALUES (12, 'my secret')")
         assert forget(store, at(5), at(15.5)) == 22

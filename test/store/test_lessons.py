@@ -51,6 +51,18 @@ def test_a_merge_carries_a_lesson_and_its_undoing_and_an_old_copy_changes_neithe
         assert lessons.lessons(fleet) == []
 
 
+def test_an_undoing_keeps_no_word_and_the_picture_can_be_taught_again(store, tmp_path):
+    lessons.add(store, [Lesson(3, "insulin pen", True)])
+    merge(fleet := Store(tmp_path / "fleet.db", create=True), store, "alpha")
+    lessons.undo(store, 3)
+    lessons.add(store, [Lesson(3, "mop", True)])
+    merge(fleet, store, "alpha")
+    for one in (store, fleet):
+        assert lessons.lessons(one) == [Lesson(3, "mop", True)]
+        one.close()
+        assert b"insulin" not in one.path.read_bytes()
+
+
 def test_it_is_exported(store, tmp_path):
     copies.export(store, tmp_path / "out")
     exported = json.loads((tmp_path / "out/lessons.jsonl").read_text())

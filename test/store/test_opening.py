@@ -201,7 +201,7 @@ def test_recording_leaves_a_share_of_the_disk(tmp_path, monkeypatch, total_gb, f
 def test_a_migration_that_fails_halfway_changes_nothing(path, next_format):
     before = path.read_bytes()
     next_format(MIGRATION + "DROP TABLE missing;")
-    with pytest.raises(MemoryFileError, match="is unchanged"):
+    with pytest.raises(MemoryFileError, match="no such table"):
         Store(path)
     assert path.read_bytes() == before
 

@@ -40,7 +40,6 @@ class CameraStream:
     def __init__(self, camera: CameraSettings) -> None:
         each = camera.of_each()
         self.cameras = [Camera(one, is_alone=len(each) == 1) for one in each]
-        self.map_id: str | None = camera.map_id or None  # where the settings name the map
         self._settings = camera
         self._notices = Notices()
         self._locator = Locator(each[0], self._notices)

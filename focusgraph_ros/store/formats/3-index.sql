@@ -23,7 +23,10 @@ END;
 -- A question enlarges the parts that it needs.
 DROP TRIGGER embedded_clips_wait_for_tiles;
 DROP TABLE untiled_clips;
+-- Zeroing them would take as much room again. `forget` gives every free page back to the disk.
+PRAGMA secure_delete = OFF;
 DROP TABLE tile_vectors;
+PRAGMA secure_delete = ON;
 
 -- Revisits.
 CREATE TABLE repeats (

@@ -205,7 +205,7 @@ def test_a_robot_s_topics_are_found_unasked_and_a_late_tf_static_serves_every_fr
     records.append(("/tf_static", 9, tf(0, "base_footprint", "camera", z=0.5, rotation=OPTICAL)))
     source = opened(write_bag(tmp_path / "bag", records, storage))
     frames = list(source)
-    assert len(frames) == 5 and source.origin.map_id and source.origin.clock == "simulated"
+    assert len(frames) == 5 and frames[0].grid and source.origin.clock == "simulated"
     for frame in frames:
         assert frame.picture.shape == (6, 8, 3) and not frame.pose.is_odometry
         assert (frame.depth.millimetres == 1500).all() and frame.depth.intrinsics[0] == 10

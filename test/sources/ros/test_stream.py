@@ -258,16 +258,9 @@ def test_depth_of_another_moment_or_no_depth_at_all_is_left_out(message):
     assert frame.pose is not None and frame.depth is None
 
 
-def test_a_map_keeps_its_id_when_reloaded_or_extended_and_another_gets_its_own():
-    def ids(*grids, **camera):
-        stream = CameraStream(CameraSettings(**camera))
-        return [stream.add_map(message) or stream.map_id for message in grids]
-
-    room = np.pad(np.zeros((38, 58)), 1, constant_values=100)
-    grown = np.pad(room, ((20, 0), (40, 0)), constant_values=-1)
-    grown[0] = 100
-    first, extended, moved = ids(grid(1, room), grid(2, grown, x=-2.0, y=-1.0), grid(3, room, x=1.0))
-    assert first == extended != moved
-    assert ids(grid(99, room), grid(100, room.T)) == [first, *ids(grid(1, room.T))] != [first, first]
-    assert ids(grid(1, room), map_id="office") == ["office"]
-    assert ids(grid(1, room[:0])) == [None]
+def test_the_newest_grid_is_told_once_and_an_empty_one_is_none():
+    stream, room = CameraStream(CameraSettings()), np.pad(np.zeros((38, 58)), 1, constant_values=100)
+    for message in (grid(1, room.T), grid(2, room, x=-2.0), grid(3, room[:0])):
+        stream.add_map(message)
+    told = stream.take_grid()
+    assert (told.origin.x, stream.take_grid()) == (-2, None) and np.array_equal(told.cells, room)

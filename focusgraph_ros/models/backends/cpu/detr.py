@@ -20,7 +20,7 @@ from focusgraph_ros.models.backends.files import Weights, loading, model_file
 WIDTH, HEIGHT, STRIDE = 640, 448, 32  # pixels
 BLOCKS, LAYERS, HEADS, CHANNELS = (3, 4, 6, 3), 6, 8, 256
 FAINTEST = 0.3  # the probability that a box holds anything
-_MEAN, _SPREAD = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255  # of ImageNet
+_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], "f4") * 255  # of ImageNet
 
 
 class Detr:
