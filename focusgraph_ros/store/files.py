@@ -63,7 +63,7 @@ def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
 
 def connect_frozen(path: Path) -> sqlite3.Connection:
     """Read the file alone. On a full or read-only disk SQLite can't make the index of a log beside it."""
-    return sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, isolation_level=None)
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, isolation_level=None)
 
 
 def beside(path: Path, suffix: str) -> Path:

@@ -159,6 +159,7 @@ def test_the_copy_that_an_earlier_upgrade_left_goes_unless_it_became_a_memory(tm
     if is_in_use:
         record(Store(copy), drive(1)).close()
     forget(store, at(0.5))
+    forget(store, at(0.5))
     assert copy.exists() == is_in_use
 
 
