@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError, ModelError
 
 if TYPE_CHECKING:
-    from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Span, Status
+    from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Span, Status, Subject
     from focusgraph_ros.memory import Memory
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Pose",
     "Span",
     "Status",
+    "Subject",
 ]
 __version__ = "0.1.0"
 # The generated msg, srv and action modules may be installed apart from these sources.

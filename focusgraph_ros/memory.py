@@ -11,9 +11,9 @@ from typing import Any
 from focusgraph_ros import ingest as offline
 from focusgraph_ros.core.answers import Answer, Goal, Question
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.dialogue.dialogue import Dialogue
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import orders, watcher
-from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.search.vocabulary import usual
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.images import read_picture
@@ -75,11 +75,16 @@ class Memory:
         since_ns: int | None = None,
         until_ns: int | None = None,
         timeout_s: float | None = None,
+        conversation: str = "",
     ) -> Answer:
-        """`picture` is an image file that shows what to look for. Check the answer's `status`."""
+        """`picture` is an image file that shows what to look for. Check the answer's `status`.
+
+        Questions that give the same name for `conversation` go on from each other: "What colour is it?"
+        """
         example = read_picture(Path(picture)) if picture else None
         ticket = Ticket.within(timeout_s or self._settings.recall.timeout_s)
-        return self._recall.ask(Question(question, tuple(choices), example, since_ns, until_ns), ticket)
+        asked = Question(question, tuple(choices), example, since_ns, until_ns, conversation=conversation)
+        return self._recall.ask(asked, ticket)
 
     def things(self, name: str | None = None) -> list[dict[str, Any]]:
         """The things that are on the map."""
@@ -123,5 +128,5 @@ class Memory:
         self._store.close()
 
     @cached_property
-    def _recall(self) -> Recall:
-        return Recall(self._store, self._models, self._settings, takes_orders=True)
+    def _recall(self) -> Dialogue:
+        return Dialogue(self._store, self._models, self._settings, takes_orders=True)

@@ -7,16 +7,19 @@ import sys
 from pathlib import Path
 
 import anyio
+import cv2
+import numpy as np
 import pytest
-from fakes import FakeModels, paint
+from fakes import FakeModels, colours_in, paint
 from recordings import contents, frames_from, memory_of, pose_at
 
+from focusgraph_ros.dialogue.tools import NAMES
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 
 mcp = pytest.importorskip("mcp", reason="the MCP SDK is not installed")
-from focusgraph_ros.mcp_server import make_server  # noqa: E402
+from focusgraph_ros.mcp_server import make_live_server, make_server  # noqa: E402
 
 COMMAND = str(Path(sys.executable).with_name("focusgraph"))
 
@@ -75,14 +78,38 @@ def test_search_gives_the_best_clip_first_and_takes_its_own_times_as_limits(call
     assert later["goals"] == []
 
 
+def test_the_operations_give_their_facts_and_pictures(call):
+    def shown(tool, **arguments):
+        text, *pictures = call(tool, **arguments).content
+        jpegs = (np.frombuffer(base64.b64decode(one.data), np.uint8) for one in pictures)
+        return json.loads(text.text), [cv2.imdecode(jpeg, cv2.IMREAD_COLOR) for jpeg in jpegs]
+
+    facts, [sheet] = shown("find", what="Red box")
+    assert facts["found"][0]["image_id"] in range(5, 9) and "red" in colours_in([sheet])
+    facts, sheets = shown("sheet", count=10)
+    assert [one["image_id"] for one in facts["pictures"]] == list(range(2, 21, 2)) and len(sheets) == 2
+    assert shown("sheet", what="blue", count=1)[0]["pictures"][0]["image_id"] in range(13, 17)
+    assert 12 <= shown("measure", start="", end="red box")[0]["distance_m"] <= 15
+    assert shown("trip")[0]["driven_m"] == 19
+    facts, [plan] = shown("map")
+    assert facts["x_left_to_right_m"] == [-1, 20] and plan.shape == (672, 672, 3)
+
+
+def test_beside_the_running_nodes_no_operation_loads_a_model(store):
+    server = make_live_server(store, Settings(), ask=None)
+    assert not converse(server, lambda client: client.call_tool("sheet", {})).is_error
+    refused = converse(server, lambda client: client.call_tool("sheet", {"what": "red"}))
+    assert refused.is_error and "use `ask`" in refused.content[0].text
+
+
 def test_no_tool_changes_what_is_remembered(call, store):
-    before = contents(store)
+    before = contents(store) | (embedded := {"frame_vectors": "a search adds the frames that it embeds"})
     for question in "Where is the blue box?", "Forget the red box.", "Remember this place as the dock.":
         assert not call("ask", question=question).is_error
     assert not any(
         result.is_error for result in (call("search", text="red"), call("look", image_id=1), call("info"))
     )
-    assert contents(store) == before
+    assert contents(store) | embedded == before
 
 
 @pytest.mark.parametrize(
@@ -92,6 +119,10 @@ def test_no_tool_changes_what_is_remembered(call, store):
         ("look", {"image_id": 10**30}, "image_id"),
         ("ask", {"question": "Where?", "since": "teatime"}, "is not a time"),
         ("ask", {"question": "x" * 5000}, "at most 2000"),
+        ("find", {"what": " "}, "Name the thing"),
+        ("sheet", {"count": 500}, "count"),
+        ("measure", {"start": 77, "end": ""}, "No thing has the id 77"),
+        ("ruler", {"image_id": 5, "start": [0, 0], "end": [1, 1]}, "no depth"),
         ("search", {"text": " "}, "text"),
         ("search", {"text": "red", "limit": 0}, "limit"),
     ],
@@ -131,7 +162,7 @@ def test_the_command_serves_read_only_tools_over_stdio(store):
     tools, looked = converse(
         mcp.StdioServerParameters(command=COMMAND, args=["mcp", "--memory", str(store.path)]), talk
     )
-    assert {tool.name for tool in tools} == {"ask", "search", "look", "info", "things", "alerts"}
+    assert {tool.name for tool in tools} == {"ask", "search", "info", "alerts", *NAMES}
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
     assert base64.b64decode(looked.content[0].data) == reads.jpeg(store, 5)
 

@@ -80,7 +80,7 @@ def ask(
     asked = {record["id"]: replace(question_of(bounds | record), picture=example) for record in records}
 
     exit_code = 0
-    with _asking_live(settings, namespace) if live else _asking_file(settings) as answer_to:
+    with asking(settings, live, namespace) as answer_to:
         for id_, one in asked.items():
             answer = answer_to(one)
             if as_json:
@@ -110,19 +110,17 @@ def described(answer: Answer) -> str:
 
 
 @contextmanager
-def _asking_file(settings: Settings) -> Iterator[Callable[[Question], Answer]]:
+def asking(settings: Settings, live: bool, namespace: str) -> Iterator[Callable[[Question], Answer]]:
+    if live:
+        from focusgraph_ros.nodes.commands.client import ask_live
+
+        yield lambda question: ask_live(question, settings.recall.timeout_s, namespace)
+        return
     from focusgraph_ros.core.ticket import Ticket
+    from focusgraph_ros.dialogue.dialogue import Dialogue
     from focusgraph_ros.models.hub import Models
-    from focusgraph_ros.recall.method import Recall
     from focusgraph_ros.store.database import Store
 
     with Store(settings.memory) as store, closing(Models(settings.models)) as models:
-        recall = Recall(store, models, settings, takes_orders=True)
+        recall = Dialogue(store, models, settings, takes_orders=True)
         yield lambda question: recall.ask(question, Ticket.within(settings.recall.timeout_s))
-
-
-@contextmanager
-def _asking_live(settings: Settings, namespace: str) -> Iterator[Callable[[Question], Answer]]:
-    from focusgraph_ros.nodes.commands.client import ask_live
-
-    yield lambda question: ask_live(question, settings.recall.timeout_s, namespace)

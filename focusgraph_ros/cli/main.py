@@ -7,6 +7,7 @@ import typer
 
 from focusgraph_ros.cli import (
     ask,
+    chat,
     contents,
     correct,
     demo,
@@ -27,7 +28,7 @@ from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {
-    "Record and ask": (ingest, ask, things, place, correct, contents),
+    "Record and ask": (ingest, ask, chat, things, place, correct, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
     "Evaluate and train": (evaluate, simulate, selector, evolve),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 from dataclasses import asdict, dataclass, field
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from focusgraph_ros.core.geometry import BasePose
 
 MAX_QUESTION_CHARACTERS = 2000
 MAX_CHOICES = 26
+MAX_CONVERSATION_CHARACTERS = 100
 STAGES = ("plan", "select", "keyframes", "answer")
 
 
@@ -68,6 +69,7 @@ class Question:
     until_ns: int | None = None
     asked_at_ns: int | None = None  # "now", which hides all that came later; else the end of the memory
     here: Here | None = None  # else where the newest session ends
+    conversation: str = ""  # a name that is the caller's own; with none, the question stands alone
 
     @property
     def options(self) -> list[str]:
@@ -79,6 +81,8 @@ class Question:
         """Raise if this can't be answered as it stands."""
         if len(self.text) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"The question has over {MAX_QUESTION_CHARACTERS} characters; shorten it.")
+        if len(self.conversation) > MAX_CONVERSATION_CHARACTERS:
+            raise InputError(f"A conversation's name has at most {MAX_CONVERSATION_CHARACTERS} characters.")
         if self.picture is None and not any(character.isalnum() for character in self.text):
             raise InputError("The question is empty; give some words or an example picture.")
         if len(self.choices) > MAX_CHOICES:
@@ -121,6 +125,16 @@ class Goal:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """A thing that an answer is about."""
+
+    name: str
+    thing_id: int  # 0 unless it is on the map
+    image_id: int  # 0 for a place that was taught
+    box: tuple[float, float, float, float] | None  # as in `Evidence`
+
+
+@dataclass(frozen=True)
 class Span:
     """A stretch of one session that has not been searched in full."""
 
@@ -143,10 +157,20 @@ class Answer:
     timings_s: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
     tokens: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STAGES, 0))
     is_yes: bool | None = None  # for a question of yes or no
+    subjects: tuple[Subject, ...] = ()  # where there are goals, one for each
+
+    @property
+    def act(self) -> Literal["tell", "ask", "go", "stop"]:
+        """Whether it only tells, ends with a question to the user, or follows a request to go or to stop."""
+        if self.plan.get("intent") == "stop":
+            return "stop"
+        if self.plan.get("may_drive") and self.goals:
+            return "go"
+        return "ask" if self.plan.get("asks_back") else "tell"
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as `focusgraph ask --json` prints it."""
-        return asdict(self) | {"status": self.status.value}
+        return asdict(self) | {"status": self.status.value, "act": self.act}
 
 
 def on_the_ground(pose: BasePose | None) -> Pose | None:

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.dialogue.dialogue import Dialogue
 from focusgraph_ros.evaluation.baselines import Baselines, Unchecked
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.cluster import worker_models
@@ -23,7 +24,6 @@ from focusgraph_ros.evaluation.judging import Prediction, costs, judge
 from focusgraph_ros.evaluation.scores import Marked
 from focusgraph_ros.ingest import ingest
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.settings.models import ModelSettings
 from focusgraph_ros.sources.images import read_picture
@@ -97,7 +97,7 @@ def _opened(run: Run, episode: Episode) -> Iterator[tuple[Store, Callable[[], No
 
 def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answer]:
     recalls = {
-        method: Recall(store, models, run.settings, survey)
+        method: Dialogue(store, models, run.settings, survey)
         for method, survey in _SURVEYS.items()
         if method in run.methods
     }

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from focusgraph_ros.core.answers import Answer, Question, Status
+from focusgraph_ros.core.answers import Answer, Question, Status, Subject
 from focusgraph_ros.core.ticket import Effort
 from focusgraph_ros.language.plan import Plan
 from focusgraph_ros.language.planner import make_plan
-from focusgraph_ros.recall import wording
-from focusgraph_ros.recall.exit import Reply, answer_of
+from focusgraph_ros.recall.exit import Reply, answer_of, evidence_at
 from focusgraph_ros.recall.finding import Finder
 from focusgraph_ros.recall.operations import Operations
 from focusgraph_ros.recall.present import Present
-from focusgraph_ros.recall.replies import REPLIES
+from focusgraph_ros.recall.replies import REPLIES, reply_to
 from focusgraph_ros.recall.replies.asked import Asked
-from focusgraph_ros.recall.results import Result
+from focusgraph_ros.recall.results import Found, Result
 from focusgraph_ros.recall.scopes import scope_of
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.looks import Looks
@@ -28,19 +28,6 @@ from focusgraph_ros.store import places
 from focusgraph_ros.world.survey import Survey
 
 SELECTED_CLIPS = 8  # by a selector that reads captions
-UNNAMED = (
-    "nearby",
-    "summary",
-    "changes",
-    "rooms",
-    "travelled",
-    "stayed",
-    "whereabouts",
-    "room",
-    "describe",
-    "check",
-    "read",
-)
 
 
 @dataclass
@@ -53,6 +40,7 @@ class Inquiry:
     effort: Effort
     survey: type[Survey] = Survey
     results: list[Result[Any]] = field(default_factory=list)  # of the operations, for an explanation
+    subjects: Sequence[Found] = ()  # of the last reply
 
     def __post_init__(self) -> None:
         self.present = Present.of(self.looks.store, self.question)
@@ -68,21 +56,28 @@ class Inquiry:
 
     def answer(self, plan: Plan) -> Answer:
         """To the plan, and to its further questions."""
-        first, *others = (self._answer(one) for one in (plan, *plan.then))
-        return reduce(_joined, others, first)
+        return joined([self.answer_to(one) for one in (plan, *plan.then)])
 
-    def _answer(self, plan: Plan) -> Answer:
+    def answer_to(
+        self, plan: Plan, reply_of: Callable[[Asked], Reply] = reply_to, known: Sequence[Found] = ()
+    ) -> Answer:
+        """To one question. `known` is what its referents point at."""
         question = replace(self.question, text=plan.text or self.question.text)
         ops, scope = self.operations(), scope_of(question, plan.time, self.present)
         with self.effort.stage("select"):
-            reply = _without_search(plan) or REPLIES[plan.intent](
-                Asked(ops, plan, self._narrowed(scope), question)
-            )
+            searched = self._narrowed(scope) if plan.intent in REPLIES and not known else scope
+            reply = reply_of(asked := Asked(ops, plan, searched, question, known))
         with self.effort.stage("keyframes"):
             answer = answer_of(reply, ops, plan, is_choice=bool(question.choices))
         with self.effort.stage("answer"):
             self.results += ops.results
-            return replace(answer, plan=plan.shown() | scope.shown())
+            self.subjects = asked.subjects
+            subjects = [Subject(one.target, one.thing_id, one.image_id, one.box) for one in answer.goals] or [
+                Subject(one.label, thing.id, thing.best.frame.id, evidence_at(thing.best).box)
+                for one in asked.subjects
+                if (thing := one.thing)
+            ]
+            return replace(answer, plan=plan.shown() | scope.shown(), subjects=tuple(subjects))
 
     def _narrowed(self, scope: Scope) -> Scope:
         """A selector that reads captions decides among the clips that have one."""
@@ -93,18 +88,13 @@ class Inquiry:
         return replace(scope, clip_ids=frozenset([*chosen, *clips["id"][clips["vector_id"] == 0].tolist()]))
 
 
-def _without_search(plan: Plan) -> Reply | None:
-    if plan.intent == "help":
-        return Reply(wording.WHAT_TO_ASK, 1.0)
-    if plan.intent not in REPLIES:
-        return Reply.declined(plan.reason or "I can't answer that.")
-    if any(target.is_referent for target in plan.targets) or not (plan.targets or plan.intent in UNNAMED):
-        return Reply.declined("I can't tell which thing you mean.")
-    return None
+def joined(answers: Sequence[Answer]) -> Answer:
+    return reduce(_joined, answers)
 
 
 def _joined(first: Answer, second: Answer) -> Answer:
-    """Only the first may drive, so the second's goals are added only where the first does not."""
+    """The first decides whether to drive. A goal that was only asked about never becomes one of its stops."""
+    is_added = not first.plan.get("may_drive") or first.act == second.act == "go"
     answered = [one for one in (first, second) if one.status is not Status.UNSUPPORTED] or [first]
     return replace(
         first,
@@ -112,7 +102,13 @@ def _joined(first: Answer, second: Answer) -> Answer:
         answer=f"{first.answer} {second.answer}",
         message=" ".join(dict.fromkeys(filter(None, (first.message, second.message)))),
         confidence=min(one.confidence for one in answered),
-        goals=first.goals if first.plan.get("may_drive") else (*first.goals, *second.goals),
+        goals=(*first.goals, *second.goals) if is_added else first.goals,
+        subjects=_subjects(first, second) if is_added else first.subjects,
         evidence=(*first.evidence, *second.evidence),
         unsearched=tuple(dict.fromkeys((*first.unsearched, *second.unsearched))),
     )
+
+
+def _subjects(*answers: Answer) -> tuple[Subject, ...]:
+    with_goals = [answer for answer in answers if answer.goals]
+    return tuple(one for answer in with_goals or answers for one in answer.subjects)

@@ -22,6 +22,8 @@ from focusgraph_ros.sources.faces import without_faces
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.world.survey import Survey
 
+Explained = tuple[Answer, list[Result[Any]]]  # with the results of the operations that it rests on
+
 QUESTIONS_AT_ONCE = 8
 _STATUSES = {
     errors.InputError: Status.INVALID_REQUEST,
@@ -62,11 +64,17 @@ class Recall:
         """Do now what the first question would wait for."""
         self._index.load(ticket)
 
-    def explain(self, question: Question, ticket: Ticket) -> tuple[Answer, list[Result[Any]]]:
-        """The answer, and the results of the operations that it rests on."""
+    def explain(self, question: Question, ticket: Ticket) -> Explained:
         return self._ask(question, Effort(ticket))
 
-    def _ask(self, question: Question, effort: Effort) -> tuple[Answer, list[Result[Any]]]:
+    def inquiry(self, question: Question, effort: Effort) -> Inquiry:
+        given = (self._looks, self._settings, self._index, self._selector)
+        return Inquiry(*given, question, effort, self._survey)
+
+    def _ask(self, question: Question, effort: Effort) -> Explained:
+        return self._guarded(question, effort, lambda inquiry: inquiry.answer(inquiry.plan()))
+
+    def _guarded(self, question: Question, effort: Effort, work: Callable[[Inquiry], Answer]) -> Explained:
         if not self._places_in_line.acquire(blocking=False):
             busy = f"{QUESTIONS_AT_ONCE} questions are waiting; ask again soon."
             return Answer(Status.BUSY, message=busy), []
@@ -78,7 +86,7 @@ class Recall:
             self._models.prepare(effort.ticket)
             if self._settings.recording.blur_faces and self._models.is_tethered:
                 question = without_faces(question, self._settings.recording.face_detector)
-            answer, results = undisturbed(self._store, lambda: self._answer(question, effort))
+            answer, results = undisturbed(self._store, lambda: self._answer(question, effort, work))
         except errors.FocusGraphError as error:
             status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
             answer = Answer(status, message=str(error))
@@ -86,9 +94,9 @@ class Recall:
             self._places_in_line.release()
         return effort.recorded_in(answer), results
 
-    def _answer(self, question: Question, effort: Effort) -> tuple[Answer, list[Result[Any]]]:
+    def _answer(self, question: Question, effort: Effort, work: Callable[[Inquiry], Answer]) -> Explained:
         store, models, settings, selector = self._store, self._models, self._settings, self._selector
         if settings.recall.method == "paper":
             return paper.answer(store, models, settings, selector, question, effort), []
-        inquiry = Inquiry(self._looks, settings, self._index, selector, question, effort, self._survey)
-        return inquiry.answer(inquiry.plan()), inquiry.results
+        inquiry = self.inquiry(question, effort)
+        return work(inquiry), inquiry.results

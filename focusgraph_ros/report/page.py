@@ -19,8 +19,8 @@ from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import private
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.dialogue.dialogue import Dialogue
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.report.contents import contents
 from focusgraph_ros.report.explanations import Explained
 from focusgraph_ros.settings import Settings
@@ -49,7 +49,7 @@ def write_report(settings: Settings, out: Path, questions_file: Path | None) -> 
 
 def _explain(store: Store, settings: Settings, questions: Sequence[Question]) -> list[Explained]:
     with closing(Models(settings.models)) as models:
-        recall = Recall(store, models, settings)
+        recall = Dialogue(store, models, settings)
         return [
             Explained(question, *recall.explain(question, Ticket.within(settings.recall.timeout_s)))
             for question in tqdm(questions, unit="question", disable=None, leave=False)

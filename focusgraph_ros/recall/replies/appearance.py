@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from focusgraph_ros.core.answers import Status
-from focusgraph_ros.core.things import SEEN, ThingView
+from focusgraph_ros.core.names import singular
+from focusgraph_ros.core.things import ThingView
 from focusgraph_ros.language.plan import Target
 from focusgraph_ros.recall import scopes, wording
 from focusgraph_ros.recall.exit import Reply
@@ -12,7 +13,7 @@ from focusgraph_ros.search.judge import Claim
 from focusgraph_ros.store import reads, words
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
-SURE_OF_STATE = 0.65  # under this, a state ties with its opposite
+SURE_OF_STATE = 0.65  # under this, yes ties with no
 STALE_S = 600.0  # an older look at a thing comes with its age
 
 
@@ -36,6 +37,8 @@ def check(asked: Asked) -> Reply:
     plan = asked.plan
     if asked.question.choices:
         return describe(asked)
+    if not (plan.targets or asked.question.picture is not None):  # one picture would pass for the whole place
+        return Reply.declined("I can check only a thing that you name.")
     views, seen, missing = _subject(asked, "" if plan.state else "No.")
     if missing:
         return missing
@@ -44,11 +47,15 @@ def check(asked: Asked) -> Reply:
     said = asked.ops.check(
         views, asked.question, [Claim(f"{one} {name}", f"Is the {name} {one}?") for one in states]
     )
-    if said.confidence < (SURE_OF_STATE if states else SEEN + 1e-6):
+    if said.confidence < SURE_OF_STATE:
         what = f"{plan.state} from {plan.opposite}" if states else "that"
         return Reply.declined(f"I can't tell {what} in what I saw.")
+    when = asked.ago(views[0].frame) or "last"
+    if states and singular(name) != name:
+        text = f"The one that I saw {when} was {states[not said.value]}. I did not check any others."
+        return Reply(text, min(said.confidence, seen))
     word = states[not said.value].capitalize() if states and plan.is_either else "Yes" if said.value else "No"
-    text = f"{word}, when I saw it {asked.ago(views[0].frame) or 'last'}."
+    text = f"{word}, when I saw it {when}."
     return Reply(text, min(said.confidence, seen), is_yes=None if plan.is_either else said.value)
 
 
@@ -58,10 +65,13 @@ def read(asked: Asked) -> Reply:
         return Reply.declined("Say what I should read, such as the sign by the door.")
     ops, target = asked.ops, asked.plan.targets[0]
     written = words.texts_in(ops.store, ops.finder.index.clips(asked.scope)["id"].tolist())
-    found = ops.finder.find(target, scopes.only(reads.frames_by_id(ops.store, list(written)), asked.scope))
-    found = found if found.thing else asked.find()
+    found = asked.find(target, scopes.only(reads.frames_by_id(ops.store, list(written)), asked.scope))
+    if not found.thing:
+        ops.results.clear()
+        found = asked.find()
     if not found.thing:
         return asked.missing([found]) or Reply.declined("That is a place, and I have no picture of it.")
+    asked.about(found)
     if not (said := ops.read(found.thing)).value:
         return Reply.declined(f"I saw {asked.named(found.label)}, but I could not read it.")
     return Reply(f'It says "{said.value}".', found.confidence * said.confidence)
@@ -80,5 +90,6 @@ def _subject(asked: Asked, opening: str = "") -> tuple[list[ThingView], float, R
     thing = found.thing or next(iter(found.gone), None) or found.likeliest
     if thing and (thing.confidence >= PRESUMED or asked.question.choices):
         asked.ops.rest_on(found)
+        asked.about(found, thing)
         return thing.clearest[:count], thing.confidence, None
     return [], 0.0, asked.missing([found], opening) or Reply(wording.NOTHING_RECORDED, 0.0, Status.NOT_SEEN)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from focusgraph_ros.core.answers import Goal, Question, Status
 from focusgraph_ros.core.records import StoredFrame
@@ -29,10 +29,26 @@ class Asked:
     plan: Plan
     scope: Scope
     question: Question
+    known: Sequence[Found] = ()  # what the plan's referents point at; a referent's `occurrence` says which
+    subjects: list[Found] = field(default_factory=list)  # what the reply is about, each with its thing first
 
-    def find(self, target: Target | None = None, *, wants_all: bool = False, by_time: bool = False) -> Found:
-        """By default the plan's first target."""
-        return self.ops.find(target or self.plan.targets[0], self.scope, wants_all=wants_all, by_time=by_time)
+    def find(
+        self,
+        target: Target | None = None,
+        scope: Scope | None = None,
+        *,
+        wants_all: bool = False,
+        by_time: bool = False,
+    ) -> Found:
+        """By default the plan's first target, in the question's scope."""
+        target = target or self.plan.targets[0]
+        if not target.is_referent:
+            return self.ops.find(target, scope or self.scope, wants_all=wants_all, by_time=by_time)
+        found = self.known[target.occurrence]
+        if by_time and (thing := found.thing):
+            found = replace(found, value=[thing.rated(thing.confidence, thing.seen[-1])])
+        self.ops.results.append(found)
+        return found
 
     def find_each(self, targets: Sequence[Target] | None = None) -> list[Found]:
         targets = self.plan.targets if targets is None else targets
@@ -42,12 +58,18 @@ class Asked:
     def goal(self, found: Found, thing: Thing | None = None) -> Goal:
         """Of what was found, or of one of its things."""
         present, settings = self.ops.present, self.ops.finder.settings.recall
+        self.about(found, thing)
         if found.place:
             return goals.goal_of(found.place, present)
         confidence = thing.confidence if thing else found.confidence
         return goals.goal_for(
             self.ops.store, thing or found.value[0], found.label, confidence, present, settings
         )
+
+    def about(self, found: Found, thing: Thing | None = None) -> None:
+        """Note what the reply is about, which a next request may call "it"."""
+        others = [one for one in found.value if one is not thing]
+        self.subjects.append(replace(found, value=[thing, *others] if thing else others))
 
     def missing(self, found: Sequence[Found], opening: str = "") -> Reply | None:
         """If any of them was not seen, or is gone. A tour with a stop missing gives no goals at all."""
@@ -109,6 +131,10 @@ class Asked:
                 ],
             )
         )
+
+    def place_of(self, thing: Thing) -> str:
+        """Enough to tell it from its like."""
+        return wording.listed(self.whereabouts(thing)) or f"seen {self.ago(thing.last_seen) or 'earlier'}"
 
     def said_gone(self, thing: Thing, label: str) -> str:
         seen = wording.listed([*self.whereabouts(thing), self.ago(thing.last_seen)])

@@ -37,8 +37,8 @@ def count(asked: Asked) -> Reply:
 def list_all(asked: Asked) -> Reply:
     if not _can_count(asked):
         return sightings.goal(asked)
-    reply, found = count(asked), asked.ops.results[0]
-    places = [wording.listed(asked.whereabouts(one)) for one in found.value if one.placed]
+    reply = count(asked)
+    places = [wording.listed(asked.whereabouts(one.value[0])) for one in asked.subjects if one.value]
     return (
         replace(reply, text=f"{reply.text[:-1]}: {'; '.join(places)}.") if places and all(places) else reply
     )
@@ -79,7 +79,7 @@ def around(asked: Asked) -> Reply:
         if found := [a for a in known if any(relations.holds(how, a, b) for b in landmarks.value)]:
             names = wording.listed(dict.fromkeys(one.name for one in found))
             text = f"{how.capitalize()} {asked.named(landmarks.label)} I know of: {names}."
-            goals = [asked.goal(replace(landmarks, label=one.name), one) for one in found]
+            goals = [asked.goal(Found([one], label=one.name), one) for one in found]
             return Reply(text, UNCHECKED, goals=goals, evidence=[one.best for one in found])
     ops.results.clear()
     return appearance.describe(asked)

@@ -21,7 +21,16 @@ def goal(asked: Asked) -> Reply:
         found = list(map(_even_if_gone, found))
     elif any(one.thing and one.thing.is_gone for one in found):
         found = [replace(one, value=[]) if one.thing and one.thing.is_gone else one for one in found]
-    return asked.missing(found) or _located(asked, found)
+    if missing := asked.missing(found):
+        return missing
+    reply, offer = _located(asked, found), asked.plan.offer
+    if not offer:
+        return reply
+    if not all(one.drivable for one in reply.goals):
+        return replace(reply, text=f"{offer}. {reply.text}")
+    stops = ", then ".join(f"to {asked.named(one.label)}" if one.label else "there" for one in found)
+    can = "can" if reply.confidence >= SURE else "think I can"
+    return replace(reply, text=f"{offer}, but I {can} take you {stops}.")
 
 
 def exists(asked: Asked) -> Reply:
@@ -89,9 +98,8 @@ def sequence(asked: Asked) -> Reply:
 
 def _located(asked: Asked, found: list[Found], is_named: bool = False) -> Reply:
     goals = [asked.goal(one) for one in found]
-    is_named |= (
-        len(found) > 1 or found[0].label != asked.plan.targets[0].label or not asked.plan.targets[0].name
-    )
+    first = asked.plan.targets[0]
+    is_named |= len(found) > 1 or found[0].label != first.label or not first.name or first.is_referent
     text = " ".join(_where(asked, one, is_named) for one in found)
     return Reply(text, min(goal.confidence for goal in goals), goals=goals)
 

@@ -1,0 +1,1 @@
+"""Conversations, asking back, and a capable model that uses the operations as tools."""
