@@ -1,1 +1,1 @@
-"""Speed and size, each beside its baseline. `python -m benchmarks` writes docs/benchmarks.md."""
+"""Speed and size, each beside its baseline. `python -m benchmarks` writes docs/speed.md."""

@@ -1,4 +1,4 @@
-"""Run benchmarks, and rewrite their sections of docs/benchmarks.md."""
+"""Run benchmarks, and rewrite their sections of docs/speed.md."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}; by default all")
     parser.add_argument("--footage", type=Path, metavar="DIR", help="frames to use in place of rendered ones")
-    parser.add_argument("--page", type=Path, default=FOLDER.parent / "docs/benchmarks.md", metavar="FILE")
+    parser.add_argument("--page", type=Path, default=FOLDER.parent / "docs/speed.md", metavar="FILE")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(NAMES)}")

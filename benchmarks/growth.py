@@ -35,7 +35,7 @@ from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.index.embedding import SKETCH_VIEWS
 from focusgraph_ros.language.plan import HERE
 from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall import queries
+from focusgraph_ros.recall import scopes
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.record.recorder import Recorder
 from focusgraph_ros.search.clip_index import ClipIndex, exact_matches
@@ -90,8 +90,8 @@ def _routine(store: Store, models: Models, settings: Settings) -> dict[str, Call
         "Diagnostics": survey.figures,
         "Choosing among the clips of the last hour": lambda: _chosen(store, index, probe, hour),
         "The newest frames near a place": lambda: places.frames_near(store, here, 4.0, places.NEWEST),
-        "Choosing among the last visits to a place": partial(near, queries.last_visits),
-        "Choosing among all visits to a place": partial(near, queries.around),
+        "Choosing among the last visits to a place": partial(near, scopes.last_visits),
+        "Choosing among all visits to a place": partial(near, scopes.around),
     }
 
 

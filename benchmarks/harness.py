@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +21,10 @@ from focusgraph_ros.core.frames import Picture
 FOOTAGE_VARIABLE = "FOCUSGRAPH_FOOTAGE"
 RENDERED_FRAMES = 120
 CHECKOUT, OTHER_CHECKOUT = Path(__file__).parents[1], "other checkout"
+_CALL = """import benchmarks, json, pkgutil, sys
+benchmarks.__path__[0], function, arguments = json.loads(sys.argv[1])
+print(json.dumps(pkgutil.resolve_name(function)(*arguments)))"""
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,15 @@ def checkouts() -> list[Path]:
     """This one, and the one to compare it with if `FOCUSGRAPH_BASELINE` names one."""
     other = os.environ.get("FOCUSGRAPH_BASELINE")
     return [CHECKOUT, Path(other).resolve()] if other else [CHECKOUT]
+
+
+def run_in(checkout: Path, function: Callable[..., T], *arguments: object) -> T:
+    """Call a function of these benchmarks in a new process, with that checkout's package."""
+    path = os.pathsep.join([str(checkout), os.environ.get("PYTHONPATH", "")])
+    call = [str(CHECKOUT / "benchmarks"), f"{function.__module__}:{function.__name__}", arguments]
+    command = [sys.executable, "-c", _CALL, json.dumps(call)]
+    output = subprocess.check_output(command, cwd=checkout, env=os.environ | {"PYTHONPATH": path})
+    return json.loads(output.splitlines()[-1])
 
 
 def footage_folder() -> Path | None:

@@ -10,17 +10,7 @@ from pathlib import Path
 from benchmarks.harness import Row
 
 # Those that decide how fast models and OpenCV run, on x86-64 and on ARM.
-FEATURES = (
-    "avx2",
-    "avx512f",
-    "avx_vnni",
-    "avx512_vnni",
-    "avx512_bf16",
-    "amx_bf16",
-    "asimd",
-    "asimddp",
-    "bf16",
-)
+FEATURES = ("avx2", "avx512_vnni", "amx_bf16", "asimddp")
 
 
 def machine() -> str:
@@ -40,7 +30,8 @@ def section(name: str, description: str, rows: list[Row], footage: Path | None) 
     if footage:
         command += f" --footage {Path(*footage.parts[-2:])}"
     method = f"`{command}`, on {machine()}, with a load average of {os.getloadavg()[0]:.0f}."
-    return f"## {name}\n\n{description.strip()}\n\n{table}\n\n{method}\n"
+    summary = description.strip().partition("\n\n")[0]
+    return f"## {name}\n\n{summary} [Method](../benchmarks/{name}.py).\n\n{table}\n\n{method}\n"
 
 
 def with_section(page: str, new: str) -> str:

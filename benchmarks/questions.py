@@ -1,102 +1,81 @@
-"""Questions to a memory of the footage, with the models loaded. Each figure is the median over three things.
+"""Questions through Python's `Memory`, in CPU time, with the models loaded. Each figure is a median.
 
-The first row is in CPU time, and includes checking the candidates. The others are by the clock. A question
-that is asked again uses the models' cached results.
+The recording is `FOCUSGRAPH_RECORDING`, which needs poses and depth, or else a tour of the simulated house.
+It gets no captions. A new name is asked before any thing is mapped. The mapped names are those that the
+inventory is surest of. They are first counted once, which is how 0.1 maps them, and then timed in a `Memory`
+that has not been asked about them.
 """
 
 from __future__ import annotations
 
-import itertools
+import os
 import statistics
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import cv2
+from textblob.en.inflect import pluralize
 
-from benchmarks.harness import Row, cpu_seconds, footage
-from focusgraph_ros import ingest as offline
-from focusgraph_ros.core.answers import Question, Status
-from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import spread
-from focusgraph_ros.index.backlog import Backlog
-from focusgraph_ros.models.hub import Models
-from focusgraph_ros.recall.method import Recall
-from focusgraph_ros.settings import Settings
-from focusgraph_ros.sources.opening import open_source
-from focusgraph_ros.store import graphs, reads
-from focusgraph_ros.store.database import Store
+from benchmarks.harness import OTHER_CHECKOUT, Row, checkouts, cpu_seconds, run_in
+from focusgraph_ros import Memory, Status
 
-FRAMES = 96
-THINGS = ("sofa", "sink", "poster")
+NEW_NAMES, MAPPED_NAMES = ("chair", "plant", "bin", "lamp", "ladder"), 3
+GOAL, COUNT = "Go to the {}.", "How many {} are there?"
 
 
 def measure() -> list[Row]:
-    settings = Settings()
-    with tempfile.TemporaryDirectory() as folder, closing(Models(settings.models)) as models:
-        store = _memory(Path(folder), models, settings)
-        recall = Recall(store, models, settings)
+    with tempfile.TemporaryDirectory() as folder:
+        recording = os.environ.get("FOCUSGRAPH_RECORDING") or _simulated(Path(folder))
+        this, *others = checkouts()
+        ours = run_in(this, costs, os.path.realpath(recording), [])
+        theirs = run_in(others[0], costs, os.path.realpath(recording), ours["names"]) if others else {}
 
-        def find(thing: str) -> None:
-            answer = recall.ask(Question(f"Where did you see the {thing}?"), Ticket())
-            if answer.status not in (Status.ANSWERED, Status.NOT_SEEN):
-                raise RuntimeError(answer.message)
+    def row(what: str, key: str, **target: Any) -> Row:
+        return Row(what, ours[key], "s", theirs.get(key), OTHER_CHECKOUT if theirs else "", **target)
 
-        def show_uniform_frames(shift: int) -> None:
-            frame_ids = [frame.id for frame in reads.all_frames(store)]
-            pictures = [reads.picture(store, id_) for id_ in spread(frame_ids[shift * 3 :], 8)]
-            models.choose([*pictures, "Which picture shows the sofa?"], "ABCDEFGH", Ticket())
-
-        models.load()
-        find("cup")
-        new, shifts = iter(THINGS), itertools.count()
-        first_s, uniform_s = cpu_seconds(
-            lambda: find(next(new)), lambda: show_uniform_frames(next(shifts)), repeats=len(THINGS)
-        )
-        idle_s = statistics.median(_seconds(find, thing) for thing in THINGS)
-        with _captioning(store, models, settings):
-            busy_s = statistics.median(_seconds(find, thing, pause_s=1.3) for thing in THINGS)
     return [
-        Row("A goal", first_s, "s", uniform_s, "the MLLM choosing among 8 uniform frames", times_faster=1.5),
-        Row("The same question again", idle_s, "s"),
-        Row("Asked again, while captions run", busy_s, "s"),
-        Row("The same, over the time when idle", busy_s / idle_s, "×", at_most=1.5),
+        row("A goal for a new name", "new", times_faster=2),
+        row(f"A goal on the map ({', '.join(ours['names'])})", "goal", at_most=0.3),
+        row("A count on the map", "count", at_most=0.3),
+        Row(f"Mapping the {ours['things']} things of {ours['length']:.0f} s", ours["inventory"], "s"),
     ]
 
 
-def _memory(folder: Path, models: Models, settings: Settings) -> Store:
-    for index, picture in enumerate(footage(FRAMES)):
-        cv2.imwrite(str(folder / f"frame_{index}.jpg"), picture)
-    source = open_source(folder, settings.camera, fps=2)
-    store = Store(folder / "memory.db", create=True)
-    offline.ingest(source, store, settings, models, captions=False)
-    return store
+def costs(recording: str, names: list[str]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "memory.db")
+        with Memory(path, {"recording.map_things": False}) as memory:
+            memory.ingest(recording, captions=False)
+            found: dict[str, Any] = {"new": _median_s(memory, GOAL, NEW_NAMES)}
+        with Memory(path) as memory:
+            [found["inventory"]] = cpu_seconds(lambda: memory.ingest(recording, captions=False), repeats=1)
+            mapped = sorted(memory.things(), key=lambda thing: -thing["confidence"])
+            names = names or list(dict.fromkeys(thing["name"] for thing in mapped))[:MAPPED_NAMES]
+            found |= {"names": names, "things": len(mapped), "length": memory.info()["recorded_s"]}
+            plurals = list(map(pluralize, names))
+            for plural in plurals:
+                _ask(memory, COUNT.format(plural))
+        for key, form, words in (("goal", GOAL, names), ("count", COUNT, plurals)):
+            with Memory(path) as memory:
+                found[key] = _median_s(memory, form, words)
+    return found
 
 
-def _seconds(work: Callable[..., None], argument: object, pause_s: float = 0.0) -> float:
-    time.sleep(pause_s)
-    started = time.monotonic()
-    work(argument)
-    return time.monotonic() - started
+def _median_s(memory: Memory, form: str, names: Sequence[str]) -> float:
+    _ask(memory, "What colour is the floor?")  # which loads the models
+    questions = (partial(_ask, memory, form.format(name)) for name in names)
+    return statistics.median(cpu_seconds(*questions, repeats=1))
 
 
-@contextmanager
-def _captioning(store: Store, models: Models, settings: Settings) -> Iterator[None]:
-    backlog, is_over = Backlog(store, models, settings), threading.Event()
+def _ask(memory: Memory, question: str) -> None:
+    answer = memory.ask(question, timeout_s=600)
+    if answer.status not in (Status.ANSWERED, Status.NOT_SEEN) or answer.degraded:
+        raise RuntimeError(f"{question} {answer.message}")
 
-    def caption() -> None:
-        while not is_over.is_set() and backlog.step():
-            pass
 
-    thread = threading.Thread(target=caption)
-    thread.start()
-    try:
-        yield
-        if not graphs.count_waiting(store):
-            raise RuntimeError("The captions were done before the questions; give longer footage.")
-    finally:
-        is_over.set()
-        thread.join()
+def _simulated(folder: Path) -> Path:
+    from focusgraph_ros.evaluation.simulator.episode import simulate
+
+    return simulate(0, folder, tours=1)[0]

@@ -7,7 +7,7 @@ from benchmarks import synthetic
 from focusgraph_ros.core.answers import Here, Pose, Question
 from focusgraph_ros.index.backlog import Backlog
 from focusgraph_ros.language.plan import HERE
-from focusgraph_ros.recall import queries
+from focusgraph_ros.recall import scopes
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.scope import ALL, Scope
@@ -29,7 +29,7 @@ def routine(store):
         "last minutes": lambda: index.clips(Scope(since_ns=end_ns - 10**11)),
         "first minutes": lambda: index.clips(Scope(synthetic.START_NS, synthetic.START_NS + 10**11)),
         "nearby": lambda: places.frames_near(store, Pose("map", 10, 0, 0), 4.0, places.NEWEST),
-        "last visits": lambda: queries.last_visits(store, HERE, ALL, present),
+        "last visits": lambda: scopes.last_visits(store, HERE, ALL, present),
     }
 
 
@@ -56,6 +56,6 @@ def steps(store, work):
     ["idle poll", "diagnostics", "all clips", "last minutes", "first minutes", "nearby", "last visits"],
 )
 def test_it_costs_no_more_in_a_long_memory(memories, what, monkeypatch):
-    monkeypatch.setattr(queries, "LAST_VISITS_FRAMES", 16)
+    monkeypatch.setattr(scopes, "LAST_VISITS_FRAMES", 16)
     short, long = (steps(store, works[what]) for store, works in memories)
     assert 0 < long <= 1.1 * short

@@ -1,4 +1,4 @@
-"""Upkeep beside a recorder. Locks are counted here; `python -m benchmarks upkeep` counts frames."""
+"""Upkeep beside a recorder. It counts locks, which a busy machine does not change."""
 
 import sqlite3
 from contextlib import closing
