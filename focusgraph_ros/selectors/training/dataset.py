@@ -71,4 +71,4 @@ def _parse(line: str, place: str) -> History:
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the history"
-        raise InputError(f"{place}, {field}: {first['msg']}; see docs/selector.md for the format.") from None
+        raise InputError(f"{place}, {field}: {first['msg']}; see docs/papers.md for the format.") from None
