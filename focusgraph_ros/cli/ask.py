@@ -17,6 +17,7 @@ from focusgraph_ros.cli.options import (
     JsonOption,
     MemoryOption,
     PresetOption,
+    SelectorOption,
     SetOption,
     settings_from,
 )
@@ -49,7 +50,7 @@ def ask(
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Search from this time.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Search up to this time.")] = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For each question.")] = None,
-    selector: Annotated[str | None, typer.Option(help="`retrieval`, `prompted`, or a trained one.")] = None,
+    selector: SelectorOption = None,
     live: Annotated[bool, typer.Option("--live", help="Ask the running nodes.")] = False,
     namespace: Annotated[str, typer.Option(help="With --live, the robot's namespace.")] = "",
     as_json: JsonOption = False,

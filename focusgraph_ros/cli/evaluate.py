@@ -8,7 +8,15 @@ from typing import Annotated
 
 import typer
 
-from focusgraph_ros.cli.options import ConfigOption, JsonOption, PresetOption, SetOption, settings_from
+from focusgraph_ros.cli.options import (
+    PAPERS,
+    ConfigOption,
+    JsonOption,
+    PresetOption,
+    SelectorOption,
+    SetOption,
+    settings_from,
+)
 from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
@@ -38,7 +46,9 @@ def evaluate(
             "or all. Repeatable.",
         ),
     ] = None,
-    dataset: Annotated[Dataset | None, typer.Option(help="Read EPISODE as this benchmark's folder.")] = None,
+    dataset: Annotated[
+        Dataset | None, typer.Option(help="Read EPISODE as this benchmark's folder.", rich_help_panel=PAPERS)
+    ] = None,
     source: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="One episode's recording. Repeatable.")
     ] = None,
@@ -54,7 +64,7 @@ def evaluate(
     no_answers: Annotated[
         bool, typer.Option("--no-answers", help="Score the baselines' frames alone, with no MLLM call.")
     ] = False,
-    selector: Annotated[str | None, typer.Option(metavar="NAME", help="The clip selector.")] = None,
+    selector: SelectorOption = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread episodes over this Dask cluster.")
     ] = None,

@@ -23,6 +23,7 @@ from focusgraph_ros.cli import (
     tools,
     upkeep,
 )
+from focusgraph_ros.cli.options import PAPERS
 from focusgraph_ros.cli.terminal import PrintableLog, printable
 from focusgraph_ros.core.errors import FocusGraphError
 
@@ -31,7 +32,8 @@ PANELS = {
     "Record and ask": (ingest, ask, chat, things, place, correct, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
-    "Evaluate and train": (evaluate, simulate, selector, evolve),
+    "Evaluate": (evaluate, simulate),
+    PAPERS: (selector, evolve),
 }
 for panel, modules in PANELS.items():
     for module in modules:

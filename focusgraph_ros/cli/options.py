@@ -11,6 +11,8 @@ from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings import PRESETS, Settings, read_file
 
+PAPERS = "For the papers' methods"  # a panel of --help
+
 MemoryOption = Annotated[
     Path | None, typer.Option("--memory", metavar="FILE", help="The memory file.", show_default=False)
 ]
@@ -21,7 +23,12 @@ SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change one setting. Repeatable.")
 ]
 PresetOption = Annotated[
-    str, typer.Option("--preset", help="`default`, or `paper` for the published method.")
+    str,
+    typer.Option("--preset", help="`default`, or `paper` for the published method.", rich_help_panel=PAPERS),
+]
+SelectorOption = Annotated[
+    str | None,
+    typer.Option("--selector", help="`retrieval`, `prompted`, or a trained one.", rich_help_panel=PAPERS),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
