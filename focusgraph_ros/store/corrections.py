@@ -1,11 +1,11 @@
-"""Changing stored poses, with all that was placed by them."""
+"""Changing stored poses, with the depths and places that rest on them. Things follow by themselves."""
 
 from __future__ import annotations
 
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -32,11 +32,6 @@ def _move_depths(db: Database, moves: Moves) -> None:
         db.execute(
             f"UPDATE depths SET ({_POSE}) = (?, ?, ?, ?, ?, ?, ?) WHERE frame_id = ?", [*moved, frame_id]
         )
-
-
-# Every table that holds coordinates made from a frame's pose has its function here. Each runs in the
-# transaction that moves the frames, after their poses, `pose_frame` and `epoch_id` have changed.
-FOLLOWERS: tuple[Callable[[Database, Moves], None], ...] = (_move_depths,)
 
 
 @dataclass(frozen=True)
@@ -128,8 +123,7 @@ def revise(store: Store, revisions: Sequence[Revision], target: Target | None = 
             for revision in revisions[start : start + FRAMES_AT_ONCE]:
                 if move := _revise(db, revision, named_at[revision.frame.id], target):
                     moves[revision.frame.id] = move
-            for follow in FOLLOWERS:
-                follow(db, moves)
+            _move_depths(db, moves)
         time.sleep(YIELD_S)
 
 

@@ -180,7 +180,7 @@ def test_a_correction_that_was_cut_short_is_finished_by_doing_it_again(store, tm
     places.name_place_of(store, "dock", 21)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(corrections, "FRAMES_AT_ONCE", 16)
-        patch.setattr(corrections, "FOLLOWERS", (*corrections.FOLLOWERS, stop))
+        patch.setattr(corrections, "_move_depths", stop)
         correct_from_file(store, tum(tmp_path, SECONDS), Settings())
     assert errors_m(store)[20] < 1e-4 < errors_m(store)[59]
     correct_from_file(store, tum(tmp_path, SECONDS), Settings())

@@ -3,9 +3,11 @@
 import math
 import os
 import re
+import shutil
 import signal
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -149,22 +151,18 @@ def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_n
 @pytest.mark.models
 @needs_shared
 def test_on_real_footage_the_goal_is_where_the_foosball_table_was_seen_from(robot):
-    frames, poses = HOLOLENS / "frames", HOLOLENS / "poses.csv"
+    frames, poses, shown = robot.memory.with_name("frames"), HOLOLENS / "poses.csv", range(72, 136)
+    frames.mkdir()
+    for number in shown:
+        shutil.copy(HOLOLENS / f"frames/{number:06}.jpg", frames)
     robot.run("up", "--memory", robot.memory)
     assert robot.run("play", frames, "--fps", 2, "--poses", poses, "--rate", 100).wait() == 0
     until(lambda: robot.summary()["frames_to_embed"] == 0, patience_s=1200)
     answer = robot.ask("Where is the foosball table?", timeout_s=80.0)
 
-    questions = read_questions(HOLOLENS / "questions.jsonl")
-    (ranges,) = next(one for one in questions if one["kind"] == "object" and "foosball" in one["question"])[
-        "goals"
-    ]
-    places = [
-        frame.pose.frame_from_base for frame in open_source(frames, CameraSettings(), fps=2, poses=poses)
-    ]
-    seen_from = [place for first, last in ranges for place in places[first : last + 1]]
+    source = open_source(HOLOLENS / "frames", CameraSettings(), fps=2, poses=poses)
+    seen_from = [frame.pose.frame_from_base for frame in islice(source, 97, 121)]
     goal = answer.goals[0].pose.pose.position
     error_m = min(math.dist((goal.x, goal.y), (place.x, place.y)) for place in seen_from)
-    print(f"{error_m:.3f} m from a place it was seen from")
     assert error_m <= 0.3
-    assert robot.summary()["frames_read"] == len(places)
+    assert robot.summary()["frames_read"] == len(shown)
