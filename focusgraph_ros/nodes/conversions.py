@@ -32,7 +32,7 @@ from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.times import SECOND_NS
 from focusgraph_ros.sources.images import MAX_PIXELS, checked_mode, decode
-from focusgraph_ros.srv import AskMemory
+from focusgraph_ros.srv import Converse
 
 STATUS_CODES = {status: getattr(msg.Answer, status.name) for status in Status}
 STATUSES = {code: status for status, code in STATUS_CODES.items()}
@@ -83,11 +83,12 @@ def pose_from(message: geometry.PoseStamped) -> Pose:
     return Pose(message.header.frame_id, position.x, position.y, yaw)
 
 
-def request_message(question: Question, timeout_s: float) -> AskMemory.Request:
+def request_message(question: Question, timeout_s: float) -> Converse.Request:
     def png(picture: Picture) -> CompressedImage:
         return compressed_message(cv2.imencode(".png", picture)[1].tobytes(), "png")
 
-    return AskMemory.Request(
+    return Converse.Request(
+        conversation=sendable(question.conversation),
         question=sendable(question.text),
         choices=[sendable(choice) for choice in question.choices if isinstance(choice, str)],
         picture_choices=[png(choice) for choice in question.choices if not isinstance(choice, str)],
@@ -111,6 +112,7 @@ def question_from(request: Any) -> Question:
         since_ns=time_ns(request.since) or None,
         until_ns=time_ns(request.until) or None,
         asked_at_ns=time_ns(request.asked_at) or None,
+        conversation=getattr(request, "conversation", ""),
     )
 
 

@@ -2,6 +2,7 @@
 
 ASK_SERVICE = "ask_memory"
 ASK_ACTION = "memory/ask"
+CONVERSE = "memory/converse"
 GET_PICTURE = "memory/get_picture"
 NAME_PLACE = "memory/name_place"
 ADD_NOTE = "memory/add_note"

@@ -1,4 +1,5 @@
 from dataclasses import fields as fields_of
+from dataclasses import replace
 
 import pytest
 from builtin_interfaces.msg import Time
@@ -12,9 +13,10 @@ from reference import ENDPOINTS
 from robots import until
 
 from focusgraph_ros import msg
-from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status
+from focusgraph_ros.core.answers import Answer, Evidence, Goal, Point, Pose, Question, Span, Status, Subject
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.nodes.conversions import answer_from, answer_message, question_from, request_message
+from focusgraph_ros.nodes.query.conversing import reply_from, reply_message
 from focusgraph_ros.settings import fields
 
 pytestmark = pytest.mark.ros
@@ -33,10 +35,17 @@ def test_every_field_of_an_answer_survives_the_wire():
     answer = Answer(
         Status.ANSWERED, "Café.", "m", 0.8, (full, bare), (evidence,), {"a": [1]}, True, (span,), *costs
     )
-    empty = [one.name for value in (answer, full) for one in fields_of(value) if not getattr(value, one.name)]
-    # The released types have no field for the robot, so the answer's message names it.
-    assert empty == ["robot"], "give the new field a value here"
     assert answer_from(sent(answer_message(answer, Time(), "map"))) == answer
+    box = (0.1, 0.2, 0.3, 0.4)
+    full = replace(full, box=box, thing_id=5)
+    subjects = (Subject("mug", 5, 7, box), Subject("dock", 0, 0, None))
+    answer = replace(answer, goals=(full, bare), evidence=(replace(evidence, box=box),), subjects=subjects)
+    for is_yes in None, False, True:
+        answer = replace(answer, is_yes=is_yes)
+        assert reply_from(sent(reply_message(answer, answer_message(answer, Time(), "map")))) == answer
+    empty = [one.name for value in (answer, full) for one in fields_of(value) if not getattr(value, one.name)]
+    # The types have no field for the robot, so the answer's message names it.
+    assert empty == ["robot"], "give the new field a value here"
 
 
 @pytest.mark.parametrize("status", Status)
@@ -49,7 +58,7 @@ def test_each_status_has_a_constant_of_its_name(status):
 
 
 def test_a_question_survives_the_wire():
-    question = Question("Which?", ("a", "b"), since_ns=1, until_ns=2, asked_at_ns=3)
+    question = Question("Which?", ("a", "b"), since_ns=1, until_ns=2, asked_at_ns=3, conversation="mine")
     assert question_from(sent(request_message(question, 1))) == question
     pictures = question_from(sent(request_message(Question("?", (paint("red"),), paint("blue")), 1)))
     assert (pictures.choices[0] == paint("red")).all()

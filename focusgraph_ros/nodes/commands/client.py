@@ -83,14 +83,15 @@ def call(node: Node, kind: Any, name: str, request: Any, discovery_s: float, tim
 def ask_live(question: Question, timeout_s: float, namespace: str = "") -> Answer:
     """Put a question to the running query node."""
     with command_node(f"focusgraph_ask_{os.getpid()}", namespace) as node:
-        from focusgraph_ros.nodes.conversions import answer_from, request_message
-        from focusgraph_ros.srv import AskMemory
+        from focusgraph_ros.nodes.conversions import request_message
+        from focusgraph_ros.nodes.query.conversing import reply_from
+        from focusgraph_ros.srv import Converse
 
         request = request_message(question, timeout_s)
-        response = call(node, AskMemory, names.ASK_SERVICE, request, START_UP_S, timeout_s + REPLY_GRACE_S)
+        response = call(node, Converse, names.CONVERSE, request, START_UP_S, timeout_s + REPLY_GRACE_S)
         if response is None:
             return Answer(Status.TIMEOUT, message="The query node did not reply; see its log.")
-        return answer_from(response.result)
+        return reply_from(response)
 
 
 def live_memory(namespace: str = "") -> Path:

@@ -18,6 +18,7 @@ from focusgraph_ros.action import Ask
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError
 from focusgraph_ros.core.ticket import Ticket
+from focusgraph_ros.dialogue.dialogue import Dialogue
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import (
@@ -29,14 +30,24 @@ from focusgraph_ros.nodes.conversions import (
     time_ns,
 )
 from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
+from focusgraph_ros.nodes.query.conversing import reply_message
 from focusgraph_ros.nodes.query.display import Display
 from focusgraph_ros.nodes.query.driving import ENABLED, Driver
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
 from focusgraph_ros.nodes.query.watching import KEPT_ALERTS, Watching
 from focusgraph_ros.recall import orders
-from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings.models import ModelSettings
-from focusgraph_ros.srv import AddNote, AskMemory, Forget, GetPicture, ListThings, NamePlace, SetWatch, Teach
+from focusgraph_ros.srv import (
+    AddNote,
+    AskMemory,
+    Converse,
+    Forget,
+    GetPicture,
+    ListThings,
+    NamePlace,
+    SetWatch,
+    Teach,
+)
 from focusgraph_ros.store import forgetting, lessons, places, reads, things, watches
 from focusgraph_ros.store.citations import Citations
 from focusgraph_ros.store.database import Store
@@ -72,6 +83,9 @@ class QueryNode(ManagedNode):
         self.create_service(
             AskMemory, names.ASK_SERVICE, self._serve, qos_profile=BURSTS, callback_group=self.overlapping
         )
+        self.create_service(
+            Converse, names.CONVERSE, self._converse, qos_profile=BURSTS, callback_group=self.overlapping
+        )
         self._action = ActionServer(
             self,
             Ask,
@@ -86,7 +100,7 @@ class QueryNode(ManagedNode):
 
     def activate(self, on_deactivate: ExitStack) -> None:
         self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
-        self._recall = Recall(self._store, self.models, self.settings, takes_orders=True)
+        self._recall = Dialogue(self._store, self.models, self.settings, takes_orders=True)
         self._watching.start(self._store, on_deactivate)
         on_deactivate.callback(self._cancel_all)
         self.in_background(self._recall.prepare, loading := Ticket())
@@ -113,6 +127,11 @@ class QueryNode(ManagedNode):
         with self._ticket(object(), request.timeout_s) as ticket:
             response.result = self._message(await self._answer(request, ticket))
         return response
+
+    async def _converse(self, request: Converse.Request, _: Converse.Response) -> Converse.Response:
+        with self._ticket(object(), request.timeout_s) as ticket:
+            answer = await self._answer(request, ticket)
+            return self.cite(reply_message(answer, self._message(answer)))
 
     async def _execute(self, handle: ServerGoalHandle) -> Ask.Result:
         request = handle.request

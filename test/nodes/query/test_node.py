@@ -122,7 +122,7 @@ def test_the_live_client_gives_the_answer_as_the_library_would(toured):
 
 def test_the_live_client_says_when_nothing_runs(monkeypatch):
     monkeypatch.setattr(client, "START_UP_S", 0.1)
-    with pytest.raises(InputError, match="Nothing serves /nobody/ask_memory"):
+    with pytest.raises(InputError, match="Nothing serves /nobody/memory/converse"):
         client.ask_live(Question(RED), 60, "nobody")
     with pytest.raises(InputError, match="no namespace"):
         client.ask_live(Question(RED), 60, "two words")
