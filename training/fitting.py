@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 from random import Random
 
 import torch
@@ -10,93 +12,95 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from focusgraph_ros.models.tagger import LABELS, SEVERAL, SMOOTHING, Bounds
-from focusgraph_ros.models.tags import GROUPS, INTENTS, Tagged
-from training.markup import parse
+from focusgraph_ros.models.tagger import HEADS, LABELS, SEVERAL, SMOOTHING, Bounds
+from focusgraph_ros.models.tags import GROUPS, IN_PART, INTENTS, QUESTIONS, Tagged
+from training.markup import LOOSE, parse
 from training.network import Network
-from training.variation import Variation
+from training.variation import JOINED, Variation
 
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 32, 3e-3, 0.05
-LABEL_WEIGHT = 3.0
-CORRECTING_RATE = 1.5e-3
-OLD_LINES_PER_CORRECTION = 1.5
+BATCH, LEARNING_RATE, WEIGHT_DECAY = 16, 1e-3, 0.05
+SHARE_JOINED, SHARE_HARD = 0.07, 0.25  # of the requests: two in one, and lines that were lately misread
+HARD_LINES, KNOWN = 1000, 0.6  # how many of those are kept, and the least probability that is no misreading
+WEIGHTS = {"label": 3.0, "break": 5.0}  # of the heads' losses; 1 for the others
+MARKED = {"goal", *QUESTIONS, *IN_PART} - {"open"}  # the words of other requests teach nothing about things
 IGNORED = -100
 
 
-def fit(lines: Sequence[str], epochs: int, in_bf16: bool = False) -> Network:
+def fit(network: Network, sets: Sequence[Sequence[str]], steps: int, rate: float = LEARNING_RATE) -> None:
     torch.manual_seed(0)
-    return _trained(Network(), [lines] * epochs, LEARNING_RATE, in_bf16)
-
-
-def correct(
-    network: Network, corrections: Sequence[str], learnt: Sequence[str], epochs: int, in_bf16: bool = False
-) -> Network:
-    """Go on from a fitted network. Each epoch repeats some of what it has learnt, or it would forget."""
-    torch.manual_seed(0)
-    random, count = Random(0), min(round(OLD_LINES_PER_CORRECTION * len(corrections)), len(learnt))
-    lessons = [[*corrections, *random.sample(learnt, count)] for _ in range(epochs)]
-    return _trained(network, lessons, CORRECTING_RATE, in_bf16)
-
-
-def _trained(network: Network, epochs: Sequence[Sequence[str]], rate: float, in_bf16: bool) -> Network:
-    random = Random(0)
-    variation = Variation([line for lines in epochs for line in lines], random)
     optimiser = torch.optim.AdamW(network.train().learned().values(), weight_decay=WEIGHT_DECAY, fused=True)
-    steps = sum(len(range(0, len(lines), BATCH)) for lines in epochs)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
-    for lines in tqdm(epochs, unit="epoch"):
-        for requests in _batches([parse(variation.of(line)) for line in lines], random):
-            with torch.autocast("cpu", enabled=in_bf16):
-                loss = _loss(network, requests)
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.learned().values(), 1.0)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-    return network
+    for error in tqdm(islice(losses(network, sets, Random(0)), steps), total=steps, disable=None):
+        error.backward()
+        torch.nn.utils.clip_grad_norm_(network.learned().values(), 1.0)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
 
 
-def _batches(requests: list[Tagged], random: Random) -> Iterator[list[Tagged]]:
-    """Of about equal lengths, so that little is padding."""
-    requests = sorted(requests, key=lambda request: len(request.text) * random.uniform(0.7, 1.3))
-    starts = range(0, len(requests), BATCH)
-    return (requests[start : start + BATCH] for start in random.sample(starts, len(starts)))
+def losses(network: Network, sets: Sequence[Sequence[str]], random: Random) -> Iterator[torch.Tensor]:
+    """Of batches without end. A batch's requests are of about equal lengths, so that little is padding."""
+    variation, hard = Variation(sets, random), deque[str](maxlen=HARD_LINES)
+
+    def drawn(chance: float) -> str:
+        if chance < SHARE_JOINED:
+            return JOINED
+        return random.choice(hard) if hard and chance > 1 - SHARE_HARD else variation.drawn()
+
+    while True:
+        pool = [(line := drawn(random.random()), parse(variation.of(line))) for _ in range(32 * BATCH)]
+        pool.sort(key=lambda pair: len(pair[1].text))
+        for start in random.sample(range(0, len(pool), BATCH), len(pool) // BATCH):
+            lines, requests = zip(*pool[start : start + BATCH], strict=True)
+            bounds, words = network.words([request.text for request in requests])
+            error, least = _loss(network(words), *_truth(requests, bounds))
+            hard.extend(compress(lines, least < KNOWN))
+            yield error
 
 
-def _loss(network: Network, requests: Sequence[Tagged]) -> torch.Tensor:
-    def error(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
-        total = cross_entropy(
-            logits.flatten(0, -2), truth.flatten(), reduction="sum", label_smoothing=SMOOTHING
-        )
-        return total / (truth != IGNORED).sum().clamp(min=1)
-
-    bounds, logits = network([request.text for request in requests])
-    by_word = pad_sequence(list(map(_truth, requests, bounds)), batch_first=True, padding_value=IGNORED)
-    labels, *groups = by_word.unbind(-1)
-    intents = [INTENTS.index(request.intent) for request in requests]
-    counts = [min(sum(span.is_target for span in request.spans), SEVERAL) for request in requests]
-    counts = [IGNORED if r.intent == "unsupported" else n for r, n in zip(requests, counts, strict=True)]
-    return (
-        error(logits.intents, torch.tensor(intents))
-        + error(logits.counts, torch.tensor(counts))
-        + LABEL_WEIGHT * error(logits.labels, labels)
-        + sum(map(error, logits.groups, groups))
-    )
+def _loss(
+    logits: dict[str, torch.Tensor], allowed: torch.Tensor, values: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The loss, and the least probability that each request gave to something true of it."""
+    intents = logits["intent"][:, 0].log_softmax(-1)
+    right = intents.masked_fill(~allowed, -torch.inf).logsumexp(-1)
+    total, worst = -((1 - SMOOTHING) * right + SMOOTHING * intents.mean(-1)).mean(), -right
+    for name, wanted in zip(HEADS, values.unbind(-1), strict=True):
+        said = logits[name].transpose(1, 2)
+        error = cross_entropy(said, wanted, reduction="sum", label_smoothing=SMOOTHING * (name == "drive"))
+        total = total + WEIGHTS.get(name, 1.0) * error / (wanted != IGNORED).sum().clamp(min=1)
+        worst = worst.maximum(cross_entropy(said, wanted, reduction="none").amax(1))
+    return total, (-worst).exp()
 
 
-def _truth(request: Tagged, bounds: Bounds) -> torch.Tensor:
-    """For each word, its label and then its tag of each group."""
+def _truth(requests: Sequence[Tagged], bounds: Sequence[Bounds]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The intents allowed (requests × intents), and the other heads' values (requests × words × heads)."""
+    allowed = [
+        [one in LOOSE.get(request.intent, (request.intent,)) for one in INTENTS] for request in requests
+    ]
+    values = [
+        torch.tensor([[word.get(name, IGNORED) for name in HEADS] for word in _values(request, places)])
+        for request, places in zip(requests, bounds, strict=True)
+    ]
+    return torch.tensor(allowed), pad_sequence(values, batch_first=True, padding_value=IGNORED)
 
-    def indices(tags: frozenset[str]) -> list[int]:
-        return [next((1 + group.index(tag) for tag in tags if tag in group), 0) for group in GROUPS]
 
-    if request.intent == "unsupported":  # it has no plan, so its words teach nothing about things
-        return torch.full((len(bounds), 1 + len(GROUPS)), IGNORED)
-    rows = [[IGNORED, *indices(request.tags)]]
-    for start, _ in bounds[1:]:
-        if span := next((span for span in request.spans if span.start <= start < span.end), None):
-            label = f"{'begins' if start == span.start else 'continues'} {span.role}"
-            rows.append([LABELS.index(label), *indices(span.tags)])
-        else:
-            rows.append([LABELS.index("outside"), *[IGNORED] * len(GROUPS)])
-    return torch.tensor(rows)
+def _values(request: Tagged, bounds: Bounds) -> list[dict[str, int]]:
+    """What is known of each word."""
+    whole = {"drive": round(request.driving)}
+    words = [{"break": int(start in request.breaks)} for start, _ in bounds[1:]]
+    if request.intent in MARKED:
+        whole |= _groups(request.tags) | {"count": min(sum(s.is_target for s in request.spans), SEVERAL)}
+        for word, (start, _) in zip(words, bounds[1:], strict=True):
+            word["label"] = LABELS.index("outside")
+            if span := next((span for span in request.spans if span.start <= start < span.end), None):
+                label = f"{'begins' if start == span.start else 'continues'} {span.role}"
+                word |= _groups(span.tags) | {"label": LABELS.index(label)}
+    return [whole, *words]
+
+
+def _groups(tags: frozenset[str]) -> dict[str, int]:
+    return {
+        f"group{index}": next((1 + group.index(tag) for tag in tags if tag in group), 0)
+        for index, group in enumerate(GROUPS)
+    }

@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from focusgraph_ros.models.backends.networks import pretrained
-from focusgraph_ros.models.tagger import COUNTS, LABELS, Bounds, words_of
-from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS
+from focusgraph_ros.models.tagger import HEADS, Bounds, words_of
+from focusgraph_ros.models.tags import ENCODER
 
 RANK = 16
-
-
-@dataclass(frozen=True)
-class Logits:
-    intents: torch.Tensor  # requests × intents
-    counts: torch.Tensor  # requests × counts
-    labels: torch.Tensor  # requests × words × labels
-    groups: list[torch.Tensor]  # each requests × words × (none, then its tags)
 
 
 class Adapted(nn.Module):
@@ -42,25 +33,30 @@ class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.tokenizer = pretrained(AutoTokenizer, ENCODER)
-        self.encoder = pretrained(AutoModel, ENCODER, add_pooling_layer=False).requires_grad_(False)
+        # The variation of the requests does the work of the encoder's own dropout, at less cost.
+        calm = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+        self.encoder = pretrained(AutoModel, ENCODER, add_pooling_layer=False, **calm).requires_grad_(False)
         for name, layer in list(self.encoder.named_modules()):
             if isinstance(layer, nn.Linear):
                 self.encoder.set_submodule(name, Adapted(layer))
         width = self.encoder.config.hidden_size
-        self.intents, self.counts = nn.Linear(width, len(INTENTS)), nn.Linear(width, len(COUNTS))
-        self.labels = nn.Linear(width, len(LABELS))
-        self.groups = nn.ModuleList(nn.Linear(width, 1 + len(group)) for group in GROUPS)
+        self.heads = nn.ModuleDict({name: nn.Linear(width, size) for name, size in HEADS.items()})
 
     def learned(self) -> dict[str, torch.Tensor]:
         return {name: weights for name, weights in self.named_parameters() if weights.requires_grad}
 
-    def forward(self, texts: Sequence[str]) -> tuple[list[Bounds], Logits]:
-        """A word's state is that of its first token."""
+    def words(self, texts: Sequence[str]) -> tuple[list[Bounds], torch.Tensor]:
+        """A word's state is that of its first token. The whole request's has the mean of all added."""
         inputs = self.tokenizer(
             list(texts), padding=True, truncation=True, split_special_tokens=True, return_tensors="pt"
         )
         bounds, first_tokens = zip(*map(words_of, inputs.encodings), strict=True)
         chosen = nn.utils.rnn.pad_sequence(list(map(torch.tensor, first_tokens)), batch_first=True)
-        states = self.encoder(**inputs).last_hidden_state.take_along_dim(chosen[..., None], 1)
-        whole, groups = states[:, 0], [group(states) for group in self.groups]
-        return list(bounds), Logits(self.intents(whole), self.counts(whole), self.labels(states), groups)
+        states, mask = self.encoder(**inputs).last_hidden_state, inputs.attention_mask[..., None]
+        words = states.take_along_dim(chosen[..., None], 1)
+        whole = words[:, 0] + (states * mask).sum(1) / mask.sum(1)
+        return list(bounds), torch.cat([whole[:, None], words[:, 1:]], 1)
+
+    def forward(self, words: torch.Tensor) -> dict[str, torch.Tensor]:
+        """Each head's logits: requests × words × values."""
+        return {name: head(words) for name, head in self.heads.items()}

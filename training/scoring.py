@@ -22,6 +22,7 @@ def _gist(request: Tagged) -> Any:
     return plan.intent, [
         (
             target.name,
+            target.text,
             bool(target.purpose),
             target.occurrence or target.usual_occurrence,
             target.nearest,

@@ -27,6 +27,16 @@ _SINGULARS = (
 )
 
 
+def plain(text: str) -> str:
+    """In lower case and with straight apostrophes. Each character keeps its index."""
+    return "".join(character.lower()[0] for character in re.sub("[’‘`´]", "'", text))
+
+
+def bare(name: str) -> str:
+    """Plain, and without its determiner: "mop" for "My  Mop"."""
+    return re.sub(r"^(?:the|an?|any|some|my|our|another) ", "", " ".join(plain(name).split()))
+
+
 def head_name(phrase: str) -> str:
     """What the thing itself is: "spare key" for "spare key for the forklift"."""
     return _AFTER_THE_HEAD.split(phrase, maxsplit=1)[0]

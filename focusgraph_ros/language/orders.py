@@ -1,10 +1,10 @@
-"""Requests that change what the memory keeps: corrections and watches. No model reads them."""
+"""Requests that change what the memory keeps: corrections and watches. They work with no model loaded."""
 
 from __future__ import annotations
 
 import re
 
-from focusgraph_ros.language.clauses import plain
+from focusgraph_ros.core.names import bare, plain
 from focusgraph_ros.language.plan import MAX_TARGETS, PREPOSITION, Plan, Target
 
 _OPENING = (
@@ -44,10 +44,10 @@ _UNWATCHES = (
     rf"{_NO_MORE} {_WATCHING} for (?P<things>.+?)",
     rf"{_NO_MORE} (?:tell|alert|notify|warn)(?:ing)? (?:me|us) "
     rf"(?:about|(?:{_WHEN}|if) you see) (?P<things>.+?)",
-    rf"{_CANCEL} (?:the|my|your) (?:watch|alert)(?:e?s)? (?:for|on|about) (?P<things>.+?)",
-    rf"{_CANCEL} (?:all (?:of )?(?:the |my |your )?|every |(?:the|my|your) (?=\w+s\b))"
-    r"(?:watch|alert)(?:e?s)?",
-    rf"{_CANCEL} (?:the|my|your) (?P<things>.+?) (?:watch|alert)",
+    # Not "alerts": to clear those that were read is not to want no more.
+    rf"{_CANCEL} (?:the|my|your) watch(?:es)? (?:for|on|about) (?P<things>.+?)",
+    rf"{_CANCEL} (?:every watch|(?:all (?:of )?)?(?:the |my |your )?watches)",
+    rf"{_CANCEL} (?:the|my|your) (?P<things>.+?) watch",
 )
 _THIS = r"(?:(?:this|that|these|those|it|they)(?: one| thing| here| there)?|what you (?:saw|found|showed me))"
 _IS = rf"{_THIS}(?:'?s|'re| is| are| was)(?: actually| really| just| in fact)?"
@@ -65,7 +65,6 @@ _NO_NAME = re.compile(
     r"|this|them|i|you|me|ones?|wrong|right|correct|true|there|(?<!near )here|idea|other|go|drive"
     r"|(?:any|some|every)thing|today|tonight|tomorrow|until|after|before|minutes?|hours?)\b|[^\w\s'-]"
 )
-_DETERMINER = r"^(?:the|an?|any|some|my|our|another) "
 MAX_ORDER_CHARACTERS = 300
 
 
@@ -103,7 +102,7 @@ def _each(phrases: list[str]) -> list[Target] | None:
 
 
 def _thing(phrase: str) -> Target | None:
-    phrase = re.sub(r"^(?:any|some)(?:one|body)\b", "person", re.sub(_DETERMINER, "", phrase))
+    phrase = re.sub(r"^(?:any|some)(?:one|body)\b", "person", bare(phrase))
     if _NO_NAME.search(phrase):
         return None
     name, *setting = re.split(rf" (?=(?:{PREPOSITION}|at|behind|with|outside) )", phrase, maxsplit=1)

@@ -36,13 +36,8 @@ _MORE_THAN_A_THING = (
 )
 
 
-def _require_all(schema: dict[str, Any]) -> None:
-    """A model that is held to a schema writes its keys in order, and can't go back to one that it skipped."""
-    schema["required"] = list(schema["properties"])
-
-
 class Part(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", json_schema_extra=_require_all)
+    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
 
 
 class Thing(Part):
@@ -87,7 +82,7 @@ class Target(Thing):
     purpose: str = ""
     """What the thing is wanted for, if the request names a need in place of a thing."""
     alternatives: list[str] = Field([], max_length=8)
-    """For a purpose: the things that would serve it, best first."""
+    """In place of a name: things of which any will do, such as those that serve the purpose, best first."""
     anchors: list[Anchor] = Field([], max_length=MAX_ANCHORS)
     near: str = ""
     """The name of a known place that it is near, or "here"."""

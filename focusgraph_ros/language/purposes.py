@@ -11,12 +11,22 @@ import yaml
 
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import unit
+from focusgraph_ros.language.plan import Plan
 from focusgraph_ros.models.hub import Models
 
 MOST_THINGS = 3
 FLOOR, MARGIN = 0.38, 0.06  # of cosine similarity: the least that counts, and how far below the best
 PROVIDER_FLOOR = 0.53  # FLOOR for a named thing: any lower, and "paper towels" would match a printer
 PROVIDING = re.compile(r"(?:get(?! rid)|make|buy|have|drink|eat|print|play) ")
+
+
+def add_alternatives(plan: Plan, request: str, models: Models, ticket: Ticket) -> None:
+    for target in (target for target in plan.targets if target.purpose):
+        is_named = bool(target.alternatives)
+        # The words of a need often lean on the rest of the request: "top it up".
+        context = [] if is_named or len(plan.targets) > 1 else [request]
+        serving = things_for([target.purpose, *context], models, ticket, is_named)
+        target.alternatives = list(dict.fromkeys([*serving, *target.alternatives]))
 
 
 def things_for(

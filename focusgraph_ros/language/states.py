@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from focusgraph_ros.language.clauses import plain
+from focusgraph_ros.core.names import plain
 
 # The first word of each side is the one that a model is asked.
 _PAIRS = (

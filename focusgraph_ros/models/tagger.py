@@ -25,12 +25,14 @@ SMOOTHING = 0.03  # the probability that training teaches it to leave to the wro
 # A word is outside every span, begins one, or goes on with the one before it.
 LABELS = ("outside", *(f"{place} {role}" for role in ROLES for place in ("begins", "continues")))
 NONE, ONE, SEVERAL = COUNTS = range(3)  # of targets
+# What is learned of each word, and how many values it has. The first "word" stands for the whole request.
+HEADS = {"intent": len(INTENTS), "drive": 2, "count": len(COUNTS), "label": len(LABELS), "break": 2}
+HEADS |= {f"group{index}": 1 + len(group) for index, group in enumerate(GROUPS)}
 URGING = (0.0, 2.0, 4.0, 8.0)  # what "outside" loses, in turn, until the target that there must be is found
-# The tokenizer splits these at each mark: "to-do", "A/C", "P.A.", "2.5".
-_INITIALS = r"(?!w/o)[a-z](?:[/&][a-z])+\b|(?-i:[A-Z]\.){2,}"
-_COMPOUND = re.compile(rf"\b(?:(?P<initials>{_INITIALS})|\w+(?:-\w+)+|\d+\.\d\w*)", re.IGNORECASE)
+# The tokenizer splits these at each mark: "to-do", "A/C", "2.5".
+_COMPOUND = re.compile(r"\w+(?:[-/&]\w+|\.\d\w*)+")
 
-Bounds = list[tuple[int, int]]  # each word's characters; the first stands for the whole request
+Bounds = list[tuple[int, int]]  # each word's characters
 
 
 class RequestTagger:
@@ -44,10 +46,11 @@ class RequestTagger:
     def tag(self, text: str) -> Tagged:
         tokens, states = self._encoder.read(encodable(text))
         bounds, first_tokens = words_of(tokens)
-        states = states[first_tokens]
-        intents, counts = (np.exp(self._head(name, states[0])) for name in ("intents", "counts"))
-        labels = self._head("labels", states)
-        groups = [self._head(f"groups.{index}", states) for index in range(len(GROUPS))]
+        words = states[first_tokens]
+        words[0] += states.mean(0)
+        intents, drive, counts = (np.exp(self._head(name, words[0])) for name in ("intent", "drive", "count"))
+        labels, breaks = self._head("label", words), self._head("break", words).argmax(-1)
+        groups = [self._head(f"group{index}", words) for index in range(len(GROUPS))]
         for urging in URGING:
             path = _likeliest(labels - urging * np.eye(len(LABELS))[0])
             runs = _runs(_with_whole_compounds(path, bounds, text), counts.argmax() == ONE)
@@ -64,12 +67,20 @@ class RequestTagger:
             chances.append(counts[ONE])
             spans = {span: run for span, run in spans.items() if span not in targets[1:]}
         chances += [1 - np.exp(labels[run, 0].min()) for span, run in spans.items() if span.is_target]
-        confidence = min(float(min(chances)) / (1 - SMOOTHING), 1.0)
-        return Tagged(text, INTENTS[int(intents.argmax())], tuple(spans), _tags(groups, range(1)), confidence)
+        return Tagged(
+            text,
+            INTENTS[int(intents.argmax())],
+            tuple(spans),
+            _tags(groups, range(1)),
+            confidence=min(float(min(chances)) / (1 - SMOOTHING), 1.0),
+            driving=0.0 if tokens.overflowing else float(drive[1]),  # what is cut off may take it back
+            breaks=tuple(bounds[at][0] for at in range(2, len(bounds)) if breaks[at]),
+        )
 
     def _head(self, name: str, states: Vectors) -> Vectors:
         """Log probabilities."""
-        return log_softmax(states @ self._learned[f"{name}.weight"].T + self._learned[f"{name}.bias"], -1)
+        weight, bias = (self._learned[f"heads.{name}.{part}"] for part in ("weight", "bias"))
+        return log_softmax(states @ weight.T + bias, -1)
 
     def _adapted(self, key: str, tensor: Vectors) -> Vectors:
         """An encoder's tensor with its low-rank change added in."""
@@ -110,15 +121,13 @@ def _likeliest(labels: np.ndarray) -> list[str]:
 
 
 def _with_whole_compounds(labels: Sequence[str], bounds: Bounds, text: str) -> list[str]:
-    """A name that begins inside a compound, or right after initials, takes in all of it.
+    """A name that begins inside a compound takes in all of it.
 
     A name that ends inside one is left as it is: the hyphen may be a dash, as in "the sofa-then the door".
     """
     whole = list(labels)
     for compound in _COMPOUND.finditer(text):
         first, after = (bisect_left(bounds, (edge, edge + 1)) for edge in compound.span())
-        if compound["initials"] and whole[after : after + 1] == ["begins thing"]:
-            after += 1
         parts = whole[first:after]
         if parts and parts[0] == "outside" and parts[-1].endswith("thing"):
             whole[first:after] = ["begins thing"] + ["continues thing"] * (len(parts) - 1)

@@ -1,40 +1,34 @@
-"""What the request tagger says of a request. `training/README.md` explains each tag."""
+"""What the request tagger says of a request. `training/README.md` explains each label."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # the tagger's weights are changes to this model
 
-Intent = Literal[
-    "goal",
-    "exists",
-    "check",
-    "describe",
-    "when",
-    "times",
-    "which",
-    "which_not",
-    "sequence",
-    "nearby",
-    "summary",
-    "unsupported",
-    "count",
-    "list",
-    "distance",
-    "still",
-    "moved",
-    "changes",
-    "rooms",
-    "travelled",
-    "stayed",
-]
-INTENTS: tuple[Intent, ...] = get_args(Intent)
-ROLES = ("thing", "setting", "need", "wanted")
-RELATIONS = ("before", "after")
-# A thing has at most one tag of each group.
-GROUPS = (RELATIONS, ("first", "last", "penultimate", "nth"), ("nearest", "here", "early"))
+QUESTIONS = (
+    "exists", "check", "describe", "read", "when", "times", "which", "which_not", "sequence", "count", "list",
+    "relation", "around", "distance", "direction", "size", "still", "moved", "room",
+    "nearby", "summary", "changes", "rooms", "travelled", "stayed", "open",
+)  # fmt: skip
+TALK = ("whereabouts", "help", "stop", "yes", "no", "other", "back")
+IN_PART = ("carry", "task")  # the robot can go there, and no more
+BEYOND = (
+    "chat", "remark", "avoid", "conditional", "later", "handle", "steer", "pick", "hidden", "alert",
+    "foreign",
+)  # fmt: skip
+INTENTS = ("goal", *QUESTIONS, *TALK, *IN_PART, *BEYOND)
+
+TARGET_ROLES = ("thing", "need", "wanted", "sign", "it")
+ROLES = (*TARGET_ROLES, "setting", "text", "time")
+LANDMARKS = ("before", "after", "closest", "outside")
+# A span, or the whole request, has at most one tag of each group.
+GROUPS = (
+    LANDMARKS,
+    ("first", "last", "penultimate", "nth"),
+    ("nearest", "here", "early"),
+    ("past", "gone", "height", "width", "length"),
+)
 
 
 @dataclass(frozen=True)
@@ -45,21 +39,23 @@ class Phrase:
     tags: frozenset[str] = frozenset()
 
     @property
-    def is_landmark(self) -> bool:
-        return self.role == "thing" and not self.tags.isdisjoint(RELATIONS)
+    def is_thing(self) -> bool:
+        return self.role in TARGET_ROLES
 
     @property
     def is_target(self) -> bool:
-        return self.role != "setting" and not self.is_landmark
+        return self.is_thing and self.tags.isdisjoint(LANDMARKS)
 
 
 @dataclass(frozen=True)
 class Tagged:
     text: str
-    intent: Intent
+    intent: str
     spans: tuple[Phrase, ...] = ()
     tags: frozenset[str] = frozenset()  # those that no span carries: "Where were you last?"
     confidence: float = 1.0  # in the least sure of the intent and the things
+    driving: float = 1.0  # the probability that it asks to go somewhere, or where something is, and no more
+    breaks: tuple[int, ...] = ()  # the characters at which further requests begin
 
     def text_of(self, span: Phrase) -> str:
         return self.text[span.start : span.end]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from focusgraph_ros.core.names import plain
 from focusgraph_ros.core.things import Thing
-from focusgraph_ros.language.clauses import plain
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.store import places, reads
 from focusgraph_ros.store.database import Store

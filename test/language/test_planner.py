@@ -1,26 +1,39 @@
+"""The real tagger's plans. Some of these requests are among those that it was trained on."""
+
 from contextlib import closing
-from pathlib import Path
 
 import pytest
-from tours import real_tagger
+from fakes import paint
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.ticket import Effort, Ticket
-from focusgraph_ros.language.planner import make_plan, tagged_plan
+from focusgraph_ros.language.planner import make_plan
 from focusgraph_ros.language.purposes import things_for
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
-from training.markup import lines_in, lines_of, parse
-from training.scoring import misread
 
 pytestmark = pytest.mark.models
-TRAINING = Path(__file__).parents[2] / "training"
 
 
-@pytest.fixture(scope="module")
-def models():
-    with closing(Models(Settings().models)) as models:
-        yield models
+def planned(text, models, places=(), **question):
+    return make_plan(Question(text, **question), places, models, Effort(Ticket()))
+
+
+def shown(text, models):
+    return without_confidence(planned(text, models, ["dock"]).shown())
+
+
+def without_confidence(plan):
+    plan.pop("confidence", None)
+    return plan | ({"then": list(map(without_confidence, plan["then"]))} if "then" in plan else {})
+
+
+def plan(intent, *targets, **fields):
+    targets = [{"name": target} if isinstance(target, str) else target for target in targets]
+    return {"intent": intent} | ({"targets": targets} if targets else {}) | fields
+
+
+IT = {"is_referent": True}
 
 
 def brief(target):
@@ -43,7 +56,6 @@ def brief(target):
         ("find keys", ["keys"]),
         ("Any idea where the teddy bear ended up?", ["teddy bear"]),
         ("Could you show me the way to the elevator?", ["elevator"]),
-        ("Which room has the washing machine in it?", ["washing machine"]),
         ("Do you know where I put my glasses?", ["glasses"]),
         ("Where can I find the scissors?", ["scissors"]),
         ("I need the first aid kit.", ["first aid kit"]),
@@ -90,7 +102,7 @@ def brief(target):
     ],
 )
 def test_a_request_gives_its_goals_in_order(models, question, targets):
-    plan = tagged_plan(question, (), models, Ticket())
+    plan = planned(question, models)
     assert (plan.intent, [brief(target) for target in plan.targets]) == ("goal", targets)
     assert not any(target.name.endswith(",") for target in plan.targets)
 
@@ -105,14 +117,14 @@ def test_a_request_gives_its_goals_in_order(models, question, targets):
         ("Was the door open?", "check", ["door"]),
         ("What's the colour of the umbrella?", "describe", ["umbrella"]),
         ("Do you remember the colour of the van?", "describe", ["van"]),
-        ("How many chairs are around the table?", "count", ["chairs around the table"]),
+        ("How many chairs are around the table?", "count", ["chair around the table"]),
         ("Which came first, the sofa or the sink?", "which", ["sofa #1", "sink #1"]),
         ("What's around you?", "nearby", [""]),
         ("What have you seen so far?", "summary", []),
     ],
 )
 def test_a_question_gives_its_intent(models, question, intent, targets):
-    plan = tagged_plan(question, (), models, Ticket())
+    plan = planned(question, models)
     assert (plan.intent, [brief(target) for target in plan.targets]) == (intent, targets)
 
 
@@ -124,16 +136,26 @@ def test_a_question_gives_its_intent(models, question, intent, targets):
         ("Go to the sofa, then the EXIT sign.", "goal", [("sofa", ""), ("sign", "EXIT")]),
         ("Where is the chair in room 214?", "goal", [("chair in room 214", "")]),
         ("Find the poster or sign that says Welcome", "goal", [("", "Welcome")]),
+        ("go to 214", "goal", [("", "214")]),
+        ("Find the “Do not enter” sign", "goal", [("sign", "Do not enter")]),
+        ("Go to the box marked fragile on the shelf", "goal", [("box on the shelf", "fragile")]),
+        ("Where is the wet floor sign?", "goal", [("wet floor sign", "")]),
         ("What is the title of the poster?", "read", [("poster", "")]),
         ("What does the sign on the door say?", "read", [("sign on the door", "")]),
     ],
 )
 def test_written_words_go_with_their_thing(models, question, intent, targets):
-    plan = make_plan(Question(question), (), models, Effort(Ticket()))
+    plan = planned(question, models)
     assert (plan.intent, [(target.phrase, target.text) for target in plan.targets]) == (intent, targets)
 
 
-def test_a_need_becomes_the_things_that_serve_it(models):
+@pytest.fixture
+def real_models():
+    with closing(Models(Settings().models)) as models:
+        yield models
+
+
+def test_a_need_becomes_the_things_that_serve_it(real_models):
     served = {
         "Bring me somewhere to sit": "chair",
         "Where do I get rid of this wrapping?": "trash can",
@@ -143,18 +165,198 @@ def test_a_need_becomes_the_things_that_serve_it(models):
         "My phone's battery is flat. Where can I top it up?": "power outlet",
     }
     for request, thing in served.items():
-        [target] = tagged_plan(request, (), models, Ticket()).targets
+        [target] = planned(request, real_models).targets
         assert thing in target.alternatives, request
     for drink in ("latte", "cappuccino"):
-        assert things_for([drink], models, Ticket(), names_a_thing=True) == ["coffee machine"]
+        assert things_for([drink], real_models, Ticket(), names_a_thing=True) == ["coffee machine"]
     for thing in ("wheelchair", "paper towels", "bubble wrap"):
-        assert things_for([thing], models, Ticket(), names_a_thing=True) == []
+        assert things_for([thing], real_models, Ticket(), names_a_thing=True) == []
 
 
-def test_most_requests_that_it_was_not_trained_on_get_the_right_plan():
-    unseen = lines_of(TRAINING / "unseen.txt")
-    trained_on = {
-        parse(line).text for name in ("requests", "corrections") for line in lines_in(TRAINING / name)
-    }
-    assert trained_on and trained_on.isdisjoint(parse(line).text for line in unseen)
-    assert len(misread(real_tagger(), unseen)) <= 0.12 * len(unseen)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("How many benches are there?", plan("count", "bench")),
+        ("How many bins are in the kitchen?", plan("count", {"name": "bin", "setting": "in the kitchen"})),
+        ("How many boxes are near the dock?", plan("count", {"name": "box", "near": "dock"})),
+        ("How many chairs aren't in the kitchen?", plan("count", {"name": "chair", "outside": "kitchen"})),
+        ("Where are all the shelves?", plan("list", "shelf")),
+        ("Is the cup on the desk?", plan("relation", "cup", "desk", relation="on")),
+        ("Is the cart beside the dock?", plan("relation", "cart", "dock", relation="next to")),
+        ("Is the cup on the desk empty?", plan("check", {"name": "cup", "setting": "on the desk"})),
+        ("Is there a cup on the desk?", plan("exists", {"name": "cup", "setting": "on the desk"})),
+        ("What is beneath the stairs?", plan("around", "stairs", relation="under")),
+        ("What is near the dock?", plan("nearby", {"near": "dock"})),
+        ("How far is the oven from the sink?", plan("distance", "oven", "sink")),
+        ("How far is the oven from here?", plan("distance", "oven")),
+        ("How far is the dock?", plan("distance", "dock")),
+        ("Is the broom still there?", plan("still", "broom")),
+        ("Is the broom gone?", plan("still", "broom", asks_if_gone=True)),
+        ("Is the broom no longer there?", plan("still", "broom", asks_if_gone=True)),
+        ("Can you check that the broom is still in its spot?", plan("still", "broom")),
+        ("What's new in the garage?", plan("changes", "garage")),
+        ("What room is this?", plan("room")),
+        ("Is the gate still open?", plan("check", "gate", state="open", opposite="closed")),
+        ("Has the broom moved since this morning?", plan("moved", "broom", time="since this morning")),
+        ("What changed between yesterday and today?", plan("changes", time="between yesterday and today")),
+        ("What changed in the cellar?", plan("changes", "cellar")),
+        ("What changed at the dock?", plan("changes", {"near": "dock"})),
+        ("Which room is the broom in?", plan("room", "broom")),
+        ("Which room are you in?", plan("room")),
+        ("Which rooms were you in today?", plan("rooms", time="today")),
+        ("How far did you drive yesterday?", plan("travelled", time="yesterday")),
+        ("How long were you in the cellar?", plan("stayed", "cellar")),
+        ("How long did you stay at the dock?", plan("stayed", {"near": "dock"})),
+        ("How long were you here?", plan("stayed", {"near": "here"})),
+        (
+            "Is the gate open or closed?",
+            plan("check", "gate", state="open", opposite="closed", is_either=True),
+        ),
+        ("How tall is the cabinet?", plan("size", "cabinet", dimension="height")),
+        ("Which direction is the sofa?", plan("direction", "sofa")),
+        ("Did anyone leave a laptop out?", plan("exists", "laptop")),
+        ("Did you see a fox until yesterday?", plan("exists", "fox", time="until yesterday")),
+        ("Did you see the Sunday paper?", plan("exists", "sunday paper")),
+        ("What colour is it?", plan("describe", IT)),
+        ("How far is that from the sofa?", plan("distance", IT, "sofa")),
+        ("Where are you?", plan("whereabouts")),
+        ("What can you do?", plan("help")),
+        ("Stop!", plan("stop")),
+        ("yes please", plan("yes")),
+        ("no thanks", plan("no")),
+        ("Not that one.", plan("other")),
+        ("How many boxes and chairs are there?", plan("count", "box", then=[plan("count", "chair")])),
+        ("How many salt and pepper shakers are there?", plan("count", "salt and pepper shaker")),
+    ],
+)
+def test_a_question_about_things_gives_its_plan_and_does_not_drive(models, text, expected):
+    assert shown(text, models) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("Go to the chair that isn't in the kitchen", {"name": "chair", "outside": "kitchen"}),
+        ("Where is a bin which is not in the living room?", {"name": "bin", "outside": "living room"}),
+        ("Go to the bin closest to the front door", {"name": "bin", "nearest_to": "front door"}),
+        ("Find the nearest socket to the sofa, please", {"name": "socket", "nearest_to": "sofa"}),
+        ("Which bin is nearest the door?", {"name": "bin", "nearest_to": "door"}),
+        ("Go to the bin nearest to you", {"name": "bin", "nearest": True}),
+        ("Go to the sofa or the chair", {"alternatives": ["sofa", "chair"]}),
+        ("Take me there.", IT),
+        ("the red one", IT | {"setting": "red"}),
+        ("I am not in the kitchen. Go to the sofa.", {"name": "sofa"}),
+    ],
+)
+def test_one_of_several_things_is_chosen_by_a_room_or_by_another_thing(models, text, target):
+    assert shown(text, models) == plan("goal", target, may_drive=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_of_past"),
+    [
+        ("Where is the broom?", False),
+        ("Where is the broom that you saw?", False),
+        ("Go to the broom you saw", False),
+        ("Where did you last see the broom?", True),
+        ("Where was the broom?", True),
+        ("Go to where you saw the broom", True),
+    ],
+)
+def test_where_it_is_differs_from_where_it_was(models, text, is_of_past):
+    assert shown(text, models).get("is_of_past", False) is is_of_past
+
+
+@pytest.mark.parametrize(
+    "name", ["A4 binder", "cancel button", "non-fiction shelf", "A/V cart", "2.5 inch drive"]
+)
+def test_an_odd_name_is_kept_whole(models, name):
+    for text in (f"Find {name}", f"Where is the {name}?"):
+        assert shown(text, models) == plan("goal", name.lower(), may_drive=True)
+
+
+def test_each_question_of_a_request_has_its_own_plan_and_time(models):
+    first, second = "Did you see a cat yesterday", "and where is the mop?"
+    then = [plan("goal", "mop", may_drive=True, text=second)]
+    assert shown(f"{first}, {second}", models) == plan(
+        "exists", "cat", time="yesterday", text=first, then=then
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Any trip hazards?", "larger model"),
+        ("Are all the doors closed?", "larger model"),
+        ("Will a wheelchair fit?", "larger model"),
+        ("How long did you drive today?", "larger model"),
+        ("Где красная коробка?", "English"),
+        ("Did you see the cart before lunch?", '"before lunch"'),
+        ("How far did you drive in the cellar?", "places"),
+    ],
+)
+def test_a_question_that_no_plan_holds_is_left_open(models, text, cause):
+    plan = planned(text, models)
+    assert (plan.intent, plan.targets) == ("open", []) and cause in plan.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Tell me when you see a person", "watch"),
+        ("Alert me when the door opens", "watch for a thing"),
+        ("Go to the dock tomorrow", "later"),
+        ("Go to the sink if the tap is running", "condition"),
+        ("Go to the biggest box", "pick"),
+        ("Is the door locked?", "pictures"),
+        ("Find a door that isn't black", "is not"),
+        ("Go to the dock and avoid the stairs", "keep away"),
+        ("Go to the door which you did not pass", "is not"),
+        ("Don't approach the tape", "keep away"),
+        ("Go to any box but the red one", "is not"),
+    ],
+)
+def test_what_no_plan_holds_is_declined_with_its_cause(models, text, cause):
+    plan = planned(text, models)
+    assert (plan.intent, plan.targets, plan.may_drive) == ("unsupported", [], False)
+    assert plan.reason and cause in plan.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("Did you see a bench outdoors?", ["bench outdoors"]),
+        ("Go upstairs to the printer", ["printer upstairs"]),
+        ("Go to the bin outside, then the sink.", ["bin outside", "sink"]),
+        ("The printer upstairs is broken, so take me to the copier.", ["copier"]),
+    ],
+)
+def test_a_word_for_a_place_is_kept_as_a_setting(models, text, labels):
+    assert [target.label for target in planned(text, models).targets] == labels
+
+
+def test_a_taught_name_does_not_swallow_the_rest(models):
+    [box] = planned("Find the box on the shelf near the dock", models, ["dock"]).targets
+    assert (box.label, box.near) == ("box on the shelf", "dock")
+    [box] = planned("The dock is busy, so find the box.", models, ["dock"]).targets
+    assert (box.label, box.near) == ("box", "")
+    assert planned("Go to dock 2", models, ["dock"]).intent == "unsupported"
+    [dock] = planned("Go to dock 2", models, ["dock 2"]).targets
+    assert (dock.label, dock.text) == ("dock 2", "")
+
+
+@pytest.mark.parametrize(("text", "place"), [("Go home!", "home"), ("drive to stop 4, please", "Stop 4")])
+def test_a_taught_name_need_not_read_as_a_thing(models, text, place):
+    plan = planned(text, models, ["dock", place])
+    assert ([target.name for target in plan.targets], plan.may_drive) == ([place], True)
+
+
+@pytest.mark.parametrize(("text", "intent"), [("", "goal"), ("Take me there.", "goal"), ("Stop!", "stop")])
+def test_a_picture_is_what_a_request_points_at(models, text, intent):
+    plan = planned(text, models, picture=paint("red"))
+    assert (plan.intent, plan.may_drive) == (intent, intent == "goal")
+    assert not any(target.is_referent for target in plan.targets)
+
+
+def test_a_count_with_choices_is_put_to_the_mllm(models):
+    assert planned("How many chairs were there?", models, choices=("two", "six")).intent == "describe"

@@ -18,6 +18,11 @@ def shown(line, *choices):
             [{"name": "bin", "occurrence": 3}, {"name": "mop", "occurrence": 2}],
         ),
         ("goal: The [bed], but the [sink|early] first.", [{"name": "sink"}, {"name": "bed"}]),
+        (
+            'goal: The [bed], then the "[No|text] entry" [sign].',
+            [{"name": "bed"}, {"name": "sign", "text": "No entry"}],
+        ),
+        ("goal: The [bin] nearest the [door|closest].", [{"name": "bin", "nearest_to": "door"}]),
         ("goal first: Where did you start?", [{"occurrence": 1}]),
         (
             "goal: After the last [door|after last] [with a sign|setting], where were you?",

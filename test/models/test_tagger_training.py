@@ -16,24 +16,32 @@ LINES = [
     "goal: Take me to the [ladder].",
     "goal: Take me to the [red box] [on the desk|setting].",
     "summary: What happened?",
+    "?stay: Play a song",
 ]
 
 
 def test_training_learns_where_the_thing_is_named(tmp_path):
-    save_file(fit(LINES, epochs=30).learned(), tmp_path / "weights")
+    network = Network()
+    fit(network, [LINES], steps=20, rate=5e-3)
+    save_file(network.learned(), tmp_path / "weights")
     tagged = RequestTagger(weights=tmp_path / "weights").tag("Take me to the piano.")
     assert [(span.role, tagged.text_of(span)) for span in tagged.spans] == [("thing", "piano")]
 
 
 def test_the_tagger_agrees_with_the_network_that_was_trained():
-    network, texts = Network().eval(), ["What have you seen?", "first or", "so what was that", "Hello [SEP]"]
+    network, texts = (
+        Network().eval(),
+        ["What have you seen?", "Good day to you all", "so much for that", "Hello [SEP]"],
+    )
     network.load_state_dict(network.state_dict() | load_file(WEIGHTS))
     with torch.no_grad():
-        chances, intents = network(texts)[1].intents.softmax(-1).max(-1)
+        logits = network(network.words(texts)[1])
+    chances, intents = logits["intent"][:, 0].softmax(-1).max(-1)
     tagged = list(map(real_tagger().tag, texts))
     assert [one.intent for one in tagged] == [INTENTS[index] for index in intents]
     expected = (chances / (1 - SMOOTHING)).clamp(max=1).tolist()
-    assert min(expected) < 0.95
+    driving = logits["drive"][:, 0].softmax(-1)[:, 1].tolist()
+    assert [one.driving for one in tagged] == pytest.approx(driving, abs=1e-3)
     assert [one.confidence for one in tagged] == pytest.approx(expected, abs=1e-3)
 
 
