@@ -24,6 +24,7 @@ from focusgraph_ros.cli.options import (
 from focusgraph_ros.cli.terminal import printable
 from focusgraph_ros.core.answers import Answer, Question, Status
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.paths import expanded
 from focusgraph_ros.settings import Settings
 
 app = typer.Typer()
@@ -53,6 +54,9 @@ def ask(
     selector: SelectorOption = None,
     live: Annotated[bool, typer.Option("--live", help="Ask the running nodes.")] = False,
     namespace: Annotated[str, typer.Option(help="With --live, the robot's namespace.")] = "",
+    plan_only: Annotated[
+        bool, typer.Option("--plan-only", help="Print how it is read, as JSON, and search nothing.")
+    ] = False,
     as_json: JsonOption = False,
     preset: PresetOption = "default",
     config: ConfigOption = None,
@@ -68,6 +72,8 @@ def ask(
         raise InputError(
             "--live asks the running nodes, with their memory and selector; leave those flags out."
         )
+    if live and plan_only:
+        raise InputError("--plan-only reads the request here, with no nodes; leave --live out.")
     settings = settings_from(
         memory, config, assignments, preset, {"selector.name": selector, "recall.timeout_s": timeout}
     )
@@ -80,6 +86,8 @@ def ask(
     example = read_picture(picture) if picture else None
     asked = {record["id"]: replace(question_of(bounds | record), picture=example) for record in records}
 
+    if plan_only:
+        return _print_plans(asked, settings)
     exit_code = 0
     with asking(settings, live, namespace) as answer_to:
         for id_, one in asked.items():
@@ -108,6 +116,31 @@ def described(answer: Answer) -> str:
     if answer.answer and answer.message:
         lines.append(f"  note      {answer.message}")
     return printable("\n".join(lines))
+
+
+def _print_plans(asked: dict[str, Question], settings: Settings) -> None:
+    """It needs no memory, but knows the taught places of one that is there."""
+    from focusgraph_ros.core.ticket import Effort, Ticket
+    from focusgraph_ros.language.orders import order_in
+    from focusgraph_ros.language.plan import Plan
+    from focusgraph_ros.language.planner import make_plan
+    from focusgraph_ros.models.hub import Models
+    from focusgraph_ros.store.database import Store
+    from focusgraph_ros.store.places import places
+
+    taught = []
+    if expanded(settings.memory).exists():
+        with Store(settings.memory) as store:
+            taught = [place.name for place in places(store)]
+    with closing(Models(settings.models)) as models:
+        for id_, question in asked.items():
+            effort = Effort(Ticket.within(settings.recall.timeout_s))
+            try:
+                question.check()
+                plan = order_in(question.text) or make_plan(question, taught, models, effort)
+            except InputError as error:
+                plan = Plan.declined(str(error))
+            print(json.dumps({"id": id_, "plan": plan.shown()}), flush=True)
 
 
 @contextmanager
