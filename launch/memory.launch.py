@@ -41,6 +41,7 @@ OTHERS = {
     "autostart": "`false` leaves the nodes to a lifecycle manager.",
     "allow_forget": "`true` lets anyone on the ROS network erase frames with `memory/forget`.",
     "global_tf": "`true` reads /tf and /tf_static, rather than those in the namespace.",
+    "web": "`true` serves the live page, and prints its link.",
     "bag": "A recording to replay: on this machine only, into a memory of its own, with driving off.",
     "rate": "The replay's speed.",
 }
@@ -88,6 +89,17 @@ def actions(context: LaunchContext) -> list[Any]:
         )
         for process in ("psfr_process", "model_process")
     ]
+    if is_true(given["web"]):
+        page = Node(
+            package="focusgraph_ros",
+            executable="focusgraph",
+            namespace=given["namespace"] or None,
+            arguments=["serve", "--live", *(f"--config={file}" for file in files)],
+            output="screen",
+            respawn=True,  # its failure must not end the recording
+            respawn_delay=5.0,
+        )
+        nodes.append(page)
     return [*replay, *nodes]
 
 

@@ -39,7 +39,7 @@ def demo(
     """Render a robot's two tours of a house, play them through the live nodes, and ask about them."""
     from focusgraph_ros.evaluation.simulator.episode import simulate
     from focusgraph_ros.nodes.commands.supervisor import running_apart
-    from focusgraph_ros.report.page import write_report
+    from focusgraph_ros.web.report import write_report
 
     environment.require_ros()
     with tempfile.TemporaryDirectory() as scratch:

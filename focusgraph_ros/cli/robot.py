@@ -30,7 +30,7 @@ def up(
     from focusgraph_ros.nodes.process import stop_on_signals
 
     settings = settings_from(memory, config, assignments, preset)
-    arguments = [*_ros_arguments(context), *ros_arguments(settings)]
+    arguments = [*ros_arguments_of(context), *ros_arguments(settings)]
     environment.require_ros()
     raise typer.Exit(supervise(arguments, stop_on_signals()))
 
@@ -59,7 +59,7 @@ def play(
 
     if not rate > 0:
         raise InputError(f"--rate must be above 0, not {rate}.")
-    camera, arguments = settings_from(None, config, assignments).camera, _ros_arguments(context)
+    camera, arguments = settings_from(None, config, assignments).camera, ros_arguments_of(context)
     chosen = ",".join(topic or []) or None
     if "," in (chosen or camera.image_topic):
         raise InputError("`play` sends one camera: give one --topic. For several, use `ros2 bag play`.")
@@ -97,7 +97,7 @@ def doctor(
     raise typer.Exit(0 if is_well else 1)
 
 
-def _ros_arguments(context: typer.Context) -> list[str]:
+def ros_arguments_of(context: typer.Context) -> list[str]:
     if context.args and context.args[0] != "--ros-args":
         raise InputError(
             f"{context.args[0]} is not understood; see --help. ROS's arguments follow --ros-args."

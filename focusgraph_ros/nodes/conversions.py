@@ -155,7 +155,7 @@ def answer_from(message: msg.Answer) -> Answer:
         answer=message.answer,
         message=message.message,
         confidence=message.confidence,
-        goals=tuple(map(_goal_from, message.goals)),
+        goals=tuple(map(goal_from, message.goals)),
         evidence=tuple(Evidence(*_frame_values(one), one.score) for one in message.evidence),
         plan=json.loads(message.plan),
         degraded=message.degraded,
@@ -214,7 +214,7 @@ def _point_message(point: Point, now: Time) -> geometry.PointStamped:
     )
 
 
-def _goal_from(message: msg.Goal) -> Goal:
+def goal_from(message: msg.Goal) -> Goal:
     image_id, session_id, source_index, stamp_ns = _frame_values(message)
     frame, point = message.position.header.frame_id, message.position.point
     return Goal(

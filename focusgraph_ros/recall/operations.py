@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
-
-import numpy as np
 
 from focusgraph_ros.core.answers import Pose, Question, on_the_ground
 from focusgraph_ros.core.records import SceneGraph, StoredFrame
@@ -139,7 +138,9 @@ class Operations:
         known = self.things(Scope(until_ns=scope.until_ns)).value if among is None else among
         found = [
             change
-            for change in relations.changes_in([one for one in known if one.placed], self._look_alike)
+            for change in relations.changes_in(
+                [one for one in known if one.placed], partial(relations.look_alike, self.store)
+            )
             if scope.admits(change.noticed)
             and (
                 among or scope.since_ns > EARLIEST_NS or change.noticed.session_id == self.present.session.id
@@ -183,14 +184,6 @@ class Operations:
             return None
         at = end.position if end.placed else None
         return Pose(at.frame, at.x, at.y, 0.0) if at else on_the_ground(end.best.frame.pose)
-
-    def _look_alike(self, first: Thing, second: Thing) -> bool:
-        """By their colour, which needs no model."""
-        looks, colours = self.finder.looks, []
-        for view in (first.best, second.best):
-            middle = looks.part(view.frame, view.box.grown(0.5)).reshape(-1, 3)
-            colours.append(np.median(middle, axis=0) / (np.median(middle, axis=0).sum() + 100))
-        return bool(np.abs(colours[0] - colours[1]).max() < 0.25)
 
     def _noted(self, result: R) -> R:
         self.results.append(result)

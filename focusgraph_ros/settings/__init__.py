@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from focusgraph_ros.core.errors import InputError
-from focusgraph_ros.settings.access import AccessSettings
+from focusgraph_ros.settings.access import AccessSettings, WebSettings
 from focusgraph_ros.settings.algorithms import ForteSettings, PsfrSettings
 from focusgraph_ros.settings.camera import CameraSettings
 from focusgraph_ros.settings.group import Group
@@ -46,6 +46,7 @@ class Settings(Group):
     recall: RecallSettings = RecallSettings()
     driving: DrivingSettings = DrivingSettings()
     access: AccessSettings = AccessSettings()
+    web: WebSettings = WebSettings()
     lifecycle: LifecycleSettings = LifecycleSettings()
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:

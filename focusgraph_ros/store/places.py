@@ -49,14 +49,14 @@ def name_place(store: Store, name: str, here: Here, is_odometry: bool) -> None:
         _insert(db, name, pose, epoch_id, stamp_ns, LEAST_ERROR_M)
 
 
-def name_place_of(store: Store, name: str, frame_id: int) -> None:
-    """Name where the robot stood when it took a frame."""
+def name_place_of(store: Store, name: str, frame_id: int, nearby: Pose | None = None) -> None:
+    """Name where the robot stood when it took a frame, or a spot `nearby`."""
     name = _as_name(name)
     with store.write() as db:
         frame = next(iter(reads.frames_by_id(store, [frame_id])), None)
         if not (frame and frame.epoch_id and (pose := on_the_ground(frame.pose))):
             raise InputError(f"{store.path} has no frame {frame_id} with a pose; use the image_id of a goal.")
-        _insert(db, name, pose, frame.epoch_id, frame.stamp_ns, frame.error_m)
+        _insert(db, name, nearby or pose, frame.epoch_id, frame.stamp_ns, frame.error_m)
 
 
 def _as_name(text: str) -> str:

@@ -10,6 +10,8 @@ import numpy as np
 
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import Extent, Thing
+from focusgraph_ros.store import reads
+from focusgraph_ros.store.database import Store
 
 OVERHANG_M = 0.15  # a thing's middle may be this far outside what it is on or under
 RESTING_M = 0.2  # a thing's lowest part is often hidden, or taken for what it stands on
@@ -64,6 +66,15 @@ class Change:
     def confidence(self) -> float:
         misses = [view.confidence for thing in self.things for view in thing.views if not view.is_seen]
         return min([*(thing.confidence for thing in self.things), *misses])
+
+
+def look_alike(store: Store, first: Thing, second: Thing) -> bool:
+    """By their colour, which needs no model."""
+    colours = []
+    for view in (first.best, second.best):
+        middle = view.box.grown(0.5).cut_from(reads.picture(store, view.frame.id)).reshape(-1, 3)
+        colours.append(np.median(middle, axis=0) / (np.median(middle, axis=0).sum() + 100))
+    return bool(np.abs(colours[0] - colours[1]).max() < 0.25)
 
 
 def changes_in(

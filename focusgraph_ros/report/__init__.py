@@ -1,1 +1,0 @@
-"""A memory as one HTML page that loads nothing from outside."""
