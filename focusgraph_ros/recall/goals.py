@@ -34,6 +34,8 @@ def goal_for(
     """Its picture is its clearest whose pose holds, and its age that of the last sighting."""
     view = next((view for view in thing.clearest if not present.doubt(view.frame)), thing.best)
     goal = replace(goal_at(view.frame, target, confidence, present), box=view.box, thing_id=thing.id)
+    if thing.is_gone:
+        goal = replace(goal, drivable=False, message=Refusal.MISSED.said())
     if not thing.placed:
         return goal
     at, driven, grid = thing.position, [], None
@@ -43,7 +45,5 @@ def goal_for(
             pose for frame in reads.frames_by_id(store, list(near)) if (pose := on_the_ground(frame.pose))
         ]
         grid = maps.grid(store, present.here.map_id)
-    if thing.is_gone:
-        goal = replace(goal, drivable=False, message=Refusal.MISSED.said())
     facing = approach(thing, driven, grid, settings.stand_off_m)
     return replace(goal, position=at, approach=facing, age_s=present.age_s(thing.last_seen))

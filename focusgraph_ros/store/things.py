@@ -14,7 +14,8 @@ from focusgraph_ros.store import epochs, reads
 from focusgraph_ros.store.database import LISTED, Store, id_list
 
 # Of `frames`: a thing's best picture, its first and last sighting, or a view of its empty place.
-IS_KEPT_FOR_A_THING = """EXISTS (SELECT 1 FROM thing_views v WHERE frame_id = frames.id AND (
+IS_KEPT_FOR_A_THING = """EXISTS (SELECT 1 FROM misses WHERE frame_id = frames.id
+    UNION ALL SELECT 1 FROM thing_views v WHERE frame_id = frames.id AND (
     NOT is_seen OR frame_id IN (
         (SELECT frame_id FROM thing_views WHERE thing_id = v.thing_id AND is_seen
             ORDER BY confidence DESC, frame_id DESC),

@@ -29,3 +29,10 @@ def driven_m(
     if not any(poses for _, poses, _ in longest):
         return None, False
     return sum(way_m for way_m, _, _ in longest), all(is_whole for _, _, is_whole in longest)
+
+
+def newest_views(store: Store, epoch_ids: Iterable[int]) -> list[int]:
+    """The ids of the newest frames of each half metre, for each of some ways that a camera was turned."""
+    sql = f"""SELECT max(id) FROM frames WHERE x NOT NULL AND epoch_id {LISTED}
+        GROUP BY round(2 * x), round(2 * y), round(2 * qz * qz), round(4 * qz * qw), camera"""
+    return [id_ for (id_,) in store.rows(sql, [id_list(epoch_ids)])]

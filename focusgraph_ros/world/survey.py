@@ -29,6 +29,7 @@ from focusgraph_ros.world.bearings import extent_by_bearings
 from focusgraph_ros.world.cloud import projected
 from focusgraph_ros.world.grouping import are_one, grouped, merged, without_false_moves
 from focusgraph_ros.world.marks import Marker
+from focusgraph_ros.world.missing import Missing
 
 FOR_ALL = 4  # times the checks, and the marked frames, where every thing is wanted
 MARKED_FRAMES, MARKED_A_RUN = 8, 3
@@ -52,6 +53,7 @@ class Survey:
         self._search, self._marker, self._index, self._settings = search, marker, index, settings
         self._effort, self._until, self._taught = effort, until, Taught(judge, effort.ticket)
         self._absence = Absence(judge, marker, effort, until, self._query.scope.until_ns)
+        self._missing = Missing(judge, marker.ground, effort.ticket)
         self.is_checked = True  # nothing that could change the result was left undone
         self.waiting: dict[int, float] = {}  # the share of each clip that could not be searched
 
@@ -170,7 +172,9 @@ class Survey:
             placed = [one for one in others if one.placed and not self._query.is_ordinal]
             thing, *rest = joined(thing, [one for one in others if one not in placed])
             thing = self._located(thing)
-            same = [one for one in placed if thing.placed and one.holds and are_one(thing, one)]
+            same = [
+                one for one in placed if thing.placed and thing.holds and one.holds and are_one(thing, one)
+            ]
             for one in same:
                 thing = merged(thing, one)
             return [thing, *rest, *(one for one in placed if one not in same)]
@@ -195,6 +199,9 @@ class Survey:
 
     def _followed(self, thing: Thing, from_id: int = 0) -> Thing:
         """To the last view of its place. It is sure only if that was done, and if its position is sure."""
+        thing = self._missing.applied(thing)
+        if not any(self._marker.cloud(view.frame) for view in thing.placed):
+            return thing
         if (followed := self._absence.afterwards(thing, from_id)) is None:
             self.is_checked = False
             return thing.doubted()
@@ -219,8 +226,8 @@ class Survey:
             extent = (
                 extent_by_bearings(thing, angle_rad) if angle_rad and "match" in thing.verdict.clues else None
             )
-            return _with_marks(thing, [replace(best, extent=extent, ground=marker.ground(best.frame))])
-        if known := next((one for one in self._on_the_map if self._explains(one, group)), None):
+            thing = _with_marks(thing, [replace(best, extent=extent, ground=marker.ground(best.frame))])
+        elif known := next((one for one in self._on_the_map if self._explains(one, group)), None):
             thing = _with_marks(thing, [replace(view, extent=known.extent) for view in group.views])
             thing = replace(thing, id=known.id)
         else:

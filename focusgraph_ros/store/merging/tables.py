@@ -15,5 +15,5 @@ SPECIAL = (
 LOCAL = (
     *("properties", "erased", "clip_changes", "repeats", "borrowed_graphs", "cited_frames"),
     *("watches", "unwatched_frames", "alerts", "frames_in_sight", "rounds", "findings"),
-    *("things", "thing_views", "unsurveyed_clips"),
+    *("things", "thing_views", "misses", "unsurveyed_clips"),
 )
