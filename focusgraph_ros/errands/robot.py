@@ -9,6 +9,7 @@ from typing import Protocol
 from focusgraph_ros.core.answers import Goal, Here
 from focusgraph_ros.core.records import StoredFrame
 
+CANCELLED = "The drive was cancelled."
 NO_PICTURE = "No fresh picture came, so I can't tell what is there; check that the camera is recorded."
 
 
