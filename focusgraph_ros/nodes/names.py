@@ -3,6 +3,7 @@
 ASK_SERVICE = "ask_memory"
 ASK_ACTION = "memory/ask"
 CONVERSE = "memory/converse"
+ERRAND = "memory/errand"
 GET_PICTURE = "memory/get_picture"
 NAME_PLACE = "memory/name_place"
 ADD_NOTE = "memory/add_note"

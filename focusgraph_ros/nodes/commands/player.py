@@ -9,23 +9,18 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
 
 from focusgraph_ros.core.errors import CancelledError, InputError
-from focusgraph_ros.core.frames import Depth, Frame
-from focusgraph_ros.core.geometry import BODY_FROM_OPTICAL, Transform
+from focusgraph_ros.core.frames import Frame
 from focusgraph_ros.msg import RecorderState
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.commands.client import DISCOVERY_S, spin_until
-from focusgraph_ros.nodes.conversions import image_message, time_message
+from focusgraph_ros.nodes.conversions import time_message
+from focusgraph_ros.nodes.frames import FramePublisher
 
-CAMERA_FRAME = "replay_optical_frame"
 SAME_PROCESS_S = 1.0  # from finding one of its topics to finding the rest
 RECEIPT_S = 10.0
 MAX_WAITING_FRAMES = 10
@@ -38,13 +33,11 @@ class Player:
     """Sends a frame only when the psfr node has taken the one before, so that none is lost at any rate."""
 
     def __init__(self, node: Node, base_frame: str, stopping: threading.Event, *, clock: bool) -> None:
-        self._node, self._base_frame, self._stopping = node, base_frame, stopping
+        self._node, self._stopping = node, stopping
         self._state: RecorderState | None = None
         node.create_subscription(RecorderState, names.STATE, self._hear, 1)
-        self._images = node.create_publisher(Image, names.PLAYED_IMAGE, 100)
-        self._depths = node.create_publisher(Image, names.PLAYED_DEPTH, 10)
-        self._infos = node.create_publisher(CameraInfo, "camera_info", 10)
-        self._tf = node.create_publisher(TFMessage, names.TF, 100)
+        self._frames = FramePublisher(node, base_frame)
+        self._images, self._tf = self._frames.images, self._frames.tf
         self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
 
     def play(self, frames: Iterable[Frame], rate: float, *, beside_a_robot: bool = False) -> None:
@@ -105,34 +98,12 @@ class Player:
             self._await_listener()
 
     def _publish(self, frame: Frame) -> None:
-        header = Header(stamp=time_message(frame.stamp_ns or 1), frame_id=CAMERA_FRAME)  # 0 means no stamp
         if self._clock:
-            self._clock.publish(Clock(clock=header.stamp))
-        if frame.pose:
-            base = frame.pose.frame_from_base
-            level = Transform.planar(0, 0, frame.camera_yaw or 0) @ BODY_FROM_OPTICAL
-            camera = base.inverse() @ frame.depth.frame_from_camera if frame.depth else level
-            links = [(frame.pose.frame, self._base_frame, base), (self._base_frame, CAMERA_FRAME, camera)]
-            self._tf.publish(TFMessage(transforms=[_link(*link, header.stamp) for link in links]))
-        if frame.depth:
-            self._infos.publish(_camera_info(frame.depth, header))
-            self._depths.publish(image_message(frame.depth.millimetres, "16UC1", header))
-        self._images.publish(image_message(frame.picture, "bgr8", header))
+            self._clock.publish(Clock(clock=time_message(frame.stamp_ns or 1)))
+        self._frames.publish(frame)
 
     def _wait(self, has_happened: Callable[[], Any], timeout_s: float = RECEIPT_S) -> bool:
         happened = spin_until(self._node, lambda: has_happened() or self._stopping.is_set(), timeout_s)
         if self._stopping.is_set():
             raise CancelledError("The replay was stopped.")
         return happened
-
-
-def _link(parent: str, child: str, transform: Transform, stamp: Any) -> TransformStamped:
-    link = TransformStamped(header=Header(stamp=stamp, frame_id=parent), child_frame_id=child)
-    link.transform.translation = Vector3(**{axis: float(getattr(transform, axis)) for axis in "xyz"})
-    link.transform.rotation = Quaternion(**{axis: float(getattr(transform, f"q{axis}")) for axis in "xyzw"})
-    return link
-
-
-def _camera_info(depth: Depth, header: Header) -> CameraInfo:
-    (height, width), (fx, fy, cx, cy) = depth.millimetres.shape, map(float, depth.intrinsics)
-    return CameraInfo(header=header, height=height, width=width, k=[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0])

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 import math
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from rclpy.action import ActionServer, CancelResponse
@@ -14,11 +16,14 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.qos import QoSProfile
 
 from focusgraph_ros import msg
-from focusgraph_ros.action import Ask
+from focusgraph_ros.action import Ask, Errand
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.dialogue.dialogue import Dialogue
+from focusgraph_ros.errands.request import Report
+from focusgraph_ros.errands.robot import Halt, Outcome
+from focusgraph_ros.language.stopping import says_stop
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
 from focusgraph_ros.nodes.conversions import (
@@ -30,6 +35,7 @@ from focusgraph_ros.nodes.conversions import (
     time_ns,
 )
 from focusgraph_ros.nodes.lifecycle import OK, Health, ManagedNode
+from focusgraph_ros.nodes.query import errands
 from focusgraph_ros.nodes.query.conversing import reply_message
 from focusgraph_ros.nodes.query.display import Display
 from focusgraph_ros.nodes.query.driving import ENABLED, Driver
@@ -86,17 +92,8 @@ class QueryNode(ManagedNode):
         self.create_service(
             Converse, names.CONVERSE, self._converse, qos_profile=BURSTS, callback_group=self.overlapping
         )
-        self._action = ActionServer(
-            self,
-            Ask,
-            names.ASK_ACTION,
-            self._execute,
-            cancel_callback=self._cancel,
-            goal_service_qos_profile=BURSTS,
-            result_service_qos_profile=BURSTS,
-            cancel_service_qos_profile=BURSTS,
-            callback_group=self.overlapping,
-        )
+        self._offer_action(Ask, names.ASK_ACTION, self._execute)
+        self._offer_action(Errand, names.ERRAND, self._run_errand)
 
     def activate(self, on_deactivate: ExitStack) -> None:
         self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
@@ -135,9 +132,7 @@ class QueryNode(ManagedNode):
 
     async def _execute(self, handle: ServerGoalHandle) -> Ask.Result:
         request = handle.request
-        with self._ticket(bytes(handle.goal_id.uuid), request.timeout_s) as ticket:
-            if handle.is_cancel_requested:
-                ticket.cancelled.set()
+        with self._goal_ticket(handle, request.timeout_s, drives=request.drive) as ticket:
             answer = await self._answer(
                 request, ticket, lambda stage: handle.publish_feedback(Ask.Feedback(stage=stage))
             )
@@ -145,13 +140,41 @@ class QueryNode(ManagedNode):
             if request.drive:
                 await self._driver.drive(answer, ticket, result, handle.publish_feedback)
         is_answered = answer.status in (Status.ANSWERED, Status.NOT_SEEN)
-        if is_answered and result.drive_status in (Ask.Result.NOT_ASKED, Ask.Result.ARRIVED):
-            handle.succeed()
-        elif handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
+        _end(handle, is_answered and result.drive_status in (Ask.Result.NOT_ASKED, Ask.Result.ARRIVED))
         return result
+
+    async def _run_errand(self, handle: ServerGoalHandle) -> Errand.Result:
+        time_s = handle.request.max_time_s or self.settings.driving.max_time_s
+        with self._goal_ticket(handle, time_s, drives=True) as ticket:
+            try:
+                report = await self._errand(handle, ticket)
+            except Halt as halt:
+                report = Report(halt.outcome, str(halt))
+            except InputError as error:
+                report = Report(Outcome.REFUSED, str(error))
+            except Exception as error:
+                if not isinstance(error, FocusGraphError):
+                    log.exception("An errand failed.")
+                is_cancelled = ticket.cancelled.is_set()
+                report = Report(Outcome.CANCELLED if is_cancelled else Outcome.FAILED, str(error))
+        _end(handle, report.outcome is Outcome.FOUND)
+        now = self.get_clock().now().to_msg()
+        return self.cite(errands.result_message(report, now, self.settings.camera.map_frame))
+
+    async def _errand(self, handle: ServerGoalHandle, ticket: Ticket) -> Report:
+        order, answer = handle.request, None
+        if not self.is_active:
+            raise InputError("The query node is not active.")
+        if not all(0 <= limit < math.inf for limit in (order.max_time_s, order.max_distance_m)):
+            raise InputError("max_time_s and max_distance_m must be above 0, or 0 for the default.")
+        if order.request or not order.thing_id:
+            handle.publish_feedback(Errand.Feedback(stage="ask", message="Thinking where it may be."))
+            deadline = min(ticket.deadline, time.monotonic() + self.settings.recall.timeout_s)
+            answer = await self._answer(errands.question_of(order), replace(ticket, deadline=deadline))
+        if order.image_id:
+            await self.in_thread(self._require_cited, order.image_id)
+        job = partial(errands.carry_out_goal, handle, answer, self._recall, ticket, self)
+        return await self._driver.run(job, ticket)
 
     async def _answer(
         self, request: Any, ticket: Ticket, on_stage: Callable[[str], None] | None = None
@@ -160,6 +183,8 @@ class QueryNode(ManagedNode):
             return Answer(Status.BUSY, message="The query node is not active.")
         if not 0 <= request.timeout_s < math.inf:
             return Answer(Status.INVALID_REQUEST, message="timeout_s must be seconds, or 0 for the default.")
+        if says_stop(request.question):
+            await self._driver.stop(but=ticket)
         here, now_ns = self._recorder.here(), self._recorder.now_ns()
 
         def ask() -> Answer:
@@ -178,7 +203,9 @@ class QueryNode(ManagedNode):
         except Exception as error:  # a service that raises never replies
             log.exception("A question failed.")
             return Answer(Status.MODEL_ERROR, message=f"The question failed with {error!r}; see the log.")
-        if answer.status in (Status.ANSWERED, Status.NOT_SEEN):
+        if answer.plan.get("intent") == "stop":
+            await self._driver.stop(but=ticket)
+        elif answer.status in (Status.ANSWERED, Status.NOT_SEEN):
             self.in_background(self._show, answer)
         return answer
 
@@ -193,6 +220,14 @@ class QueryNode(ManagedNode):
             yield ticket
         finally:
             del self._tickets[key]
+
+    @contextmanager
+    def _goal_ticket(self, handle: ServerGoalHandle, timeout_s: float, drives: bool) -> Iterator[Ticket]:
+        with self._ticket(bytes(handle.goal_id.uuid), timeout_s) as ticket:
+            if handle.is_cancel_requested:
+                ticket.cancelled.set()
+            with self._driver.stoppable(ticket) if drives else nullcontext():
+                yield ticket
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         if ticket := self._tickets.get(bytes(handle.goal_id.uuid)):
@@ -233,6 +268,12 @@ class QueryNode(ManagedNode):
             return response
 
         self.create_service(kind, name, serve, qos_profile=BURSTS, callback_group=self.overlapping)
+
+    def _offer_action(self, kind: Any, name: str, execute: Callable[[ServerGoalHandle], Any]) -> None:
+        queues = {f"{service}_service_qos_profile": BURSTS for service in ("goal", "result", "cancel")}
+        ActionServer(
+            self, kind, name, execute, cancel_callback=self._cancel, callback_group=self.overlapping, **queues
+        )
 
     def _require_cited(self, image_id: int) -> None:
         if not (self.settings.access.allow_any_picture or self._citations.has(self._store, image_id)):
@@ -287,6 +328,10 @@ class QueryNode(ManagedNode):
         finally:  # even an erasing that failed halfway may have taken the latched evidence
             self._display.clear(self._store)
         scrub(self._store)
+
+
+def _end(handle: ServerGoalHandle, has_succeeded: bool) -> None:
+    (handle.succeed if has_succeeded else handle.canceled if handle.is_cancel_requested else handle.abort)()
 
 
 def _image_ids(value: Any) -> Iterator[int]:
