@@ -80,7 +80,7 @@ class World:
     def __init__(self, seed: int, *, tours: int = 2, fps: float = 2.0, session: int = 1) -> None:
         self.seed, self.tours, self.fps, self.session = seed, tours, fps, session
         self.start_ns = START_NS + (session - 1) * DAY_NS
-        self.room_m = 3.8 + 0.2 * session
+        self.room_m = 3.6 + 0.4 * session  # or the maps would be taken for one
         rng = random.Random(f"{seed}/{session}")
         self.rooms = rng.sample(ROOMS, len(ROOMS))
         self.furniture = [

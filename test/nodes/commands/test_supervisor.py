@@ -2,6 +2,7 @@
 
 import math
 import os
+import random
 import re
 import shutil
 import signal
@@ -16,9 +17,10 @@ from focusgraph_ros.srv import AskMemory
 from robots import child_of, command, replace_library, until
 from shared_data import HOLOLENS, needs_shared
 
+from focusgraph_ros.cli.demo import SEED, THING
+from focusgraph_ros.evaluation.simulator.home import Home
 from focusgraph_ros.nodes import names
 from focusgraph_ros.settings.camera import CameraSettings
-from focusgraph_ros.sources.files.questions import read_questions
 from focusgraph_ros.sources.opening import open_source
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
@@ -132,20 +134,16 @@ def test_ctrl_c_ends_the_model_process_even_if_its_shutdown_hangs(robot):
 
 
 @pytest.mark.models
-def test_the_demo_gets_answers_and_goals_from_the_real_models_through_the_live_nodes(tmp_path):
+def test_in_the_demo_the_real_models_find_a_moved_thing_through_the_live_nodes(tmp_path):
     with command("demo", "--out", tmp_path) as demo:
         output = demo.communicate()[0]
     assert (demo.returncode, "Traceback" in output) == (0, False), output
-    first = next(one for one in read_questions(tmp_path / "questions.jsonl") if one["kind"] == "object")
-    goal = re.search(r"in map  \(.*, image (\d+)\)", output.partition(first["question"])[2])
-    with Store(tmp_path / "memory.db") as store:
-        (frame,) = reads.frames_by_id(store, [int(goal[1])])
-    assert any(start <= frame.source_index <= end for start, end in first["goals"][0]), output
-    _, _, count, change, gone, absent = output.split("\n> ")
-    assert re.search(r"\n(I count|At least) 1\.", count) and "\nNo. " in change, output
-    assert all("not_seen" in reply and "  goal " not in reply for reply in (gone, absent)), output
-    assert (tmp_path / "evidence_object.jpg").exists()
-    assert "How many" in (tmp_path / "report.html").read_text()
+    assert f"I found the {THING}. It was not where I had seen it." in output, output
+    home = Home(SEED)
+    moved = home.move(next(one for one in home.movable if one.name == THING), random.Random(SEED))
+    told = re.search(r"It is at x (\S+)  y (\S+),", output).groups()
+    assert tuple(map(float, told)) == pytest.approx((moved.x, moved.y), abs=0.5)
+    assert (tmp_path / "report.html").exists()
 
 
 @pytest.mark.models
