@@ -12,6 +12,8 @@ from focusgraph_ros import ingest as offline
 from focusgraph_ros.core.answers import Answer, Goal, Question
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.dialogue.dialogue import Dialogue
+from focusgraph_ros.errands.checklist import read_checklist
+from focusgraph_ros.errands.rounds import Rounds
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.recall import orders, watcher
 from focusgraph_ros.search.vocabulary import usual
@@ -115,6 +117,18 @@ class Memory:
     def alerts(self) -> list[Goal]:
         """In the order in which they were raised."""
         return watcher.goals_of(self._store, watches.alerts(self._store), self._settings)
+
+    def round(
+        self,
+        checklist: str,
+        *,
+        session_id: int | None = None,
+        since_ns: int | None = None,
+        until_ns: int | None = None,
+    ) -> dict[str, Any]:
+        """Go through the YAML text of a checklist on what was recorded: by default, the newest session."""
+        rounds = Rounds(self._store, self._settings, self._recall)
+        return rounds.recorded(read_checklist(checklist), Ticket(), session_id, since_ns, until_ns).to_dict()
 
     def frame(self, image_id: int) -> bytes:
         """The JPEG of a goal or a piece of evidence."""

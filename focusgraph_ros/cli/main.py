@@ -17,6 +17,7 @@ from focusgraph_ros.cli import (
     models,
     place,
     robot,
+    rounds,
     selector,
     simulate,
     things,
@@ -29,7 +30,7 @@ from focusgraph_ros.core.errors import FocusGraphError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 PANELS = {
-    "Record and ask": (ingest, ask, chat, things, place, correct, contents),
+    "Record and ask": (ingest, ask, chat, things, rounds, place, correct, contents),
     "On a robot": (demo, robot, models),
     "Keep and share": (upkeep, tools),
     "Evaluate": (evaluate, simulate),

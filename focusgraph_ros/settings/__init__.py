@@ -84,7 +84,7 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """PyYAML keeps only the last of two equal keys, so a second `recording:` would undo the first."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -98,7 +98,7 @@ class _Loader(yaml.SafeLoader):
 def read_file(path: Path) -> dict[str, Any]:
     """The settings in a YAML file: plain ones, or those of a ROS parameter file."""
     try:
-        tree = yaml.load(path.read_bytes(), _Loader) or {}
+        tree = yaml.load(path.read_bytes(), Loader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"Can't read settings from {path}: {' '.join(str(error).split())}") from None
     if not isinstance(tree, dict):
