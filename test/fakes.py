@@ -104,12 +104,13 @@ class FakeModels(Models):
         """A colour that fills a window is sure, and the MLLM has the last word."""
         match = {"bias": -4.0, "match": 0.6}
         enlarged = {"bias": -4.0, "match": 0.3, "enlarged": 0.3}
+        again = {"bias": -4.0, "match": 0.3, "again": 0.3}
         weights = Calibration.read(SHIPPED).weights | {
             "match": match,
             "enlarged": enlarged,
-            "mllm": enlarged | {"mllm": 1.5},
-            "again": {"bias": 0.0, "again": 0.5, "again_surer": 0.5},
-            "none": {"bias": 0.0, "none_best": -1.0, "none_text": -4.0},
+            "again": again,
+            "mllm": again | {"mllm": 1.5},
+            "none": {"bias": 0.0, "none": -1.0, "none_text": -4.0},
         }
         vectors = dict(zip(self.names, _unit([_text_vector(name, 1) for name in self.names]), strict=True))
         return Calibration(self.settings.embedder, self.mllm_name, weights, vectors)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.special import expit
 from tqdm import tqdm
 
 from focusgraph_ros.core.answers import Question
 from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.records import StoredFrame
-from focusgraph_ros.core.things import SEEN, Thing
+from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Effort, Ticket
 from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.evaluation.cases import Case
@@ -26,15 +26,16 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.search import signs, vocabulary
 from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.judge import DOUBTFUL, Judge
+from focusgraph_ros.search.deciding import WORTH, clues_of_none
+from focusgraph_ros.search.judge import Judge, next_check
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Query, name_vectors
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 from focusgraph_ros.store.database import Store
 
-PROPOSED, ENLARGED, ASKED = 16, 6, 2  # of each question's candidates, the best so many reach each check
-FEWEST = 10  # right candidates, and wrong ones, from which the first three checks are fitted
+PROPOSED, CHECKED = 16, {"enlarged": 8, "again": 3, "mllm": 2}  # of each question's candidates
+FEWEST = 10  # right candidates, and wrong ones, from which the checks of pictures are fitted
 SHRINKAGE = 0.5  # towards the weights that it starts from, so that a clue which never varies keeps its own
 
 
@@ -69,17 +70,17 @@ def measured(store: Store, models: Models, settings: Settings, cases: Sequence[C
         truth = frames_of(case.targets[0], stored).widened(SLACK_FRAMES) if case.targets else FrameSet(())
         true = [frame for frame in stored if (frame.session_id, frame.source_index) in truth]
         judge = Judge.of(looks, query, ticket)
-        proposal = Search(looks, settings, index, ticket).propose(query, judge.probe, extra_frames=ENLARGED)
+        proposal = Search(looks, settings, index, ticket).propose(
+            query, judge.probe, extra_frames=settings.recall.checks + 2
+        )
         found = proposal.candidates
         if query.text:
             found, _ = signs.signs(looks, query, proposal, index.clips()["id"].tolist(), ticket, np.inf)
         found = [one for one in found if _is_labelled(one.best.frame, query, true)][:PROPOSED]
         found = found if query.text else _checked(found, judge, ticket)
         yield from (Example(one.verdict.clues, one.best.frame in true) for one in found)
-        if (best := max((one.confidence for one in found), default=0.0)) < SEEN:
-            yield Example(
-                {"none": 0.0, "none_best": logit(max(best, 0.01)), "none_text": bool(query.text)}, not true
-            )
+        if not any(one.holds for one in found):
+            yield Example(clues_of_none(query, found), not true)
 
 
 def fitted(examples: Sequence[Example], start: Weights) -> Weights:
@@ -87,7 +88,7 @@ def fitted(examples: Sequence[Example], start: Weights) -> Weights:
     for stage in (*CHECKS, "none"):
         reached = [example for example in examples if stage in example.clues]
         truth = np.array([example.is_right for example in reached], float)
-        if min(right := int(truth.sum()), wrong := len(truth) - right) < FEWEST and stage in CHECKS[:3]:
+        if min(right := int(truth.sum()), wrong := len(truth) - right) < FEWEST and stage in CHECKS[:-1]:
             raise InputError(
                 f"Only {right} right and {wrong} wrong candidates reached the `{stage}` check; {FEWEST} of "
                 "each are needed. Give more questions that ask for one thing, some of them for absent things."
@@ -113,13 +114,12 @@ def _query_of(question: Question, models: Models) -> Query | None:
 
 
 def _checked(found: list[Thing], judge: Judge, ticket: Ticket) -> list[Thing]:
-    found[:ENLARGED] = sorted((judge.checked(one, ticket) for one in found[:ENLARGED]), key=judge.chance)[
-        ::-1
-    ]
-    for at, one in enumerate(found[:ASKED]):
-        if not at or judge.chance(one) > DOUBTFUL[0] / 4:
-            one = judge.asked(one, ticket)
-            found[at] = judge.seen_again(one, ticket) if DOUBTFUL[0] <= one.confidence < DOUBTFUL[1] else one
+    """The likeliest few reach each check. So does an unlikely best one, to show what a miss looks like."""
+    for check, count in CHECKED.items():
+        found.sort(key=judge.chance, reverse=True)
+        for at, one in enumerate(found[:count]):
+            if next_check(one) == check and (not at or judge.chance(one) > WORTH[check] / 2):
+                found[at] = judge.asked(one, ticket) if check == "mllm" else judge.checked(one, ticket)
     return found
 
 

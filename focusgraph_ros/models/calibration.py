@@ -19,7 +19,7 @@ from focusgraph_ros.core.vectors import Vectors, quantised, unit
 
 SHIPPED = Path(__file__).with_name("calibration.safetensors")
 # Each check is named by the clue that it adds, and weighs the earlier checks' clues anew.
-CHECKS = ("match", "enlarged", "mllm", "again", "words")
+CHECKS = ("match", "enlarged", "again", "mllm", "words")
 # `none`: that nothing fits, by the best candidate. `choice`: among claims. `stated`: `mllm` for a capable
 # model that gives no probabilities.
 STAGES = (*CHECKS, "none", "choice", "stated")
@@ -58,7 +58,7 @@ class Calibration:
         if self.mllm_stage:
             odds = self.odds(self.mllm_stage, clues)
         else:
-            odds = self.odds("enlarged", clues) + min(said, UNFITTED_YES)
+            odds = self.odds("again", clues) + min(said, UNFITTED_YES)
         return expit(odds if said > 0 else min(odds, said))
 
     def for_models(self, embedder: str, mllm: str, is_stated: bool = False) -> Calibration:
@@ -66,8 +66,7 @@ class Calibration:
         fitted = self if embedder == self.embedder else replace(self, names={}, is_fitted=False)
         if mllm == self.mllm:
             return fitted
-        weights = self.weights | {"again": {"again": 0.5, "again_surer": 0.5}}
-        return replace(fitted, weights=weights, is_fitted=False, mllm_stage="stated" if is_stated else "")
+        return replace(fitted, is_fitted=False, mllm_stage="stated" if is_stated else "")
 
     def write(self, path: Path) -> None:
         header = _Header(embedder=self.embedder, mllm=self.mllm, weights=self.weights, names=[*self.names])

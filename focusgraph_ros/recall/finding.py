@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from focusgraph_ros.core.frames import Picture
 from focusgraph_ros.core.things import SEEN, SURE, Thing, ThingView
@@ -26,7 +26,7 @@ from focusgraph_ros.search import signs, vocabulary
 from focusgraph_ros.search.candidates import Search
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.coverage import Coverage, coverage_of
-from focusgraph_ros.search.deciding import MLLM_SHARE, choose, real_before
+from focusgraph_ros.search.deciding import MLLM_SHARE, choose, clues_of_none, real_before
 from focusgraph_ros.search.judge import Judge
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Query
@@ -252,10 +252,7 @@ class Finder:
         chosen, confidence = choose(query, ranked)
         chances, held = [one.confidence for one in ranked], [one for one in ranked if one.holds]
         if not chosen:
-            best = float(logit(np.clip(max((one for one in chances if one < SEEN), default=0), 0.01, 1)))
-            odds = self.looks.embedder.calibration.odds(
-                "none", {"none_best": best, "none_text": bool(query.text)}
-            )
+            odds = self.looks.embedder.calibration.odds("none", clues_of_none(query, ranked))
             misses = [min(one.confidence, one.views[-1].confidence) for one in found.gone]
             instead = next((one for one in ranked if one.verdict.flaw), None)
             confidence = min(misses, default=float(expit(odds)))

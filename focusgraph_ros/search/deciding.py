@@ -9,17 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+from scipy.special import logit
 
 from focusgraph_ros.core.things import SEEN, Thing
 from focusgraph_ros.core.ticket import Effort, Ticket
 from focusgraph_ros.core.vectors import Floats
-from focusgraph_ros.search.judge import Judge
+from focusgraph_ros.search.judge import Judge, next_check
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.trace import GAP_S
 
-ENLARGED_A_CHECK = 4  # the budget of enlargements, for each of the MLLM's checks
-# The least probability of changing the answer for which each check is made. The MLLM's costs ten times more.
-WORTH_ENLARGING, WORTH_ASKING = 0.015, 0.12
+ENLARGED_A_CHECK = 5  # the budget of the embedder's checks, for each of the MLLM's
+# The least probability of changing the answer for which each check is made, in step with what it costs.
+WORTH = {"enlarged": 0.015, "again": 0.06, "mllm": 0.15}
 MLLM_SHARE = 0.8  # of the time left, so that a slow MLLM leaves time to answer without it
 MOVED = 0.1  # the assumed probability that a thing has moved between two sightings
 FollowUp = Callable[[Thing, list[Thing]], list[Thing]]
@@ -47,7 +48,7 @@ def decide(
     checks: int,
     until: float,
     follow_up: FollowUp = joined,
-    least: float = WORTH_ASKING,
+    least: float = WORTH["mllm"],
 ) -> tuple[list[Thing], bool]:
     """The things after their checks, and whether all that were worth a check had it by the time `until`.
 
@@ -58,13 +59,10 @@ def decide(
     while True:
         things = judge.query.ranked(things)
         worth = _worth(things, judge) * [not one.verdict.is_settled for one in things]
-        is_enlarged = np.array(["enlarged" in one.verdict.clues for one in things], bool)
-        enlarging, asking = (
-            worth * ~is_enlarged / least * (WORTH_ASKING / WORTH_ENLARGING),
-            worth * is_enlarged / least,
-        )
-        is_done = bool(worth.max(initial=0) < least)
-        enlarging, asking = enlarging * (to_enlarge > 0), asking * (checks > 0)
+        next_checks = list(map(next_check, things))
+        is_done, is_mllm = bool(worth.max(initial=0) < least), np.array(next_checks, str) == "mllm"
+        worth = worth / [WORTH[check] * least / WORTH["mllm"] for check in next_checks]
+        enlarging, asking = worth * ~is_mllm * (to_enlarge > 0), worth * is_mllm * (checks > 0)
         if max(enlarging.max(initial=0), asking.max(initial=0)) < 1 or time.monotonic() + longest_s > until:
             return things, is_done
         if enlarging.max() > asking.max():
@@ -100,6 +98,13 @@ def choose(query: Query, ranked: Sequence[Thing]) -> tuple[Thing | None, float]:
     return chosen, chosen.confidence * float(
         real_before([one.confidence for one in ranked], before)[row, before]
     )
+
+
+def clues_of_none(query: Query, weighed: Sequence[Thing]) -> dict[str, float]:
+    """That there is no such thing. Each word of a request is one more way to miss it, and so is writing."""
+    best = max([0.01, *(one.confidence for one in weighed if not one.holds)])
+    words = max(len(query.label.split()), 1)
+    return {"none": float(logit(best)), "none_words": math.log(words), "none_text": bool(query.text)}
 
 
 def real_before(chances: Sequence[float], most: int) -> Floats:

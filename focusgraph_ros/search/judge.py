@@ -8,20 +8,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.noun_phrases import mentions
-from focusgraph_ros.core.things import SEEN, SURE, UNCHECKED, Thing, ThingView, Verdict
+from focusgraph_ros.core.things import SEEN, SURE, UNCHECKED, Thing, ThingView
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Floats, Vectors
 from focusgraph_ros.search import vocabulary
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Probe, Query, as_noun, phrase_vectors, probe_for
-from focusgraph_ros.search.trace import Glance, spot
+from focusgraph_ros.search.trace import GAP_S, Glance, spot
+from focusgraph_ros.store import reads
 
 MARGIN, LEAST_SIDE = 1.5, 0.2  # of a close-up: around the box, and as a share of the picture
-DOUBTFUL = (0.3, 0.9)  # between these, a second view is judged
+DOUBTFUL = (0.3, 0.9)  # under the first a thing is unlikely; over the second, one view of it is enough
+OTHER_VIEWS, CLEARER = 3, 1.0  # so many more are enlarged, and one that scores so much better is the clearest
 OPPOSITES = {"on": "under", "under": "on", "above": "below", "below": "above", "inside": "outside"}
 
 
@@ -90,46 +92,33 @@ class Judge:
         return float(self.looks.embedder.calibration.probability(thing.verdict.clues))
 
     def checked(self, thing: Thing, ticket: Ticket) -> Thing:
-        """After its next check: the embedder's close look, or else the MLLM's."""
-        clues, view = thing.verdict.clues, thing.best
-        if "enlarged" not in clues:
-            return self._enlarged(thing, view, ticket)
+        """After its next check: the embedder's close look, the same for its other views, or the MLLM's."""
+        if next_check(thing) == "enlarged":
+            score, rival = self._enlarged(thing.best, ticket)
+            return self._rated(thing, thing.best, {"enlarged": score}, rival=rival)
+        if next_check(thing) == "again":
+            return self._seen_again(thing, ticket)
         thing = self.asked(thing, ticket)
-        if DOUBTFUL[0] <= thing.confidence < DOUBTFUL[1]:
-            thing = self.seen_again(thing, ticket)
         return self.qualified(thing, ticket) if thing.holds else thing
 
     def asked(self, thing: Thing, ticket: Ticket) -> Thing:
-        """A small model says yes to much, so it is asked about the strongest rival too."""
+        """After the MLLM's check of an enlarged view. A small model has the detector beside it."""
         view, query, is_small = thing.best, self.query, not self.looks.models.capable
-        frame, box, clues = view.frame, close_up(view.box), dict(thing.verdict.clues)
+        frame, box, clues = view.frame, close_up(view.box), {"again": thing.verdict.clues["enlarged"]}
+        clues |= thing.verdict.clues
         if query.example is not None:
             if is_small:  # it can't compare two pictures
                 return thing.rated(thing.confidence, is_settled=True)
             question = "Does the first image show the same thing as the second?"
-            clues["mllm"] = self.looks.yes(frame, box, question, ticket, query.example)
         else:
+            question = f"Is there a {as_noun(query.label_of(thing.name))} in this image?"
             box = WHOLE if query.setting or (not is_small and not view.extent) else box
-            clues["mllm"] = self.looks.yes(frame, box, self._question(query.label_of(thing.name)), ticket)
-        if is_small and thing.verdict.rival:
-            clues["mllm_rival"] = self.looks.yes(frame, box, self._question(thing.verdict.rival), ticket)
-        if is_small and vocabulary.usual(thing.name) in self._detected_names:
+        clues["mllm"] = self.looks.yes(frame, box, question, ticket, query.example)
+        if is_small and view.extent and self.can_detect:
             named = (one for one in self.looks.outlines(frame, ticket) if self.is_its_name(one.name))
             chances = [one.chance for one in named if max(one.box.shared(box), box.shared(one.box)) > SEEN]
-            clues["mllm_detector"] = 2 * max(chances, default=0.0) - 1
-        return self._rated(thing, view, clues, is_settled=True)
-
-    def seen_again(self, thing: Thing, ticket: Ticket) -> Thing:
-        """With the verdict on a second view weighed in. The surer of the two becomes its best."""
-        if self.query.example is not None or not (view := _other_view(thing)):
-            return thing
-        first = {"match": view.score, "lookalikes": thing.verdict.clues.get("lookalikes", 0.0)}
-        other = self.asked(
-            self._enlarged(Thing(0, thing.name, (view,), Verdict(first)), view, ticket), ticket
-        )
-        chances = np.clip([thing.confidence, other.confidence], 0.01, 0.99)
-        clues = {**thing.verdict.clues, "again": logit(chances.min()), "again_surer": logit(chances.max())}
-        return self._rated(thing, view if chances.argmax() else thing.best, clues)
+            clues["detector"] = 2 * max(chances, default=0.0) - 1
+        return self._rated(thing, view, clues)
 
     def qualified(self, thing: Thing, ticket: Ticket) -> Thing:
         """Less likely by each of the request's other words that its best view speaks against."""
@@ -144,7 +133,10 @@ class Judge:
             settings = [f"{word} {landmark}" for word in (relation, OPPOSITES[relation])]
             claims = [Claim(f"{noun} {one}", f"Is the {noun} {one}?") for one in settings]
             contests.append((ThingView(view.frame), claims, [f"it is not {self.query.setting}"] * 2))
-        flaws = [self._setting_flaw(view, ticket)]
+        flaws = [
+            self._setting_flaw(view, ticket),
+            (float(not self.is_depicted(thing, ticket)), "it is a picture"),
+        ]
         for shown, claims, faults in contests:
             chances = weigh(self.looks, shown, claims, ticket, keep=1)
             flaws.append((float(chances[0] / chances.max()), faults[chances.argmax()]))
@@ -153,7 +145,22 @@ class Judge:
         return thing.rated(confidence, flaw=flaw if confidence < SEEN else "")
 
     def is_depicted(self, thing: Thing, ticket: Ticket) -> bool:
-        return False
+        """Whether a poster or a screen is around it, and it looks more like a poster of the thing too."""
+        embedder, depictions = self.looks.embedder, vocabulary.everyday(group="depictions")
+        if not set(depictions) <= self.probe.rivals.keys():
+            return False  # a picture is what is asked for
+        theirs = np.array([self.probe.rivals[name] for name in depictions])
+
+        def looks_so(view: ThingView) -> bool:
+            windows = (Box(*window) for window in embedder.windows.tolist())
+            around = [view.box.shared(one) > SEEN or one.shared(view.box) > SURE for one in windows]
+            views = self.looks.views(view.frame, WHOLE, ticket)[around]
+            least = self.probe.matches(views).max() + CLEARER
+            if (views @ theirs.T).max() < least:
+                return False
+            return (views @ phrase_vectors(embedder, [f"poster of a {thing.name}"], ticket).T).max() > least
+
+        return bool(np.mean(list(map(looks_so, thing.clearest[:OTHER_VIEWS]))) >= 1 / 2)
 
     def is_its_name(self, name: str) -> bool:
         return vocabulary.usual(name) in self._usual_names
@@ -170,19 +177,40 @@ class Judge:
     def _detected_names(self) -> set[str]:
         return set(map(vocabulary.usual, self.looks.models.detected_names))
 
-    def _enlarged(self, thing: Thing, view: ThingView, ticket: Ticket) -> Thing:
-        """Enlarged, a small thing scores higher and a chance likeness lower."""
-        probe, views = self.probe, _inside(self.looks, view, ticket)
-        scores = probe.scores(views)
-        lead, rival = probe.lead(views[scores.argmax()], probe.rivals)
-        clues = {
-            **thing.verdict.clues,
-            "enlarged": float(scores.max()),
-            "enlarged_whole": float(scores[0]),
-            "enlarged_lead": lead,
-            "enlarged_kin": probe.lead(views[scores.argmax()], probe.kin)[0],
-        }
-        return self._rated(thing, view, clues, rival=rival)
+    def _enlarged(self, view: ThingView, ticket: Ticket) -> tuple[float, str]:
+        """Its score, and any other name that fits it better. Enlarged, a chance likeness scores lower."""
+        views = _inside(self.looks, view, ticket)
+        scores = self.probe.scores(views)
+        lead, rival = self.probe.lead(views[scores.argmax()])
+        return float(scores.max()), rival if lead < 0 else ""
+
+    def _seen_again(self, thing: Thing, ticket: Ticket) -> Thing:
+        """A real thing has some view that shows it well, so the best of several says more than their mean."""
+        best, score = thing.best, thing.verdict.clues["enlarged"]
+        others = self._other_views(thing) if self.chance(thing) < DOUBTFUL[1] else []
+        scores = [self._enlarged(view, ticket)[0] for view in others]
+        if max(scores, default=score) > score + CLEARER:
+            best = replace(others[int(np.argmax(scores))], confidence=1.0)  # so that it stands for its frame
+            thing = thing.with_views([best])
+        return self._rated(thing, best, {"again": max([score, *scores])})
+
+    def _other_views(self, thing: Thing) -> list[ThingView]:
+        """The clearest of those that depth has placed. Else the frames beside it, and its next clearest."""
+        best, *others = thing.clearest
+        if best.extent:
+            return others[:OTHER_VIEWS]
+        own, near = {view.frame.id: view for view in others}, range(best.frame.id - 4, best.frame.id + 5)
+        frames = [
+            one for one in reads.frames_by_id(self.looks.store, near) if one.stream == best.frame.stream
+        ]
+        at = next((at for at, one in enumerate(frames) if one.id == best.frame.id), len(frames) + 1)
+        beside = [
+            replace(own.get(frame.id, best), frame=frame, box=best.box, confidence=0.0)
+            for frame in (*frames[:at][-1:], *frames[at + 1 :][:1])
+            if self.query.scope.admits(frame) and abs(frame.stamp_ns - best.frame.stamp_ns) <= GAP_S * 1e9
+        ]
+        others = [view for view in others if all(view.frame.id != one.frame.id for one in beside)]
+        return [*beside, *others][:OTHER_VIEWS]
 
     def _setting_flaw(self, view: ThingView, ticket: Ticket) -> tuple[float, str]:
         """What it is said to be on or by has to be in the picture too."""
@@ -195,17 +223,15 @@ class Judge:
             landmark = judge.asked(landmark, ticket)
         return min(landmark.confidence / DOUBTFUL[0], 1.0), f"it is not {setting}"
 
-    def _rated(
-        self, thing: Thing, view: ThingView, clues: dict[str, float], is_settled: bool = False, **rest: str
-    ) -> Thing:
-        chance = float(self.looks.embedder.calibration.probability(clues))
-        is_judged = "mllm" in clues
+    def _rated(self, thing: Thing, view: ThingView, new: dict[str, float], **verdict: str) -> Thing:
+        clues = {**thing.verdict.clues, **new}
+        chance, is_judged = float(self.looks.embedder.calibration.probability(clues)), "mllm" in clues
         confidence = chance if is_judged else min(chance, UNCHECKED)
-        return thing.rated(confidence, view, clues=clues, is_settled=is_settled or is_judged, **rest)
+        return thing.rated(confidence, view, clues=clues, is_settled=is_judged, **verdict)
 
-    @staticmethod
-    def _question(label: str) -> str:
-        return f"Is there a {as_noun(label)} in this image?"
+
+def next_check(thing: Thing) -> str:
+    return next((check for check in ("enlarged", "again") if check not in thing.verdict.clues), "mllm")
 
 
 def _inside(looks: Looks, view: ThingView, ticket: Ticket) -> Vectors:
@@ -213,10 +239,3 @@ def _inside(looks: Looks, view: ThingView, ticket: Ticket) -> Vectors:
     part = close_up(view.box)
     windows = (part.part(Box(*window)) for window in looks.embedder.windows[1:].tolist())
     return looks.views(view.frame, part, ticket)[[True, *(view.box.holds(one.middle) for one in windows)]]
-
-
-def _other_view(thing: Thing) -> ThingView | None:
-    """The next clearest. One that was taken right beside the best would only repeat it."""
-    best, *others = thing.clearest
-    apart = [view for view in others if abs(view.frame.id - best.frame.id) > 1]
-    return next(iter(apart or others), None)

@@ -27,7 +27,8 @@ things:  # the inventory looks for these
   outdoors: [traffic light, bollard, mailbox, fire hydrant, parking meter, tent, fountain]
   leisure: [ball|sports ball, doll, stuffed animal|teddy bear, rubber duck, racket|tennis racket, skateboard, guitar, piano,
     exercise machine, table football|foosball table, pool table, table tennis table]
-  pictures: [poster, picture|picture frame|painting, television|tv, monitor|screen, whiteboard, notice board]
+  depictions: [poster, picture|picture frame|painting|photo, television|tv, monitor|screen]
+  boards: [whiteboard, notice board]
 
 rivals:  # a view may show one of these in place of what is looked for
   building: [wall, floor, ceiling, carpet, tiled floor, wooden floor, brick wall, glass door, door handle, window blinds,
@@ -36,7 +37,7 @@ rivals:  # a view may show one of these in place of what is looked for
     library, workshop, warehouse, laboratory|lab, classroom, shop, restaurant, garage, street, car park, garden, courtyard]
   landscape: [field, forest, beach, sky, house, church, apartment building, tower, bridge, road, pavement|sidewalk,
     road marking, street lamp, pole, bus stop, flag, tree, bush, hedge, grass, rock, sand, snow, water, mountain, cloud]
-  pictures: [sign, label, map, road sign, billboard, banner, mural, logo, writing, paper]
+  signs: [sign, label, map, road sign, billboard, banner, mural, logo, writing, paper]
   kinds: [office chair, armchair, coffee table, filing cabinet, machine, toy, board game, glass, napkin, rope, chain, soap,
     scaffolding, bat, skis, surfboard, kite, net]
   food: [bread, sandwich, pizza, cake, pastry, meat, sausage, rice, salad, vegetables, carrot, potato, tomato, fruit, snacks]

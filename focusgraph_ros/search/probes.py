@@ -22,9 +22,7 @@ T = TypeVar("T")
 
 TEMPLATES = ("{}", "a photo of a {}.", "there is a {} in the scene.")
 RIVAL_SOFTNESS = 2.0  # of the rivals' soft maximum, half of which a view's score loses
-SAME_MEANING = (
-    0.7  # a name whose cosine with the phrase is higher is kin, and no rival: "sofa" for "red sofa"
-)
+SAME_MEANING = 0.7  # a name with a higher cosine is no rival: "sofa" for "red sofa"
 QUICK_RIVALS = 24  # for an embedder with no calibration, which has to embed them while a question waits
 ALTERNATIVE_STEP = 0.5  # the score by which a thing that serves less well must lead
 # Two pictures' cosine is mostly over 0.81 for the same thing and under it for another.
@@ -84,7 +82,6 @@ class Probe:
     offsets: Vectors
     text: str  # to look for in captions
     rivals: dict[str, Vectors] = field(default_factory=dict)
-    kin: dict[str, Vectors] = field(default_factory=dict)  # names that mean nearly the same, but not quite
 
     def matches(self, views: Vectors) -> Vectors:
         """Each view's score for each alternative."""
@@ -97,12 +94,12 @@ class Probe:
         weights = np.exp(views @ self._rival_vectors / RIVAL_SOFTNESS)
         return self.matches(views).max(axis=-1) - RIVAL_SOFTNESS / 2 * np.log(weights.sum(axis=-1))
 
-    def lead(self, view: Vectors, others: dict[str, Vectors]) -> tuple[float, str]:
-        """Over the best of the other names, and which that is."""
-        if not others:
+    def lead(self, view: Vectors) -> tuple[float, str]:
+        """Over the best rival, and which that is."""
+        if not self.rivals:
             return 0.0, ""
-        theirs = np.array(list(others.values())) @ view
-        return float(self.matches(view).max() - theirs.max()), list(others)[theirs.argmax()]
+        theirs = view @ self._rival_vectors
+        return float(self.matches(view).max() - theirs.max()), list(self.rivals)[theirs.argmax()]
 
     @cached_property
     def _rival_vectors(self) -> Vectors:
@@ -153,15 +150,17 @@ def probe_for(query: Query, embedder: Embedder, ticket: Ticket) -> Probe:
     labels = [query.label_of(name) for name in query.names]
     names = phrase_vectors(embedder, [name or query.label for name in query.names], ticket)
     vectors = (names + phrase_vectors(embedder, labels, ticket)) / 2
-    own, rivals, kin = set(map(vocabulary.usual, query.names)), dict[str, Vectors](), dict[str, Vectors]()
+    own = {vocabulary.usual(one) for name in query.names for one in (name, name.rpartition(" ")[2])}
+    heads = set(map(vocabulary.usual, query.names))
     everyday = everyday_vectors(embedder, ticket)
     likeness = (unit(np.array(list(everyday.values()))) @ unit(names).T).max(axis=1)
-    for (name, vector), cosine in zip(everyday.items(), likeness, strict=True):
-        is_wider = any(vocabulary.usual(mine.rpartition(" ")[2]) == name for mine in query.names)
-        if name not in own and name.rpartition(" ")[2] not in own:
-            (kin if cosine >= SAME_MEANING or is_wider else rivals)[name] = vector
+    rivals = {
+        name: vector
+        for (name, vector), cosine in zip(everyday.items(), likeness, strict=True)
+        if cosine < SAME_MEANING and name not in own and name.rpartition(" ")[2] not in heads
+    }
     offsets = -ALTERNATIVE_STEP * np.arange(len(vectors), dtype=np.float32)
-    return Probe(vectors, offsets, " ".join(labels), rivals, kin)
+    return Probe(vectors, offsets, " ".join(labels), rivals)
 
 
 def _everyday(embedder: Embedder) -> list[str]:

@@ -29,7 +29,7 @@ def confirmed(looks: Looks, clip_id: int, graph: SceneGraph, ticket: Ticket) -> 
         judge = Judge.of(looks, Query(vocabulary.usual(name)), ticket)
         scores = {id_: judge.probe.scores(views) for id_, views in stored.items()}
         best_id = max(scores, key=lambda id_: scores[id_].max())
-        lead, _ = judge.probe.lead(stored[best_id][np.argmax(scores[best_id])], judge.probe.rivals)
+        lead, _ = judge.probe.lead(stored[best_id][np.argmax(scores[best_id])])
         candidate = judge.candidate(ThingView(frames[best_id]), ticket)
         return (
             lead >= LEAST_LEAD

@@ -19,7 +19,7 @@ from focusgraph_ros.core.times import EARLIEST_NS
 from focusgraph_ros.search import signs, vocabulary
 from focusgraph_ros.search.candidates import AS_AMONG_SCENES, Proposal, Search
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.deciding import WORTH_ASKING, WORTH_ENLARGING, FollowUp, decide, joined
+from focusgraph_ros.search.deciding import WORTH, FollowUp, decide, joined
 from focusgraph_ros.search.judge import Judge, close_up
 from focusgraph_ros.search.taught import Taught
 from focusgraph_ros.settings.recall import RecallSettings
@@ -152,13 +152,11 @@ class Survey:
     ) -> list[StoredFrame]:
         """For one thing, the best few frames of the most wanted sightings and of the likeliest."""
         if self._query.wants_all:
-            trace, least = proposal.trace, 0 if self._judge.can_detect else WORTH_ENLARGING
+            trace, least = proposal.trace, 0 if self._judge.can_detect else WORTH["enlarged"]
             ranked = [trace.frames[at] for at in np.argsort(-trace.scores) if proposal.chances[at] > least]
             frames = [frame for frame in ranked if frame.id in with_depth and candidates]
             return frames[: None if self._is_idle else FOR_ALL * MARKED_FRAMES]
-        likely = [one for one in candidates if self._judge.chance(one) >= 10 * WORTH_ENLARGING] or candidates[
-            :1
-        ]
+        likely = [one for one in candidates if self._judge.chance(one) >= WORTH["mllm"]] or candidates[:1]
         runs = [*self._query.ranked(likely)[:1], *likely]
         best = ([v.frame for v in one.clearest if v.frame.id in with_depth][:MARKED_A_RUN] for one in runs)
         return list(dict.fromkeys(chain.from_iterable(best)))[:MARKED_FRAMES]
@@ -186,7 +184,7 @@ class Survey:
 
     def _decided(self, candidates: list[Thing], follow_up: FollowUp) -> list[Thing]:
         checks = self._settings.checks * (FOR_ALL if self._query.wants_all else 1)
-        least = SEEN if self._is_idle else WORTH_ASKING
+        least = SEEN if self._is_idle else WORTH["mllm"]
         found, is_done = decide(candidates, self._judge, self._effort, checks, self._until, follow_up, least)
         self.is_checked &= is_done
         return found

@@ -23,7 +23,8 @@ START = Calibration.read(SHIPPED)
 def test_the_fit_finds_the_weights_that_made_the_truth_and_keeps_those_it_cannot_learn():
     random = np.random.default_rng(0)
     clues = [
-        {"match": a, "enlarged": b, "mllm": c, "graph": 0.0} for a, b, c in random.normal(0, 2, (4000, 3))
+        {"match": a, "enlarged": b, "again": b, "mllm": c, "graph": 0.0}
+        for a, b, c in random.normal(0, 2, (4000, 3))
     ]
     examples = [
         Example(one, random.random() < expit(0.5 * one["match"] + 2 * one["mllm"] - 1)) for one in clues
