@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import anyio
 import cv2
@@ -15,6 +16,7 @@ from recordings import contents, frames_from, memory_of, pose_at
 
 from focusgraph_ros.dialogue.tools import NAMES
 from focusgraph_ros.index.backlog import Backlog
+from focusgraph_ros.models.tags import Phrase, Tagged
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads
 
@@ -67,6 +69,15 @@ def test_an_agent_asks_and_looks_at_the_goal(call, store):
     )
     facts = json.loads(text.text)
     assert facts["pose"] == goal["pose"] and "red" in facts["clip"]["graph"]["description"]
+
+
+def test_an_agent_follows_up_in_a_conversation_that_it_names(call, models):
+    models.tagger = SimpleNamespace(
+        tag=lambda text: Tagged(text, "goal", (Phrase(0, len(text), "it" if text == "there" else "thing"),))
+    )
+    goals = call("ask", question="red box", conversation="a").structured_content["goals"]
+    assert call("ask", question="there", conversation="a").structured_content["goals"] == goals != []
+    assert call("ask", question="there").structured_content["goals"] == []
 
 
 def test_search_gives_the_best_clip_first_and_takes_its_own_times_as_limits(call):

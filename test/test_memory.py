@@ -5,6 +5,7 @@ import sys
 import pytest
 from fakes import FakeModels, paint
 from recordings import write_folder
+from tours import real_tagger
 from typer.testing import CliRunner
 
 import focusgraph_ros
@@ -86,3 +87,16 @@ def test_a_program_can_watch_a_recording_and_correct_an_answer(path, tmp_path):
         memory.unteach(alert.image_id)
         assert memory.ask("Where is the green door?").status is Status.ANSWERED
         assert memory.things("ladder") == []
+
+
+@pytest.mark.models
+def test_python_and_the_command_hold_a_conversation(path, monkeypatch):
+    monkeypatch.setattr(FakeModels, "_load_tagger", lambda _: real_tagger())
+    with Memory(path) as memory:
+        assert memory.ask("Did you see a blue door?", conversation="me").is_yes
+        assert memory.ask("Take me there", conversation="me").goals[0].source_index == 2
+        assert memory.ask("Take me there").status is Status.UNSUPPORTED
+    typed = "\ufeffDid you see a red box?\r\n\n  What colour is it?\nAny hazards?".encode() + b"\n\xff"
+    said = CliRunner().invoke(app, ["chat", "--memory", str(path)], input=typed)
+    seen, colour, declined, empty = said.stdout.splitlines()
+    assert seen.startswith("Yes.") and "red" in colour and "larger model" in declined and "empty" in empty

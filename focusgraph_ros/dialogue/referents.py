@@ -36,6 +36,13 @@ def leaves_a_choice(plan: Plan) -> bool:
     return not (is_picked or is_any)
 
 
+def as_choice(plan: Plan) -> Plan:
+    """After "Which?", "the first" is one of those told, and not where the robot first was."""
+    if plan.intent != "goal" or len(plan.targets) != 1 or _has_words(plan.targets[0]):
+        return plan
+    return plan.model_copy(update={"targets": [plan.targets[0].model_copy(update={"is_referent": True})]})
+
+
 def picked(talk: Conversation, plan: Plan, distance_m: Callable[[Thing], float]) -> Conversation:
     """After "the second one" or "the nearest", where several were told."""
     target, count = next(one for one in plan.targets if one.is_referent), len(talk.topics)
@@ -94,6 +101,7 @@ def _is_that_very_thing(target: Target, plan: Plan, talk: Conversation) -> bool:
 def _searched(target: Target, topic: Topic) -> Target:
     """The topic's words, with those that the referent adds. A new colour takes the place of the old."""
     said = target.model_dump(exclude_defaults=True, exclude={"is_referent", "name"})
-    earlier = topic.words if said or target.name else topic.target
-    name = f"{target.name} {vocabulary.qualities(earlier.name)[1]}" if target.name else earlier.name
-    return Target.model_validate(earlier.model_dump() | said | {"name": name.strip(), "is_referent": False})
+    earlier = topic.words if said else topic.target
+    if target.setting and (" " not in target.setting or vocabulary.qualities(f"{target.setting} one")[0]):
+        said["name"] = f"{said.pop('setting')} {vocabulary.qualities(earlier.name)[1]}".strip()
+    return Target.model_validate(earlier.model_dump() | said)

@@ -63,6 +63,8 @@ class Turn:
 
     def _answer(self, plan: Plan) -> Answer:
         was_asked, self.talk = self.talk.has_asked, replace(self.talk, has_asked=False)
+        if was_asked and self.talk.at is None:
+            plan = referents.as_choice(plan)
         if plan.intent in ("no", "stop"):
             return self._aside(plan, Reply("All right.", 1.0))
         if plan.intent == "yes" and not was_asked:
@@ -116,13 +118,13 @@ class Turn:
             self.talk = talk.interrupted()
             return answer
         self.talk = replace(talk, topics=tuple(topics), at=at, is_fresh=True)
-        if talk.plan.intent != "goal" and talk.plan.intent in referents.OF_ONE_THING:
+        if talk.plan.intent != "goal" and talk.plan.intent in referents.OF_ONE_THING and not plan.may_drive:
             return self._about_things(
                 talk.plan.model_copy(update={"targets": [THERE, *talk.plan.targets[1:]]})
             )
-        is_chosen = was_asked and talk.at is None and len(topics) == 2
+        is_chosen = (plan.may_drive and talk.is_fresh) or (was_asked and talk.at is None and len(topics) == 2)
         answer = self._about_things(_going(plan, may_drive=is_chosen))
-        self.offers = talk.plan.intent == "goal" and not is_chosen
+        self.offers = (talk.plan.intent == "goal" or plan.may_drive) and not is_chosen
         if all(one.thing and one.thing.placed for one in topics):
             return answer
         return replace(answer, answer=f"{answer.answer} It may be the same one, seen at another time.")

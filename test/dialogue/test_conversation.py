@@ -1,6 +1,7 @@
 """Following up, asking back, and what may never drive."""
 
 import pytest
+from fakes import words_in
 from talks import IT, TalkingYard
 from yards import WAY, Block, places_of
 
@@ -92,6 +93,7 @@ def test_after_a_thing_that_was_not_seen_there_is_not_an_earlier_one(yard):
         ("other", None, [1]),
         ("goal", Target(is_referent=True, occurrence=2), [1]),
         ("goal", Target(is_referent=True, nearest=True), [5.5]),
+        ("goal", Target(occurrence=1), [5.5]),
         ("no", None, []),
     ],
 )
@@ -121,11 +123,13 @@ def test_the_other_one_gets_the_same_question(yard):
     yard.say("size", "red")
     other = yard.say("other")
     assert (other.act, places_of(other)) == ("tell", [1]) and other.answer.endswith("m tall.")
+    yard.say("size", "red")
+    assert driven_to(yard.say("other", may_drive=True)) == [1]
 
 
 def test_a_referent_with_words_of_its_own_is_searched_for(yard):
     yard.say("exists", "red box")
-    assert yard.go(Target(is_referent=True, name="blue")).plan["targets"] == [{"name": "blue box"}]
+    assert yard.go(Target(is_referent=True, setting="blue")).plan["targets"] == [{"name": "blue box"}]
 
 
 def test_come_back_is_to_where_the_robot_was_told_to_go(yard):
@@ -156,3 +160,10 @@ def test_yes_does_not_drive_to_what_the_memory_has_lost_since_the_offer(yard, ch
     if change == "erased":
         forgetting.erase(yard.store, session_id=1)
     assert (answer := yard.say("yes")).status is Status.NOT_SEEN and not answer.goals
+
+
+def test_one_look_never_passes_for_a_check_of_all(yard):
+    yard.models.choice = lambda prompt, _: (0.05, 0.95) if "open" in words_in(prompt) else (0.95, 0.05)
+    doors = yard.say("check", "red doors", state="closed", opposite="open")
+    assert doors.is_yes is None and doors.answer.endswith("was closed. I did not check any others.")
+    assert yard.say("check", words="Is it all safe?").status is Status.UNSUPPORTED

@@ -12,7 +12,10 @@ from houses import HouseModels, away_m, painted_house, shift
 from navigation import NavigateToPose, floor_plan
 from rclpy.action import ActionClient
 from robots import command, outcome, until
+from tours import real_tagger
+from typer.testing import CliRunner
 
+from focusgraph_ros.cli.main import app
 from focusgraph_ros.core.answers import Pose
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.geometry import Transform
@@ -127,3 +130,16 @@ def test_the_command_and_the_behaviour_tree_find_it(house, robot):
         example, "red box", "--ros-args", "-r", f"__ns:={robot.namespace}", program=sys.executable
     ) as tree:
         assert "I found the red box." in tree.communicate()[0]
+
+
+@pytest.mark.models
+def test_the_chat_drives_only_when_it_is_told_to(house, robot, caplog):
+    caplog.set_level("INFO", "focusgraph_ros.cli.chat")
+    robot.models._tagger = lambda _: real_tagger()
+    command, typed = (
+        ["chat", "--live", "--namespace", robot.namespace],
+        "Did you see a red box?\nTake me there\n",
+    )
+    for flags, finds in ([], 0), (["--drive"], 1):
+        assert CliRunner().invoke(app, [*command, *flags], input=typed).stdout.startswith("Yes.")
+        assert caplog.text.count("I found the red box.") == finds
