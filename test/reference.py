@@ -19,6 +19,7 @@ ENDPOINTS = [  # test/nodes/test_interfaces.py holds these against the running n
     ("query", names.ASK_SERVICE, f"{OURS}/srv/AskMemory", "Answers a question."),
     ("query", names.ASK_ACTION, f"{OURS}/action/Ask", "The same, with feedback, a cancel and the drive."),
     ("query", names.ERRAND, f"{OURS}/action/Errand", "Goes to a thing, looks, and may search for it."),
+    ("query", names.ROUND, f"{OURS}/action/DoRound", "Drives to each check of a checklist, and looks."),
     ("query", names.CONVERSE, f"{OURS}/srv/Converse", "Answers a request within a conversation."),
     ("query", names.GET_PICTURE, f"{OURS}/srv/GetPicture", "Gives a frame that was cited."),
     ("query", names.NAME_PLACE, f"{OURS}/srv/NamePlace", "Names where the robot stands."),

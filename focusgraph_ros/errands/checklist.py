@@ -65,6 +65,16 @@ class Checklist(BaseModel):
     name: str
     checks: tuple[Check, ...]
 
+    def as_yaml(self) -> str:
+        checks = [
+            {one.kind: one.name}
+            | one.model_dump(mode="json", include=set(_KEYS[one.kind]), exclude_defaults=True)
+            for one in self.checks
+        ]
+        return yaml.safe_dump(
+            {"name": self.name, "checks": checks}, allow_unicode=True, default_flow_style=None
+        )
+
 
 class _TextLoader(Loader):
     """Every value is text, or room 012 would be 10, and a place called "no" would be False."""

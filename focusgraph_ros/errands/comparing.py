@@ -22,7 +22,7 @@ from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.frames import Depth, Picture
 from focusgraph_ros.core.geometry import Transform
 from focusgraph_ros.core.rounds import Outcome
-from focusgraph_ros.psfr.corners import to_working_size
+from focusgraph_ros.psfr.corners import detect, to_working_size
 from focusgraph_ros.world.cloud import MAX_RANGE_M, Cloud, Mask, projected
 
 Field = NDArray[np.float32]  # values for each of the reference's working pixels
@@ -37,8 +37,10 @@ INNER, MIDDLE = Box(0.1, 0.1, 0.9, 0.9), Box(0.2, 0.15, 0.8, 0.85)
 SLACK = np.ones((5, 5), np.uint8)  # working pixels by which the warp may be off
 SMALLEST = np.ones((3, 3), np.uint8)  # of a change
 THICKER_PX = 25  # for each radian between the two lines of sight
-MOST_FLOW_PX = 12, 4  # without depth, and with it; more would stretch a door over its own gap
+LONE_M = 0.2  # the most by which one thing alone may correct a pose
+FLOW_PX, FLOW_WITH_DEPTH_PX = 12, 4  # more would stretch a door over its own gap
 BLACK = 24  # grey levels that are added, so that noise in the dark is no large ratio
+PALER = 0.6 * np.eye(3) + 0.4 / 3  # so that JPEG's ripples in a pure colour are no large ratio either
 SHADE, SHADE_PX = 0.25, 12  # the log ratio that soft shadows explain, and how soft they are
 FAINT, PLAIN = 0.15, 0.25  # log ratios, in any colour: a change that forbids a pass, and one that fails
 CORNER_PX, POSE_ERROR = 2.0, 0.1  # how far off a corner's flow is, and a pose, in metres and radians
@@ -139,35 +141,50 @@ def matches(reference: Shot, shot: Shot) -> tuple[int, NDArray[np.float64]]:
 
 
 def _compare(reference: Shot, shot: Shot, box: Box) -> Comparison:
-    size = reference.gray.shape[::-1]
-    if has_depth := reference.has_depth and shot.has_depth:
-        for _ in range(2):
-            shot = _placed_better(reference, shot)
-        field = _reprojected(reference, shot)
-    else:
-        count, homography = matches(reference, shot)
-        field = cv2.perspectiveTransform(_pixels(reference), homography)
-        if not count:
-            return Comparison(field, nowhere := np.zeros(size[::-1], bool), np.float32(nowhere), nowhere)
-    flow = _flow(reference, shot, field).clip(-MOST_FLOW_PX[has_depth], MOST_FLOW_PX[has_depth])
-    field = _warped(field, _pixels(reference) + flow)
-    is_seen = ((field > 1) & (field < np.subtract(shot.gray.shape[::-1], 2))).all(axis=-1)
-    warped = _warped(shot.small, field)
-    field *= np.float32(np.divide(size, shot.gray.shape[::-1]))
-    if not has_depth:
-        change = _by_colour(reference.small, warped, is_seen)
-        is_plain = _opened(change > PLAIN, SLACK) & (not _has_parallax(change, field, box, reference))
-        return Comparison(field, is_seen, change, is_plain)
-    is_hidden, has_moved = (_resized(mask, size) for mask in _by_depth(reference, shot))
-    is_hidden = cv2.dilate(is_hidden.view(np.uint8), SMALLEST) > 0
-    change = _by_colour(reference.small, warped, is_seen & ~is_hidden)
-    # From farther aside, gloss and the errors of depth grow, so a change has to be thicker.
-    aside_m = math.dist(*(one.cloud.depth.frame_from_camera.translation for one in (reference, shot)))
-    side = len(SLACK) + 2 * round(
-        THICKER_PX * aside_m / np.median(reference.cloud.range_m[reference.cloud.range_m > 0]) / 2
+    has_depth = reference.has_depth and shot.has_depth
+    found = _with_depth(reference, shot) if has_depth else _with_features(reference, shot, box)
+    nowhere = np.zeros(reference.gray.shape, bool)
+    return found or Comparison(_pixels(reference), nowhere, nowhere.astype(np.float32), nowhere)
+
+
+def _with_features(reference: Shot, shot: Shot, box: Box) -> Comparison | None:
+    count, homography = matches(reference, shot)
+    if not count:
+        return None
+    field = cv2.perspectiveTransform(_pixels(reference), homography)
+    field, warped, is_seen = _followed(reference, shot, field, FLOW_PX)
+    change = _by_colour(reference.small, warped, is_seen)
+    is_plain = _opened(change > PLAIN, SLACK) & (not _has_parallax(change, field, box, reference))
+    return Comparison(field, is_seen, change, is_plain)
+
+
+def _with_depth(reference: Shot, given: Shot) -> Comparison | None:
+    shot = _placed_better(reference, _placed_better(reference, given))
+    then, was, now = (one.cloud.depth.frame_from_camera for one in (reference, given, shot))
+    range_m = float(np.median(reference.cloud.range_m[reference.cloud.range_m > 0]))
+    # Where a lone thing is all there is to go by, it may be the thing that has moved.
+    is_lone = (
+        np.ptp(np.r_[detect(reference.gray)[:, 0], reference.gray.shape[1] / 2]) < reference.gray.shape[1] / 2
     )
-    is_plain = _opened((change > PLAIN) | has_moved, np.ones((side, side), np.uint8))
-    return Comparison(field, is_seen & ~is_hidden | has_moved, change + has_moved, is_plain)
+    if is_lone and math.dist(was.apply((0, 0, range_m)), now.apply((0, 0, range_m))) > LONE_M:
+        return None
+    field, warped, is_seen = _followed(reference, shot, _reprojected(reference, shot), FLOW_WITH_DEPTH_PX)
+    is_hidden, has_moved = (_resized(mask, is_seen.shape[::-1]) for mask in _by_depth(reference, shot))
+    is_seen &= cv2.dilate(is_hidden.view(np.uint8), SMALLEST) == 0
+    change = _by_colour(reference.small, warped, is_seen) + has_moved
+    # From farther aside, gloss and the errors of depth grow, so a change has to be thicker.
+    side = len(SLACK) + 2 * round(THICKER_PX / 2 * math.dist(then.translation, now.translation) / range_m)
+    return Comparison(
+        field, is_seen | has_moved, change, _opened(change > PLAIN, np.ones((side, side), np.uint8))
+    )
+
+
+def _followed(reference: Shot, shot: Shot, field: Field, most_px: float) -> tuple[Field, Picture, Mask]:
+    """The field after the flow, in the reference's size; the picture that it warps; and what is in view."""
+    field = _warped(field, _pixels(reference) + _flow(reference, shot, field).clip(-most_px, most_px))
+    size = np.array(shot.gray.shape[::-1], np.float32)
+    is_in = ((field > 1) & (field < size - 2)).all(axis=-1)
+    return field * (np.float32(field.shape[1::-1]) / size), _warped(shot.small, field), is_in
 
 
 def _has_parallax(change: Field, field: Field, box: Box, reference: Shot) -> bool:
@@ -183,7 +200,8 @@ def _by_colour(one: Picture, other: Picture, is_seen: Mask) -> Field:
         return np.zeros(is_seen.shape, np.float32)
     gain = np.median((one[is_seen][::7] + 1.0) / (other[is_seen][::7] + 1.0), axis=0)
     ours, theirs = (
-        np.log(picture + float(BLACK), dtype=np.float32) for picture in (one, (other * gain).clip(0, 255))
+        np.log(cv2.transform(np.float32(picture), PALER) + BLACK)
+        for picture in (one, (other * gain).clip(0, 255))
     )
     theirs += cv2.GaussianBlur((ours - theirs).clip(-SHADE, SHADE) * is_seen[..., None], (0, 0), SHADE_PX)
     beyond = [

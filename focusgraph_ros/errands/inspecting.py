@@ -20,11 +20,11 @@ from focusgraph_ros.errands import comparing
 from focusgraph_ros.errands.checklist import Check
 from focusgraph_ros.errands.clearance import clearance
 from focusgraph_ros.errands.comparing import Shot
+from focusgraph_ros.errands.eyes import Eyes
 from focusgraph_ros.index.embedding import frame_vectors
 from focusgraph_ros.language.plan import Target
 from focusgraph_ros.recall.finding import Finder
 from focusgraph_ros.recall.goals import goal_at, goal_of
-from focusgraph_ros.recall.scopes import only
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.store import places, reads, vectors
 from focusgraph_ros.world.absence import PASS_S
@@ -32,7 +32,7 @@ from focusgraph_ros.world.cloud import Cloud
 
 REACH_M, REACH_RAD = 0.8, 0.4  # from a viewpoint, within which a frame counts as taken there
 FLOOR_RANGE_M = 2.0  # from which a robot's camera sees the floor best
-MOST_FRAMES, MOST_FLOORS = 3, 24  # that are judged for one check
+MOST_FRAMES, MOST_SEARCHED, MOST_FLOORS = 3, 2, 24  # that are judged for one check
 MOST_ALIKE, NEIGHBOURS = 6, 3  # with no poses: the frames that look most alike, and those on each side
 BLIND = "The picture is dark, covered or blank."
 
@@ -142,13 +142,9 @@ class Inspection:
         return self._found(outcome, messages.get(outcome, ""), list(shots)[at], box)
 
     def _searched(self, frames: list[StoredFrame]) -> Finding:
-        span = Scope(min(one.stamp_ns for one in frames), max(one.until_ns for one in frames))
-        found = self.finder.find(Target(name=self.check.name), only(frames, span), by_time=True)
-        thing = max(found.candidates, key=lambda one: one.confidence, default=None)
+        thing = Eyes(self.finder, Target(name=self.check.name)).judged(frames[:MOST_SEARCHED])
         chance, is_wanted = thing.confidence if thing else 0.0, self.check.kind == "present"
         shown = (thing.best.frame, thing.best.box) if thing and chance >= 1 - SURE else (frames[0], WHOLE)
-        if self.finder.effort.fault or not (found.coverage.is_checked or chance >= SURE):
-            return self._found(Outcome.NOT_SEEN, self.finder.effort.fault or "Time ran out.", *shown)
         # To pass, it has to be sure. A likely fault is worth telling.
         holds = chance if is_wanted else 1 - chance
         if holds >= SURE:

@@ -29,6 +29,7 @@ def test_names_and_numbers_mean_what_was_typed_however_the_file_was_saved(encodi
     ]
     *_, door, exit_ = listed.checks
     assert (listed.name, door.picture, door.box.top, exit_.radius_m) == ("Evening round", 412, 0.1, 0.5)
+    assert read_checklist(listed.as_yaml()) == listed
 
 
 @pytest.mark.parametrize(

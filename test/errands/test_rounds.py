@@ -23,7 +23,7 @@ AS_TAUGHT = (RED, CRATE, DOOR, Block("white", 9.9, 2.5))
 CHECKLIST = """
 - {present: red, at: hall}
 - {absent: blue, picture: 7}
-- {closed: door, picture: 13, box: [0.3, 0.3, 0.7, 0.8]}
+- {closed: door, picture: 13}
 - {clear: exit}
 """
 
@@ -75,7 +75,10 @@ def test_a_round_passes_from_other_spots_in_other_light_with_poses_that_are_off(
 
 def test_each_fault_fails_and_an_earlier_round_can_still_be_checked(yard):
     yard.visit(*AS_TAUGHT, way=WAY)
-    ajar, bucket = replace(DOOR, x=6.3), Block("cyan", 9.1, 1.8, size=(0.15, 0.15, 0.2))
+    ajar, bucket = (
+        replace(DOOR, x=5.6, y=2.1, size=(0.05, 0.8, 1.4)),
+        Block("cyan", 9.1, 1.8, size=(0.15, 0.15, 0.2)),
+    )
     yard.visit(replace(RED, colour="green"), Block("blue", 3), ajar, bucket, way=WAY)
     assert outcomes(recorded(yard)) == "failed failed failed failed"
     assert recorded(yard, session_id=2).passed
@@ -88,6 +91,11 @@ def test_each_fault_fails_and_an_earlier_round_can_still_be_checked(yard):
 )
 def test_nothing_passes_that_was_not_faced_or_was_dark(yard, visit):
     assert outcomes(recorded(yard.visit(*AS_TAUGHT, **visit))) == "not_seen not_seen not_seen not_seen"
+
+
+def test_a_lone_thing_that_has_slid_is_not_taken_for_an_error_of_the_pose(yard):
+    yard.visit(replace(DOOR, x=6.3), way=WAY)
+    assert outcomes(recorded(yard, "- {closed: door, picture: 13}")) == "not_seen"
 
 
 def test_hidden_floor_is_not_clear_and_a_reference_is_not_its_own_proof(yard):

@@ -51,7 +51,7 @@ class Operator:
         self._results = node.create_client(Errand.Impl.GetResultService, f"{names.ERRAND}/_action/get_result")
         self._cancels = [
             node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
-            for name in (names.ERRAND, names.ASK_ACTION)
+            for name in (names.ERRAND, names.ROUND, names.ASK_ACTION)
         ]
         node.create_subscription(GoalStatusArray, f"{names.ERRAND}/_action/status", self._hear_goals, LATCHED)
         node.create_subscription(

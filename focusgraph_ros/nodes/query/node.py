@@ -16,13 +16,14 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.qos import QoSProfile
 
 from focusgraph_ros import msg
-from focusgraph_ros.action import Ask, Errand
+from focusgraph_ros.action import Ask, DoRound, Errand
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import FocusGraphError, InputError, MemoryFileError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.dialogue.dialogue import Dialogue
 from focusgraph_ros.errands.request import Report
 from focusgraph_ros.errands.robot import Halt, Outcome
+from focusgraph_ros.errands.rounds import Rounds
 from focusgraph_ros.language.stopping import says_stop
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.nodes import names
@@ -30,6 +31,7 @@ from focusgraph_ros.nodes.conversions import (
     answer_message,
     compressed_message,
     question_from,
+    sendable,
     thing_message,
     time_message,
     time_ns,
@@ -40,6 +42,7 @@ from focusgraph_ros.nodes.query.conversing import reply_message
 from focusgraph_ros.nodes.query.display import Display
 from focusgraph_ros.nodes.query.driving import ENABLED, Driver
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
+from focusgraph_ros.nodes.query.rounds import do_round
 from focusgraph_ros.nodes.query.watching import KEPT_ALERTS, Watching
 from focusgraph_ros.recall import orders
 from focusgraph_ros.settings.models import ModelSettings
@@ -94,6 +97,7 @@ class QueryNode(ManagedNode):
         )
         self._offer_action(Ask, names.ASK_ACTION, self._execute)
         self._offer_action(Errand, names.ERRAND, self._run_errand)
+        self._offer_action(DoRound, names.ROUND, self._do_round)
 
     def activate(self, on_deactivate: ExitStack) -> None:
         self._store = on_deactivate.enter_context(Store(self.settings.memory, create=True))
@@ -175,6 +179,20 @@ class QueryNode(ManagedNode):
             await self.in_thread(self._require_cited, order.image_id)
         job = partial(errands.carry_out_goal, handle, answer, self._recall, ticket, self)
         return await self._driver.run(job, ticket)
+
+    async def _do_round(self, handle: ServerGoalHandle) -> DoRound.Result:
+        with self._goal_ticket(handle, math.inf, drives=True) as ticket:
+            try:
+                if not self.is_active:
+                    raise InputError("The query node is not active.")
+                rounds = Rounds(self._store, self.settings, self._recall)
+                result = await do_round(handle, rounds, self._driver, ticket, self.cite)
+            except Exception as error:
+                if not isinstance(error, FocusGraphError | Halt):
+                    log.exception("A round failed.")
+                result = DoRound.Result(message=sendable(str(error) or repr(error)))
+        _end(handle, not result.message)
+        return result
 
     async def _answer(
         self, request: Any, ticket: Ticket, on_stage: Callable[[str], None] | None = None
