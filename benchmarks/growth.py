@@ -96,7 +96,7 @@ def _routine(store: Store, models: Models, settings: Settings) -> dict[str, Call
 
 
 def _chosen(store: Store, index: ClipIndex, probe: Probe, scope: Scope = ALL) -> list[int]:
-    return shortlist(store, index, Query(probe.text, "", scope, scope, -1), probe, SHORTLIST, Ticket()).chosen
+    return shortlist(store, index, Query(probe.text, scope=scope), probe, SHORTLIST, Ticket()).chosen
 
 
 def _whole(store: Store, models: Models, probes: list[Probe], planted: list[list[int]]) -> list[Row]:
