@@ -15,6 +15,8 @@ from focusgraph_ros.settings import fields
 ROOT = Path(__file__).parents[1]
 ROBOT = {"retention.max_size_gb": 20.0}
 OURS = "focusgraph_ros"
+PAPERS_SETTINGS = ("psfr.", "selector.", "forte.")
+COMMON_OPTIONS = ("--config", "--set", "--memory")
 ENDPOINTS = [  # test/nodes/test_interfaces.py holds these against the running nodes
     ("query", names.ASK_SERVICE, f"{OURS}/srv/AskMemory", "Answers a question."),
     ("query", names.ASK_ACTION, f"{OURS}/action/Ask", "The same, with feedback, a cancel and the drive."),
@@ -52,71 +54,90 @@ def one_line(text):
     return " ".join((text or "").split())
 
 
+def choices(field):
+    values = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    return [f"`{value}`" for value in values if value]
+
+
 def allowed(field):
-    if get_origin(field.annotation) is Literal:
-        return ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
     signs = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
     limits = [(sign, getattr(one, kind, None)) for one in field.metadata for kind, sign in signs.items()]
-    return ", ".join(f"{sign} {limit:g}" for sign, limit in limits if limit is not None)
+    return ", ".join(choices(field) or [f"{sign} {limit:g}" for sign, limit in limits if limit is not None])
 
 
-def commands(command, path):
+def parameters():
+    robot, papers = [], []
+    for name, field in fields():
+        meaning = one_line(field.description)
+        if any(choice not in meaning for choice in choices(field)):
+            meaning += f" One of {allowed(field)}."
+        if name.startswith(PAPERS_SETTINGS):
+            papers.append(f"`{name}`")
+        else:
+            robot.append((f"`{name}`", f"`{json.dumps(field.default)}`", meaning))
+    yield table(("Name", "Default", "Meaning"), robot)
+    yield f"`config/robot.yaml` explains those of [the papers' methods](papers.md): {', '.join(papers)}."
+
+
+def commands(command, path=()):
     for name, child in sorted(getattr(command, "commands", {}).items()):
-        yield from commands(child, f"{path} {name}")
+        yield from commands(child, (*path, name))
     if not hasattr(command, "commands"):
-        yield f"### `{path}`"
-        yield inspect.cleandoc(command.help or "")
-        rows = [
-            (
-                f"`{', '.join(one.opts) if one.param_type_name == 'option' else one.name.upper()}`",
-                "required" if one.required else f"`{one.default}`" if one.default else "",
-                one.help,
-            )
-            for one in command.params
-        ]
-        if rows:
-            yield table(("Argument", "Default", "Meaning"), rows)
+        words, options = list(path), []
+        for one in command.params:
+            if one.param_type_name != "option":
+                words.append(one.name.upper() if one.required else f"[{one.name.upper()}]")
+            elif one.required:
+                words.append(one.opts[0])
+            elif one.opts[0] not in COMMON_OPTIONS:
+                options.append(one.opts[0])
+        summary = inspect.cleandoc(command.help).split("\n\n")[0]
+        yield f"`{' '.join(words)}`", summary, " ".join(f"`{option}`" for option in options)
 
 
 def launch_arguments():
     tree = ast.parse((ROOT / "launch/memory.launch.py").read_text())
     values = {line.targets[0].id: line.value for line in tree.body if isinstance(line, ast.Assign)}
     settings, others = (ast.literal_eval(values[name]) for name in ("SETTINGS", "OTHERS"))
-    return {name: f"Sets `{setting}`." for name, setting in settings.items()} | others
+    alike = [name for name, setting in settings.items() if setting.split(".")[-1] == name]
+    yield (
+        "For `ros2 launch focusgraph_ros memory.launch.py`. These overrule the parameter of the same name: "
+        f"{', '.join(f'`{name}`' for name in alike)}."
+    )
+    rest = {name: f"Sets `{setting}`." for name, setting in settings.items() if name not in alike} | others
+    yield table(("Name", "Meaning"), [(f"`{name}`", text) for name, text in rest.items()])
+
+
+def linked(kind):
+    package, folder, name = kind.split("/")
+    return f"[{folder}/{name}](../{folder}/{name}.{folder})" if package == OURS else f"`{kind}`"
 
 
 def reference():
-    interfaces = [
-        file for kind in ("srv", "action", "msg") for file in sorted((ROOT / kind).glob(f"*.{kind}"))
-    ]
+    used = {kind for _, _, kind, _ in ENDPOINTS}
+    messages = [f"{OURS}/msg/{file.stem}" for file in sorted((ROOT / "msg").glob("*.msg"))]
     parts = [
         "# Reference",
-        "`make reference` writes this page from the code, and a test fails when they differ.",
-        "[Parameters](#parameters) · [Launch arguments](#launch-arguments) · "
-        "[Topics, services and the action](#topics-services-and-the-action) · [Types](#types) · "
-        "[Commands](#commands)",
+        "`make reference` writes this page from the code.",
         "## Parameters",
-        "Every node declares every setting, so one `/**` block serves all three. "
-        "All are read-only but the query node's `driving.enabled`. "
-        "Commands take the same file as `--config`, and single settings as `--set NAME=VALUE`.",
-        table(
-            ("Name", "Default", "Allowed", "Meaning"),
-            [(f"`{name}`", f"`{json.dumps(f.default)}`", allowed(f), f.description) for name, f in fields()],
-        ),
+        "One `/**` block serves all three nodes. Only the query node's `driving.enabled` can be changed "
+        "while it runs. [config/robot.yaml](../config/robot.yaml) gives each one's range.",
+        *parameters(),
         "## Launch arguments",
-        "For `ros2 launch focusgraph_ros memory.launch.py`. One that is given overrides the parameter file.",
-        table(("Name", "Meaning"), [(f"`{name}`", text) for name, text in launch_arguments().items()]),
-        "## Topics, services and the action",
+        *launch_arguments(),
+        "## Topics, services and actions",
         f"Names are relative to the namespace. The psfr node reads `{names.TF}`, `{names.TF_STATIC}` and the "
         f"topics in the `camera` parameters. The query node drives through `{names.NAVIGATE}`.",
         table(
             ("Name", "Type", "Node", "Meaning"),
-            [(f"`{name}`", f"`{kind}`", node, text) for node, name, kind, text in ENDPOINTS],
+            [(f"`{name}`", linked(kind), node, text) for node, name, kind, text in ENDPOINTS],
         ),
-        "## Types",
-        *(f"### `{file.parent.name}/{file.stem}`\n\n```\n{file.read_text()}```" for file in interfaces),
+        "Each type's file explains its fields. They are made of "
+        f"{', '.join(linked(kind) for kind in messages if kind not in used)}.",
         "## Commands",
-        *commands(typer.main.get_command(app), "focusgraph"),
+        "`focusgraph COMMAND --help` explains each option. Most commands also take `--memory FILE`, a "
+        "parameter file as `--config FILE`, and single settings as `--set NAME=VALUE`.",
+        table(("Command", "Does", "Options"), commands(typer.main.get_command(app))),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -130,6 +151,7 @@ def robot_yaml():
     ]
     for name, field in fields():
         setting = f"{name}: {json.dumps(ROBOT.get(name, field.default))}"
+        setting += f"  # {allowed(field)}" if allowed(field) else ""
         lines += [f"    # {one_line(field.description)}", f"    {'' if name in ROBOT else '# '}{setting}", ""]
     return "\n".join(lines)
 
