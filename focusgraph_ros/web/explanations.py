@@ -66,7 +66,7 @@ def _candidate(one: Thing, found: Found, grounds: Grounds) -> Entry:
         "holds": one.holds,
         "isGone": one.is_gone,
         "isChecked": verdict.is_settled,
-        "rival": verdict.rival if verdict.clues.get("enlarged_lead", 0) < 0 else "",
+        "rival": verdict.rival,
         "words": verdict.words,
         "flaw": verdict.flaw,
     }

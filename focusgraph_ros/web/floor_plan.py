@@ -109,6 +109,7 @@ class Grounds:
             "png": base64.b64encode(cv2.imencode(".png", picture)[1]).decode(),
             "corners": grid.points_at(corners).tolist(),
             "yaw": grid.origin.yaw,
+            "cellM": grid.resolution_m,
             "sizeM": [columns * grid.resolution_m, rows * grid.resolution_m],
         }
 

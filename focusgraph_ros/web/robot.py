@@ -23,7 +23,7 @@ class Robot(Protocol):
     def status(self, explained: Callable[[Question, Answer], Any]) -> dict[str, Any]:
         """Its pose, its recording and its errand, whose end is told through `explained`."""
 
-    def go(self, conversation: str, text: str, thing_id: int) -> None: ...
+    def go(self, conversation: str, text: str, thing_id: int, image_id: int) -> None: ...
 
     def stop(self) -> None: ...
 
@@ -40,7 +40,7 @@ class NoRobot:
     def status(self, explained: Callable[[Question, Answer], Any]) -> dict[str, Any]:
         return {}
 
-    def go(self, conversation: str, text: str, thing_id: int) -> None:
+    def go(self, conversation: str, text: str, thing_id: int, image_id: int) -> None:
         raise InputError(NO_ROBOT)
 
     def stop(self) -> None:

@@ -119,8 +119,8 @@ def routes(contents: Contents, robot: Robot) -> APIRouter:
         return read(robot.status, explained)
 
     @router.post("/go")
-    def go(conversation: Text, text: Text, thing: Number = 0) -> None:
-        robot.go(conversation, text, thing)
+    def go(conversation: Text = "", text: Text = "", thing: Number = 0, image: Number = 0) -> None:
+        robot.go(conversation, text, thing, image)
 
     @router.post("/stop")
     async def stop() -> None:

@@ -4,6 +4,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import httpx
 import pytest
 from focusgraph_ros.msg import Answer
 from recordings import scene, write_folder
@@ -16,7 +17,7 @@ COLOURS = ["red", "green", "blue"]
 def launch(robot, *arguments):
     parameters = robot.memory.with_name("parameters.yaml")
     parameters.write_text(
-        f"/**: {{ros__parameters: {{models.embedder: '{robot.memory.parent}'}}}}"
+        f"/**: {{ros__parameters: {{web.port: 0, models.embedder: '{robot.memory.parent}'}}}}"
     )  # loads nothing
     words = ["launch", "focusgraph_ros", "memory.launch.py", f"namespace:={robot.namespace}", *arguments]
     return robot.enter_context(command(*words, f"params_file:={parameters}", program="ros2"))
@@ -34,6 +35,12 @@ def test_killed_processes_come_back_and_ctrl_c_is_clean(robot):
     output = launched.communicate()[0]
     assert (output.count("finished cleanly"), "Traceback" in output) == (2, False), output
     assert robot.summary()["frames"] == 6
+
+
+def test_web_prints_the_link_of_the_nodes_page(robot):
+    launched = launch(robot, f"memory:={robot.memory}", "web:=true")
+    link = next(line for line in launched.stdout if "Open http" in line).split()[-1]
+    assert httpx.get(link + "overview", trust_env=False, timeout=60).json()["name"] == robot.memory.name
 
 
 def test_a_second_recorder_ends_the_launch(robot):

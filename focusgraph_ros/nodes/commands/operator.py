@@ -75,9 +75,13 @@ class Operator:
     def explain(self, question: Question) -> tuple[Answer, Sequence[Any]]:
         return reply_from(self._call(self._converse, request_message(question, 0), timeout_s=math.inf)), ()
 
-    def go(self, conversation: str, text: str, thing_id: int) -> None:
+    def go(self, conversation: str, text: str, thing_id: int, image_id: int) -> None:
         goal = Errand.Goal(
-            request=sendable(text), conversation=sendable(conversation), thing_id=thing_id, search=True
+            request=sendable(text),
+            conversation=sendable(conversation),
+            thing_id=thing_id,
+            image_id=image_id,
+            search=True,
         )
         if not self._await(self._errand.server_is_ready, lambda: self._errand.send_goal_async(goal)).accepted:
             raise InputError("The query node did not take the errand; see its log.")

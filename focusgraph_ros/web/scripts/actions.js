@@ -1,13 +1,14 @@
 // What an operator does on the live page: ask, correct, name, watch, and send the robot.
 
 const EXAMPLE_PX = 960;
+const MOST_WAITING = 3; // a browser has six connections, and Stop must find one free
 const conversation = `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
 const turns = report?.questions.map((turn, index) => ({ ...turn, id: index + 1 })) ?? []; // never stored
-const entry = { example: "", asking: Promise.resolve() };
+const entry = { example: "" };
 const complain = (error) => toast(error.message);
 
 /** Change the memory, and show it. */
-const change = (path, body) => request(path, body).then(refresh).catch(complain);
+const change = (path, body) => request(path, body).then(refresh);
 
 /** A dialog with one main button. It stays open, with the reason, if `act` fails. */
 function prompt({ title, text, placeholder, ok, act, more }) {
@@ -79,18 +80,17 @@ function teaching({ id, name, isSeen = true }) {
   ];
 }
 
-/** Questions go one at a time, since each may speak of the last answer. "Stop" waits for none. */
 async function ask(question, example = "") {
+  if (turns.filter((one) => !one.status).length >= MOST_WAITING) return toast("Wait for an answer first.");
   const turn = { id: turns.length + 1, question, example };
-  const body = { conversation, text: question, picture: example.split(",")[1] };
-  if (/^\W*stop\W*$/i.test(question) && memory.robot.canDrive) stopRobot();
   turns.push(turn);
   go(addressOf("question"));
-  entry.asking = entry.asking
-    .then(() => request("ask", body))
-    .catch(({ message }) => ({ status: "failed", message, goals: [], evidence: [] }));
-  Object.assign(turn, await entry.asking, { from: robotPin() });
-  await refresh().catch(complain);
+  const failed = ({ message }) => ({ status: "failed", message, goals: [], evidence: [] });
+  const reply = await request("ask", { conversation, text: question, picture: example.split(",")[1] }).catch(
+    failed,
+  );
+  Object.assign(turn, reply, { from: robotPin() });
+  await refresh().catch(show);
 }
 
 /** A JPEG of a part of a picture, as a data address. */
@@ -140,19 +140,18 @@ const attach = (file) =>
     () => toast(`${file.name} is no picture that this browser can read.`),
   );
 
-/** The robot moves only after this one question. `goal` is what the errand is told. */
-const offerToGo = (name, goal) =>
-  button(
-    "Go",
-    () =>
-      prompt({
-        title: `Send the robot to ${name}?`,
-        text: "It drives there and looks. If the thing has moved, it searches on. Stop ends the errand.",
-        ok: "Go",
-        act: () => request("go", { conversation, ...goal }),
-      }),
-    ".main",
-  );
+/** The robot moves only after this one question. */
+function offerToGo(names, confidence, errand) {
+  const doubt = isSure({ confidence }) ? "" : `It is only ${percent(confidence)} sure of the place. `;
+  const confirm = () =>
+    prompt({
+      title: `Send the robot to ${names.map((name) => `“${name}”`).join(", then ")}?`,
+      text: `${doubt}It drives there and looks, and searches on if the thing has moved.`,
+      ok: "Go",
+      act: () => request("go", errand),
+    });
+  return memory.robot.canDrive && button("Go", confirm, ".main");
+}
 
 const stopRobot = () =>
   request("stop", {}).then(

@@ -22,14 +22,20 @@ function statusOf(turn) {
 /** "Yes" and "Go there" speak of the last answer, so only that has their buttons. */
 function turnActions(turn) {
   const [isLast, [goal, other]] = [turn === turns.at(-1), turn.goals];
+  const isNamed = goal?.target && !other && !turn.example;
+  const errand = isNamed
+    ? { text: `Go to the ${goal.target}.`, thing: goal.thing_id, image: goal.image_id }
+    : isLast && (other ? turn.act === "go" : goal) && { text: "Go there.", conversation };
   return element(
     "div.actions",
     isLast && turn.act === "ask" && ["Yes", "No"].map((word) => button(word, () => ask(word))),
-    isLast &&
-      goal &&
+    errand &&
       !turn.outcome &&
-      memory.robot.canDrive &&
-      offerToGo(turn.goals.map((one) => `“${one.target}”`).join(", then "), { text: "Go there" }),
+      offerToGo(
+        turn.goals.map((one) => one.target || "there"),
+        turn.confidence,
+        errand,
+      ),
     goal?.shot && !other && teaching(goal.shot),
   );
 }

@@ -29,12 +29,7 @@ function thingDetails(thing) {
   return [
     element("h2", marked(titleOf(thing))),
     figure(shot, "", { isLarge: true }),
-    isLive &&
-      element(
-        "div.actions",
-        memory.robot.canDrive && offerToGo(`“${name}”`, { text: `Go to the ${name}`, thing: id }),
-        teaching(shot),
-      ),
+    isLive && element("div.actions", offerToGo([name], thing.confidence, { thing: id }), teaching(shot)),
     facts({
       Sure: percent(thing.confidence),
       Position: coordinates(thing),

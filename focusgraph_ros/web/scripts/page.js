@@ -90,7 +90,9 @@ async function show() {
     view.found.clip.rows.length >= view.count
   )
     found.clip = view.found.clip;
-  const id = address.id || found[kind].rows.at(isTalk ? -1 : 0)?.id;
+  // During an errand the details show what the robot sees.
+  const id =
+    address.id || (isTalk && memory.robot.errand?.progress ? "" : found[kind].rows.at(isTalk ? -1 : 0)?.id);
   const item = (id && (await KINDS[kind].item(id))) || undefined;
   if (mine !== view.turn) return;
 
@@ -239,7 +241,8 @@ async function readRobot() {
     turns.push({ ...errand.result, outcome: errand.outcome, id: turns.length + 1 });
     if (view.kind !== "question") toast(link("", addressOf("question", turns.length), errand.result.answer));
   }
-  if (hasEnded || canDrive !== before.canDrive) return show();
+  if (hasEnded || canDrive !== before.canDrive || !errand?.progress !== !before.errand?.progress)
+    return show();
   makeMarkers();
   drawPlan();
 }
@@ -269,6 +272,9 @@ byId("search-form").onsubmit = (event) => {
   event.preventDefault();
   list.querySelector("a, button")?.focus();
 };
+new ResizeObserver(() => {
+  if (isLive && view.kind === "question" && !readAddress().id) list.scrollTop = list.scrollHeight;
+}).observe(list);
 onpopstate = () => show();
 onunhandledrejection = ({ reason }) => complain(reason);
 onclick = (event) => {

@@ -1,10 +1,11 @@
 // The floor plan, x to the right and y up. A "pin" is { x, y, ground, kind } and perhaps a label and an address.
 
-const [MARGIN_PX, LETTER_PX, REACH_PX] = [34, 6.6, 20];
+const [FILLED, LETTER_PX, REACH_PX] = [0.88, 6.6, 20];
 const LEGEND = {
   goal: "the answer",
   doubt: "unsure",
   robot: "robot",
+  heading: "going to",
   place: "named place",
   found: "search result",
   viewpoint: "seen from",
@@ -29,11 +30,8 @@ const pin = (kind, point, label) => point?.ground && view.pins.push({ ...point, 
 const robotPin = () => ({ ...memory.overview.newest, ...memory.robot.pose, kind: "robot" });
 
 function pxPerM() {
-  const sides = [
-    (plan.node.clientWidth - 2 * MARGIN_PX) / plan.width,
-    (plan.node.clientHeight - 2 * MARGIN_PX) / plan.height,
-  ];
-  return plan.zoom * Math.max(Math.min(...sides), 1e-9);
+  const sides = [plan.node.clientWidth / plan.width, plan.node.clientHeight / plan.height];
+  return FILLED * plan.zoom * Math.max(Math.min(...sides), 1e-9);
 }
 
 const metresAt = (x, y) => ({
@@ -110,7 +108,7 @@ function makeMarkers() {
     ...view.pins,
     robotPin(),
     ...(memory.robot.errand?.heading
-      ? [{ ...robotPin(), ...memory.robot.errand.heading, kind: "viewpoint", label: "going here" }]
+      ? [{ ...robotPin(), ...memory.robot.errand.heading, kind: "heading" }]
       : []),
     ...memory.overview.places.map((place) => ({ ...place, kind: "place", label: place.name })),
     ...things.map((thing) => ({ ...thing, kind: kindOf(thing), label: thing.name, thingId: thing.id })),
@@ -148,6 +146,7 @@ function drawPlan() {
   const [scale, corner, { clientWidth, clientHeight }] = [pxPerM(), metresAt(0, 0), plan.node];
   const box = [corner.x, -corner.y, clientWidth / scale, clientHeight / scale];
   plan.node.querySelector("svg").setAttribute("viewBox", box.join(" "));
+  styled(byId("walls"), { "image-rendering": scale * plan.walls?.cellM > 1.5 ? "pixelated" : "auto" });
   const [nodes, taken] = [[...byId("markers").children].reverse(), []];
   plan.markers.forEach((marker, index) => {
     const [x, y] = [(marker.x - corner.x) * scale, (corner.y - marker.y) * scale];
