@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.language.plan import Target
 from focusgraph_ros.settings import Loader
+from focusgraph_ros.store import places
 from focusgraph_ros.store.places import MAX_NAME_CHARACTERS
 from focusgraph_ros.store.reads import LARGEST_ID
 
@@ -57,6 +59,10 @@ class Check(BaseModel):
     def compares(self) -> bool:
         return "box" in _KEYS[self.kind]
 
+    @property
+    def target(self) -> Target:
+        return Target(name=places.key(self.name).rstrip("."))
+
     def __str__(self) -> str:
         return f"{self.name} is {self.kind}" + (f" at {self.at}" if self.at else "")
 
@@ -80,6 +86,11 @@ class _TextLoader(Loader):
     """Every value is text, or room 012 would be 10, and a place called "no" would be False."""
 
     yaml_implicit_resolvers: ClassVar = {}  # type: ignore[misc]
+
+    def __init__(self, text: str | bytes) -> None:
+        """YAML refuses the tabs of an editor, and the no-break spaces of a web page."""
+        super().__init__(text)
+        self.buffer = self.buffer.replace("\xa0", " ").expandtabs(2)
 
 
 def read_checklist(text: str | bytes) -> Checklist:

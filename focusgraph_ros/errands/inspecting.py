@@ -96,7 +96,7 @@ class Inspection:
                 if self._floor(frame).outcome is not Outcome.NOT_SEEN:
                     return frame
             raise InputError("No depth picture shows that floor; give the check a `picture` to look from.")
-        found = self.finder.find(Target(name=check.at or check.name), self.before)
+        found = self.finder.find(Target(name=check.at) if check.at else check.target, self.before)
         if found.place:
             return found.place
         if thing := next((one for one in (*found.value, *found.gone) if one.confidence >= SURE), None):
@@ -142,7 +142,7 @@ class Inspection:
         return self._found(outcome, messages.get(outcome, ""), list(shots)[at], box)
 
     def _searched(self, frames: list[StoredFrame]) -> Finding:
-        thing = Eyes(self.finder, Target(name=self.check.name)).judged(frames[:MOST_SEARCHED])
+        thing = Eyes(self.finder, self.check.target).judged(frames[:MOST_SEARCHED])
         chance, is_wanted = thing.confidence if thing else 0.0, self.check.kind == "present"
         shown = (thing.best.frame, thing.best.box) if thing and chance >= 1 - SURE else (frames[0], WHOLE)
         # To pass, it has to be sure. A likely fault is worth telling.

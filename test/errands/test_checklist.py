@@ -21,8 +21,9 @@ checks:
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_names_and_numbers_mean_what_was_typed_however_the_file_was_saved(encoding, newline):
-    listed = read_checklist(TEXT.replace("\n", newline).encode(encoding))
+@pytest.mark.parametrize("spaces", [(" ", " "), ("  ", "\t"), (": ", ":\xa0")])
+def test_names_and_numbers_mean_what_was_typed_however_the_file_was_saved(encoding, newline, spaces):
+    listed = read_checklist(TEXT.replace("\n", newline).replace(*spaces).encode(encoding))
     assert list(map(str, listed.checks)) == [
         *("fire extinguisher is present at 012", "person is absent at no"),
         *("café door is closed", "fire exit is clear"),
@@ -30,6 +31,10 @@ def test_names_and_numbers_mean_what_was_typed_however_the_file_was_saved(encodi
     *_, door, exit_ = listed.checks
     assert (listed.name, door.picture, door.box.top, exit_.radius_m) == ("Evening round", 412, 0.1, 0.5)
     assert read_checklist(listed.as_yaml()) == listed
+
+
+def test_a_thing_is_looked_for_by_its_plain_name():
+    assert read_checklist("- absent: A Ｐerson.").checks[0].target.name == "person"
 
 
 @pytest.mark.parametrize(
