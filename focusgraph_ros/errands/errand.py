@@ -285,17 +285,22 @@ class Errand:
 
     def _survey(self, frames: Sequence[StoredFrame]) -> None:
         """In a search, each glimpse becomes a lead. A known lookalike is looked at last of all."""
-        if self._floor:
-            eyes = self._eyes()
-            for one in eyes.glimpsed(frames):
-                if (chance := eyes.judge.chance(one)) < WORTH_A_LOOK:
-                    continue
-                if not one.placed and (far := surroundings.beyond_depth(self._store, one.best)):
-                    self._floor.expect(*far, chance)
-                else:
-                    is_explained = eyes.missing.applied(one) is not one
-                    self._add(Lead(one, chance * (not is_explained), "what I have just glimpsed", True), eyes)
-            self._note_seen(frames)
+        if not self._floor:
+            return
+        eyes = self._eyes()
+        glimpses = eyes.glimpsed(frames, is_new=partial(self._is_new, eyes=eyes))
+        glimpses = [one for one in glimpses if eyes.judge.chance(one) >= WORTH_A_LOOK]
+        for lead in (one for one in self._leads if one.is_fresh and one.thing.placed):
+            is_in_view = any(eyes.box_of(frame, lead.thing.extent) for frame in frames)
+            if is_in_view and not any(eyes.missing.is_at(one, lead.view) for one in glimpses):
+                lead.chance /= 2
+        for one in glimpses:
+            if not one.placed and (far := surroundings.beyond_depth(self._store, one.best)):
+                self._floor.expect(*far, eyes.judge.chance(one))
+            else:
+                chance = eyes.judge.chance(one) if eyes.missing.applied(one) is one else 0.0
+                self._add(Lead(one, chance, "what I have just glimpsed", is_fresh=True), eyes)
+        self._note_seen(frames)
 
     def _note_seen(self, frames: Sequence[StoredFrame]) -> None:
         self.looked += [frame for frame in frames if frame.id not in {one.id for one in self.looked}]

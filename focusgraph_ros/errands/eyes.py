@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,10 +39,16 @@ class Eyes:
         self.marker = Marker(self._looks, finder.present.ground, self._ticket)
         self.missing = Missing(self.judge, finder.present.ground, self._ticket)
 
-    def glimpsed(self, frames: Sequence[StoredFrame], near: Extent | None = None) -> list[Thing]:
+    def glimpsed(
+        self,
+        frames: Sequence[StoredFrame],
+        near: Extent | None = None,
+        is_new: Callable[[Thing], bool] = bool,
+    ) -> list[Thing]:
         """What may be it, the likeliest first, by all but the MLLM. Depth places each.
 
         `near` keeps only what is at that place, where a chance likeness is less of a risk.
+        Only what `is_new` is enlarged.
         """
         judge, ticket, finder = self.judge, self._ticket, self._finder
         frame_views(self._looks.store, self._looks.models, [frame.id for frame in frames], ticket)
@@ -61,7 +67,7 @@ class Eyes:
             parts = taught.undenied([one for one in self._parts(frame, near) if _is_near(one, near)])
             for rank, one in enumerate(sorted(parts, key=judge.chance, reverse=True)[:MOST_ENLARGED]):
                 is_worth = judge.chance(one) >= WORTH_ENLARGING or (near and not rank)
-                found.append(judge.checked(one, ticket) if is_worth else one)
+                found.append(judge.checked(one, ticket) if is_worth and is_new(one) else one)
         return sorted(found, key=judge.chance, reverse=True)
 
     def judged(

@@ -43,7 +43,7 @@ class Trial:
     drive: str  # the same, for the drive with no look
     message: str
     driven_m: float
-    search_m: float | None  # from the miss to the find
+    search_m: float | None  # from the miss until it set out for the thing
     tour_m: float | None  # the same, by touring the house
 
 
@@ -66,14 +66,16 @@ def table(done: Sequence[Trial]) -> list[str]:
         errand, drive = (sum(getattr(one, how) in outcomes for one in some) for how in ("errand", "drive"))
         return f"{title}: {errand} of {len(some)} (with no look: {drive})"
 
-    searches = [(one.search_m, one.tour_m) for one in done if one.search_m and one.tour_m]
+    searches = [
+        (one.search_m, one.tour_m) for one in done if one.search_m is not None and one.tour_m is not None
+    ]
     search_m, tour_m = (sum(pair[n] for pair in searches) / max(len(searches), 1) for n in (0, 1))
     return [
         row(f"Where it was seen, and found from within {NEAR_M:g} m", ["there"], "found"),
         row("Moved to another room, and found", ["moved"], "found"),
         row("Gone or only a lookalike, and not found", ["gone", "lookalike"], "not_found", "refused"),
         row("Found, but it was not the thing", CASES, "wrong"),
-        f"From the miss to the find, in {len(searches)} searches: {search_m:.1f} m (touring: {tour_m:.1f} m)",
+        f"From a miss to seeing it, {len(searches)} searches: {search_m:.1f} m (touring: {tour_m:.1f} m)",
     ]
 
 
@@ -126,9 +128,10 @@ def _trial(settings: Settings, models: Models, memory: Path, seed: int, number: 
             )
         miss = next((step for step in steps if step[0].stage == "ask"), None)
         if case == "moved" and outcome == "found" and thing and miss:
-            search_m, left_m = report.driven_m - miss[0].driven_m, _away_m(simulation, thing)
+            last_pose = [progress.pose for progress, _ in steps if progress.pose][-1]
+            search_m = next(one for one, _ in steps if one.pose == last_pose).driven_m - miss[0].driven_m
             simulation.true_pose = miss[1]
-            tour_m = _toured_m(simulation, thing) + max(_away_m(simulation, thing) - left_m, 0)
+            tour_m = _toured_m(simulation, thing)
     drive = _drive(answer, thing, settings)
     return Trial(seed, number, case, name, outcome, drive, report.message, report.driven_m, search_m, tour_m)
 
