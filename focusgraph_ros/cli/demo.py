@@ -69,14 +69,15 @@ def demo(
         )
         namespace, given_up = stack.enter_context(running_apart(settings))
         robot = stack.enter_context(simulating(simulation, namespace))
+        if link := sys.stdin.isatty() and sys.stdout.isatty() and stack.enter_context(live_page(namespace)):
+            _say(f"Watch it at {link}")
         _tour(robot, settings, given_up)
         _errand(robot, namespace, given_up)
         if out:
             write_report(settings, folder / "report.html")
             _say(f"\nIts floor plan and pictures are in {(folder / 'report.html').absolute()}")
-        if sys.stdin.isatty() and sys.stdout.isatty():
+        if link:
             things = ", ".join(one.name for one in simulation.home.movable)
-            link = stack.enter_context(live_page(namespace))
             _say(f"\nThe robot is yours until Ctrl-C. Its house has: {things}.")
             _say(f"Ask it, and send it somewhere: {link}")
             given_up.wait()

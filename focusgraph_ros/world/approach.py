@@ -12,7 +12,6 @@ from focusgraph_ros.core.grid import Grid
 from focusgraph_ros.core.things import Thing
 
 CLEARANCE_M = 0.35  # of the robot's middle, from a wall or from the thing
-STEP_M = 0.1
 
 
 def approach(thing: Thing, driven: Sequence[Pose], grid: Grid | None, stand_off_m: float) -> Pose | None:
@@ -28,8 +27,11 @@ def approach(thing: Thing, driven: Sequence[Pose], grid: Grid | None, stand_off_
     spots = np.array([(pose.x, pose.y) for pose in (*seen_from, *driven)]) - middle
     if grid:
         for sight in sights:
-            way = np.linspace(1, 0, max(int(np.linalg.norm(sight) / STEP_M), 2))[:, None] * sight
-            spots = np.r_[spots, way[np.logical_and.accumulate(grid.is_free(way + middle, CLEARANCE_M))]]
+            way = (
+                np.linspace(1, 0, max(int(np.linalg.norm(sight) / grid.resolution_m * 2), 2))[:, None] * sight
+            )
+            is_open = np.logical_and.accumulate(grid.is_free(way + middle))  # it may graze a door's frame
+            spots = np.r_[spots, way[is_open & grid.is_free(way + middle, CLEARANCE_M)]]
     ranges_m, sights_m = (np.linalg.norm(some, axis=1).clip(1e-6) for some in (spots, sights))
     # Beyond the lines of sight there may be a wall between.
     is_in_sight = (spots @ sights.T > math.sqrt(0.5) * np.outer(ranges_m, sights_m)).any(axis=1)
