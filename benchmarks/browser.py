@@ -36,7 +36,8 @@ ADDRESSES = {
     "Opening it at a search that a tenth of the clips fit": f"#clip=&search={synthetic.THING}",
 }
 IS_DRAWN = """() => document.querySelector("#timeline img") && document.querySelector(".marker.thing")
-    && [...document.images].every((one) => one.complete || one.getBoundingClientRect().top > innerHeight)"""
+    && [...document.images].every(
+        (one) => one.complete || !one.checkVisibility({contentVisibilityAuto: true}))"""
 
 
 def measure() -> list[Row]:
@@ -75,9 +76,10 @@ def _times(browser: Browser, store: Store, settings: Settings) -> dict[str, floa
             browser.new_page(viewport={"width": 1400, "height": 800}) as page,
         ):
             page.on("request", lambda sent: on_request(sent.url))
+            page.wait_for_timeout(2000)  # for the empty tab to start
             start_s = _cpu_s()
             page.goto(link + address)
-            page.wait_for_function(IS_DRAWN, polling=50)
+            page.wait_for_function(IS_DRAWN, polling=200)
             return _cpu_s() - start_s
 
     for (frame_id,) in store.rows("SELECT max(id) FROM frames"):

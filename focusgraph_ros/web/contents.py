@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
 import unicodedata
@@ -11,7 +12,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
-import cv2
+from PIL import Image
 
 from focusgraph_ros.core.answers import Span
 from focusgraph_ros.core.boxes import Box
@@ -26,7 +27,7 @@ from focusgraph_ros.web.floor_plan import GAP_NS, MS, Entry, Grounds, boxed
 from focusgraph_ros.world import relations
 
 MOST_ALERTS, MOST_ROUNDS, MOST_VIEWS, CLIP_PICTURES = 100, 50, 12, 4
-SMALL_PIXELS, LARGE_PIXELS, JPEG_QUALITY = 480 * 360, 1280 * 960, 70
+LARGE_PIXELS, JPEG_QUALITY = 1280 * 960, 70
 Terms = Sequence[Sequence[str]]  # a search: each term must be there, as any one of its phrases
 T = TypeVar("T")
 
@@ -149,12 +150,16 @@ class Contents:
 
     def picture(self, frame_id: int, pixels: float) -> bytes:
         """A JPEG of at most so many pixels."""
-        picture = reads.picture(self.store, frame_id)
-        height, width = picture.shape[:2]
-        if (zoom := math.sqrt(pixels / (height * width))) < 1:
-            size = max(int(width * zoom), 1), max(int(height * zoom), 1)
-            picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-        return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        try:
+            with Image.open(io.BytesIO(reads.jpeg(self.store, frame_id))) as picture:
+                zoom, jpeg = math.sqrt(pixels / (picture.width * picture.height)), io.BytesIO()
+                picture.thumbnail(
+                    (max(zoom * picture.width, 1), max(zoom * picture.height, 1)), reducing_gap=1
+                )
+                picture.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+        except OSError:
+            raise DamagedFrameError(self.store.path, frame_id) from None
+        return jpeg.getvalue()
 
     def _sign_rows(self, groups: Iterable[list[int]]) -> list[Entry]:
         grounds, rows = Grounds(self.store), []

@@ -22,13 +22,14 @@ from focusgraph_ros.settings import Settings
 from focusgraph_ros.sources.files.questions import question_of, read_questions
 from focusgraph_ros.store import browsing
 from focusgraph_ros.store.database import Store
-from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, SMALL_PIXELS, Contents
+from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, Contents
 from focusgraph_ros.web.explanations import Explained, explanation
 from focusgraph_ros.web.floor_plan import Entry, Grounds
 from focusgraph_ros.web.page import render
 
 TOTAL_PIXELS = 100e6  # about 25 MB: for the clips, and at most as much for the things, and for the answers
 MAX_PICTURES = 12_000
+SMALL_PIXELS = 480 * 360  # the most for a picture that is no answer's
 FAIR_PIXELS = 240 * 180  # below this, a clip gives up pictures rather than their size
 
 

@@ -19,24 +19,25 @@ from focusgraph_ros.search.vocabulary import usual
 from focusgraph_ros.sources.images import decode
 from focusgraph_ros.store import lessons, places, reads
 from focusgraph_ros.store.summary import Survey
-from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, SMALL_PIXELS, Contents
+from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, Contents
 from focusgraph_ros.web.explanations import Explained, explanation
 from focusgraph_ros.web.floor_plan import Grounds
 from focusgraph_ros.web.page import render
 from focusgraph_ros.web.robot import Robot
 
-MOST_ROWS, MOST_TERMS, FARTHEST = 5000, 16, 1e9
+MOST_ROWS, MOST_TERMS, FARTHEST_M, THUMBNAIL_PIXELS = 5000, 16, 1e9, 320 * 240
 Id = Annotated[int, Query(ge=0, le=reads.LARGEST_ID)]
 Count = Annotated[int, Query(ge=1, le=MOST_ROWS)]
 Ms = Annotated[float, Query(ge=0, le=1e12)]
 Terms = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Query(alias="term", max_length=MOST_TERMS)]
 Text = Annotated[str, Body(embed=True, max_length=MAX_QUESTION_CHARACTERS)]
 Number = Annotated[int, Body(embed=True, ge=0, le=reads.LARGEST_ID)]
-Metres = Annotated[float, Body(ge=-FARTHEST, le=FARTHEST)]
+Metres = Annotated[float, Body(ge=-FARTHEST_M, le=FARTHEST_M)]
 
 
 def routes(contents: Contents, robot: Robot) -> APIRouter:
     router, store, page, survey = APIRouter(), contents.store, render(), Survey(contents.store)
+    survey.figures()  # the first time it reads every clip, which no visitor should wait for
 
     def read(part: Callable[..., Any], *arguments: Any) -> Response:
         with store.read():
@@ -102,7 +103,7 @@ def routes(contents: Contents, robot: Robot) -> APIRouter:
     @router.get("/picture")
     def picture(id: Id, large: bool = False) -> Response:
         return Response(
-            contents.picture(id, LARGE_PIXELS if large else SMALL_PIXELS), media_type="image/jpeg"
+            contents.picture(id, LARGE_PIXELS if large else THUMBNAIL_PIXELS), media_type="image/jpeg"
         )
 
     @router.post("/ask")

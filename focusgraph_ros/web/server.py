@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import secrets
@@ -57,12 +58,14 @@ def serving(store: Store, settings: Settings, robot: Robot) -> Iterator[str]:
     try:
         yield link
     finally:
-        server.should_exit = True
+        log = logging.getLogger("uvicorn.error")  # a question that is cut short is no fault
+        log.disabled = server.should_exit = True
         thread.join()
+        log.disabled = False
 
 
 def _guarded(router: APIRouter, token: str) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})
     app.include_router(router, prefix=f"/{token}")
 
     @app.middleware("http")

@@ -243,6 +243,7 @@ async function readRobot() {
   }
   if (hasEnded || canDrive !== before.canDrive || !errand?.progress !== !before.errand?.progress)
     return show();
+  if (JSON.stringify(before) === JSON.stringify(memory.robot) || !memory.overview) return;
   makeMarkers();
   drawPlan();
 }
