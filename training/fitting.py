@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from focusgraph_ros.models.tagger import HEADS, LABELS, SEVERAL, SMOOTHING, Bounds
-from focusgraph_ros.models.tags import GROUPS, IN_PART, INTENTS, QUESTIONS, Tagged
+from focusgraph_ros.models.tags import GROUPS, INTENTS, OF_THINGS, Tagged
 from training.markup import LOOSE, parse
 from training.network import Network
 from training.variation import JOINED, Variation
@@ -22,7 +22,6 @@ BATCH, LEARNING_RATE, WEIGHT_DECAY = 16, 1e-3, 0.05
 SHARE_JOINED, SHARE_HARD = 0.07, 0.25  # of the requests: two in one, and lines that were lately misread
 HARD_LINES, KNOWN = 1000, 0.6  # how many of those are kept, and the least probability that is no misreading
 WEIGHTS = {"label": 3.0, "break": 5.0}  # of the heads' losses; 1 for the others
-MARKED = {"goal", *QUESTIONS, *IN_PART} - {"open"}  # the words of other requests teach nothing about things
 IGNORED = -100
 
 
@@ -89,7 +88,7 @@ def _values(request: Tagged, bounds: Bounds) -> list[dict[str, int]]:
     """What is known of each word."""
     whole = {"drive": round(request.driving)}
     words = [{"break": int(start in request.breaks)} for start, _ in bounds[1:]]
-    if request.intent in MARKED:
+    if request.intent in OF_THINGS:
         whole |= _groups(request.tags) | {"count": min(sum(s.is_target for s in request.spans), SEVERAL)}
         for word, (start, _) in zip(words, bounds[1:], strict=True):
             word["label"] = LABELS.index("outside")

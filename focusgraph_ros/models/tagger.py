@@ -17,7 +17,7 @@ from focusgraph_ros.core.vectors import Vectors
 from focusgraph_ros.models.backends.cpu.minilm import Bert
 from focusgraph_ros.models.backends.files import loading
 from focusgraph_ros.models.interfaces import encodable
-from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, ROLES, Phrase, Tagged
+from focusgraph_ros.models.tags import ENCODER, GROUPS, INTENTS, OF_THINGS, ROLES, Phrase, Tagged
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 MOST_TOKENS = 512
@@ -67,12 +67,14 @@ class RequestTagger:
             chances.append(counts[ONE])
             spans = {span: run for span, run in spans.items() if span not in targets[1:]}
         chances += [1 - np.exp(labels[run, 0].min()) for span, run in spans.items() if span.is_target]
+        intent = INTENTS[int(intents.argmax())]
+        least = min(chances) if intent in OF_THINGS else intents.max()
         return Tagged(
             text,
-            INTENTS[int(intents.argmax())],
+            intent,
             tuple(spans),
             _tags(groups, range(1)),
-            confidence=min(float(min(chances)) / (1 - SMOOTHING), 1.0),
+            confidence=min(float(least) / (1 - SMOOTHING), 1.0),
             driving=0.0 if tokens.overflowing else float(drive[1]),  # what is cut off may take it back
             breaks=tuple(bounds[at][0] for at in range(2, len(bounds)) if breaks[at]),
         )

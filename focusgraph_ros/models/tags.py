@@ -18,6 +18,7 @@ BEYOND = (
     "foreign",
 )  # fmt: skip
 INTENTS = ("goal", *QUESTIONS, *TALK, *IN_PART, *BEYOND)
+OF_THINGS = frozenset({"goal", *QUESTIONS, *IN_PART} - {"open"})  # spans are learned only for these
 
 TARGET_ROLES = ("thing", "need", "wanted", "sign", "it")
 ROLES = (*TARGET_ROLES, "setting", "text", "time")
