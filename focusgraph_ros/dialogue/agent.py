@@ -73,12 +73,12 @@ def _call_of(name: str) -> type[BaseModel]:
         get_type_hints(tool, include_extras=True),
         [*inspect.signature(tool).parameters.values()],
     )
-    fields: dict[str, Any] = {
+    fields: dict[str, Any] = {"tool": (Literal[name], ...)} | {
         one.name: (types[one.name], ... if one.default is one.empty else one.default)
         for one in parameters[1:]
     }
     text, config = " ".join(tool.__doc__.split()), ConfigDict(extra="forbid")
-    return create_model(name, __doc__=text, __config__=config, tool=(Literal[name], ...), **fields)
+    return create_model(name, __doc__=text, __config__=config, **fields)
 
 
 Call: Any = Annotated[reduce(or_, map(_call_of, NAMES)), Field(discriminator="tool")]

@@ -173,10 +173,10 @@ class Turn:
         ]
         if len(fits) < 2:
             return None
-        topics, found = zip(*sorted(fits, key=lambda fit: distance_m(fit[1].value[0])), strict=True)
+        topics, known = zip(*sorted(fits, key=lambda fit: distance_m(fit[1].value[0])), strict=True)
         self.talk = replace(self.talk, topics=topics)
         plan = Plan(intent="goal", targets=[topics[0].words])
-        return self.inquiry.answer_to(plan, partial(_choice, found[:MOST_CHOICES], len(fits)), found)
+        return self.inquiry.answer_to(plan, partial(_choice, known[:MOST_CHOICES], len(fits)), known)
 
     def _set_out(self) -> None:
         """A goal needs a frame, by which a later jump or correction of its pose is noticed."""
