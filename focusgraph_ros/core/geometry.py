@@ -49,7 +49,15 @@ class Transform:
         return math.atan2(2 * (self.qw * self.qz + self.qx * self.qy), 1 - 2 * (self.qy**2 + self.qz**2))
 
     def apply(self, points: ArrayLike) -> NDArray[np.float64]:
-        return self.rotation.apply(points) + self.translation
+        """The matrix is written out, since making a `Rotation` costs several times as much."""
+        x, y, z, w = self.qx, self.qy, self.qz, self.qw
+        s = 2 / (x * x + y * y + z * z + w * w)
+        columns = [
+            (1 - s * (y * y + z * z), s * (x * y + z * w), s * (x * z - y * w)),
+            (s * (x * y - z * w), 1 - s * (x * x + z * z), s * (y * z + x * w)),
+            (s * (x * z + y * w), s * (y * z - x * w), 1 - s * (x * x + y * y)),
+        ]
+        return np.asarray(points, float) @ columns + self.translation
 
     def inverse(self) -> Transform:
         rotation = self.rotation.inv()
