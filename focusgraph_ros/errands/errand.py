@@ -152,10 +152,15 @@ class Errand:
         self.tell("ask", "Thinking where else it may be.", None, 0.0)
         deadline = min(self._ticket.deadline, time.monotonic() + self.finder.settings.recall.timeout_s)
         finder = replace(self.finder, effort=Effort(replace(self._ticket, deadline=deadline)))
-        found = finder.find(self._words, Scope(before=self._start))
-        if finder.effort.fault:
+        try:
+            found = finder.find(self._words, Scope(before=self._start))
+        except DeadlineError:
             self._ticket.check()
-            raise Halt(Outcome.FAILED, finder.effort.fault)
+            found = None
+        if not (self.may_search or (found and not finder.effort.fault)):
+            self.shortfall = "I could not check all that I remember."
+        if not found:
+            return
         least = WORTH_A_LOOK if self.may_search else self.finder.settings.driving.min_confidence
         eyes = self._eyes()
         for one in (one for one in found.candidates if one.confidence >= least and not one.is_gone):
@@ -186,7 +191,7 @@ class Errand:
                 obstacle = str(failure)
                 continue
             self.tell("look", f"Looking for the {goal.target}.", None, 0.0)
-            frames, eyes = self._look(), self._eyes(lead.is_known)
+            frames, eyes = self._look_closely(), self._eyes(lead.is_known)
             seen = eyes.judged(frames, place, thing.seen if lead.is_fresh else ())
             self._note_seen(frames)
             if seen and self._is_it(seen, lead):
@@ -205,10 +210,8 @@ class Errand:
 
     def _is_it(self, seen: Thing, lead: Lead) -> bool:
         """What only looks like a user's picture is never sure, and has no clues."""
-        if lead.is_known:
-            return seen.holds
         is_sure = seen.confidence >= SURE or (seen.holds and not seen.verdict.clues)
-        return is_sure and self.finder.is_within(seen, self.target)
+        return is_sure and (lead.is_known or self.finder.is_within(seen, self.target))
 
     def _view_of_place(
         self, frames: Sequence[StoredFrame], thing: Thing, has_depth: bool, eyes: Eyes
@@ -239,7 +242,7 @@ class Errand:
         try:
             if self._go(replace(here, approach=view.pose), f"Searching {where}."):
                 self._floor.cross_off(view)
-                self._survey(self._look())
+                self._survey(self._look_closely())
         except Unreachable:
             self._floor.bar(view.pose, SAME_PLACE_M * 2 ** (self._failures - 1))
 
@@ -276,7 +279,7 @@ class Errand:
         self._watched_ns = max(frame.until_ns for frame in frames)
         self._refresh()
         frame = max(frames, key=self._new_m2)  # a slow machine passes over the others
-        if self._new_m2(frame) >= IN_PASSING_M2 and not self._is_dark(frame):
+        if self._new_m2(frame) >= IN_PASSING_M2:
             self._survey([frame])
         new = [one for one in self._leads if one not in before and one.chance >= WORTH_A_LOOK]
         if not lead:
@@ -285,7 +288,7 @@ class Errand:
 
     def _survey(self, frames: Sequence[StoredFrame]) -> None:
         """In a search, each glimpse becomes a lead. A known lookalike is looked at last of all."""
-        if not self._floor:
+        if not (self._floor and (frames := [frame for frame in frames if not self._is_dark(frame)])):
             return
         eyes = self._eyes()
         glimpses = eyes.glimpsed(frames, is_new=partial(self._is_new, eyes=eyes))
@@ -319,13 +322,16 @@ class Errand:
 
     def _look(self) -> list[StoredFrame]:
         """The camera that looks most nearly ahead comes first."""
-        frames = [frame for frame in self.robot.look() if not self._is_dark(frame)]
-        if not frames:
-            raise Halt(Outcome.FAILED, TOO_DARK)
+        frames = self.robot.look()
         self._newest = sorted(frames, key=lambda frame: abs(frame.camera_yaw or 0.0))
         self._watched_ns = max(frame.until_ns for frame in frames)
         self._refresh()
         return self._newest
+
+    def _look_closely(self) -> list[StoredFrame]:
+        if not (frames := [frame for frame in self._look() if not self._is_dark(frame)]):
+            raise Halt(Outcome.FAILED, TOO_DARK)
+        return frames
 
     def _refresh(self) -> None:
         self.finder = replace(
