@@ -122,7 +122,7 @@ tagger: dev
 	@echo "No ROS is sourced, and its wheels are for Linux on x86-64: all but the live nodes will work."
 	@touch $@
 
-.venv/.models: focusgraph_ros/settings/models.py focusgraph_ros/models/profiles.py focusgraph_ros/models/profiles.py $(if $(filter no,$(TORCH)),,.venv/.torch) | .venv/.python
+.venv/.models: focusgraph_ros/settings/models.py focusgraph_ros/models/profiles.py $(if $(filter no,$(TORCH)),,.venv/.torch) | .venv/.python
 	$(BIN)/focusgraph models pull
 	@touch $@
 
