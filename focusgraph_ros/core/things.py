@@ -76,6 +76,7 @@ class ThingView:
     score: float = 0.0  # how well the frame's stored views match the name there
     clarity: float = 0.0  # what its nearness and wholeness add to that
     is_outlined: bool = False  # by the detector or by depth; else its box is only a spot that scores well
+    detected: float = 0.0  # the detector's probability for the name there
 
 
 @dataclass(frozen=True)

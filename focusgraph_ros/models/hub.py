@@ -78,7 +78,11 @@ class Models:
         """Empty for a server that is to name its own model, until it has been reached."""
         if mllm := self._loaded.get(_MLLM):
             return mllm.name
-        return self.settings.mllm if self.is_tethered else profiles.mllm_name(self.settings)
+        return self.settings.mllm if self.is_tethered else self._local_mllm_name
+
+    @cached_property
+    def _local_mllm_name(self) -> str:
+        return profiles.mllm_name(self.settings)
 
     @property
     def has_logprobs(self) -> bool:

@@ -53,7 +53,7 @@ def decide(
     """The things after their checks, and whether all that were worth a check had it by the time `until`.
 
     `follow_up` is given each that turns out to hold, with the others, and gives all back.
-    The MLLM is asked about those that are worth at `least` so much.
+    The MLLM is asked about those that are worth at `least` so much, and the other bars rise with that.
     """
     to_enlarge, longest_s = ENLARGED_A_CHECK * checks, 0.0
     while True:
@@ -61,7 +61,7 @@ def decide(
         worth = _worth(things, judge) * [not one.verdict.is_settled for one in things]
         next_checks = list(map(next_check, things))
         is_done, is_mllm = bool(worth.max(initial=0) < least), np.array(next_checks, str) == "mllm"
-        worth = worth / [WORTH[check] * least / WORTH["mllm"] for check in next_checks]
+        worth = worth / [WORTH[check] + least - WORTH["mllm"] for check in next_checks]
         enlarging, asking = worth * ~is_mllm * (to_enlarge > 0), worth * is_mllm * (checks > 0)
         if max(enlarging.max(initial=0), asking.max(initial=0)) < 1 or time.monotonic() + longest_s > until:
             return things, is_done

@@ -14,7 +14,7 @@ from focusgraph_ros.core.boxes import WHOLE, Box
 from focusgraph_ros.core.noun_phrases import mentions
 from focusgraph_ros.core.things import SEEN, SURE, UNCHECKED, Thing, ThingView
 from focusgraph_ros.core.ticket import Ticket
-from focusgraph_ros.core.vectors import Floats, Vectors
+from focusgraph_ros.core.vectors import Floats, Vectors, spread
 from focusgraph_ros.search import vocabulary
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Probe, Query, as_noun, phrase_vectors, probe_for
@@ -77,7 +77,9 @@ class Judge:
 
     def proposed(self, thing: Thing, lookalikes: float) -> Thing:
         """With the first clues, which need no model."""
-        return self._rated(thing, thing.best, {"match": thing.best.score, "lookalikes": lookalikes})
+        detected = float(np.mean(sorted(view.detected for view in thing.seen)[-2:]))
+        clues = {"match": thing.best.score, "lookalikes": lookalikes}
+        return self._rated(thing, thing.best, clues | ({"detector": detected} if detected else {}))
 
     def settled(self, thing: Thing, ticket: Ticket, worth: float = 0.0) -> Thing:
         """After all its checks, or as many as it was at least so likely for."""
@@ -102,7 +104,7 @@ class Judge:
         return self.qualified(thing, ticket) if thing.holds else thing
 
     def asked(self, thing: Thing, ticket: Ticket) -> Thing:
-        """After the MLLM's check of an enlarged view. A small model has the detector beside it."""
+        """After the MLLM's check of an enlarged view."""
         view, query, is_small = thing.best, self.query, not self.looks.models.capable
         frame, box, clues = view.frame, close_up(view.box), {"again": thing.verdict.clues["enlarged"]}
         clues |= thing.verdict.clues
@@ -114,10 +116,6 @@ class Judge:
             question = f"Is there a {as_noun(query.label_of(thing.name))} in this image?"
             box = WHOLE if query.setting or (not is_small and not view.extent) else box
         clues["mllm"] = self.looks.yes(frame, box, question, ticket, query.example)
-        if is_small and view.extent and self.can_detect:
-            named = (one for one in self.looks.outlines(frame, ticket) if self.is_its_name(one.name))
-            chances = [one.chance for one in named if max(one.box.shared(box), box.shared(one.box)) > SEEN]
-            clues["detector"] = 2 * max(chances, default=0.0) - 1
         return self._rated(thing, view, clues)
 
     def qualified(self, thing: Thing, ticket: Ticket) -> Thing:
@@ -160,7 +158,8 @@ class Judge:
                 return False
             return (views @ phrase_vectors(embedder, [f"poster of a {thing.name}"], ticket).T).max() > least
 
-        return bool(np.mean(list(map(looks_so, thing.clearest[:OTHER_VIEWS]))) >= 1 / 2)
+        # Close up, a poster's edge is out of view, so the far views count too.
+        return bool(np.mean(list(map(looks_so, spread(thing.seen, 2 * OTHER_VIEWS)))) >= 1 / OTHER_VIEWS)
 
     def is_its_name(self, name: str) -> bool:
         return vocabulary.usual(name) in self._usual_names

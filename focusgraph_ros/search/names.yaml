@@ -26,8 +26,8 @@ things:  # the inventory looks for these
   vehicles: [car, van, truck|lorry, bus, motorcycle|motorbike, scooter, bicycle|bike, wheelchair, pram|stroller, trailer]
   outdoors: [traffic light, bollard, mailbox, fire hydrant, parking meter, tent, fountain]
   leisure: [ball|sports ball, doll, stuffed animal|teddy bear, rubber duck, racket|tennis racket, skateboard, guitar, piano,
-    exercise machine, table football|foosball table, pool table, table tennis table]
-  depictions: [poster, picture|picture frame|painting|photo, television|tv, monitor|screen]
+    exercise machine, foosball table|table football, pool table, table tennis table]
+  depictions: [poster, picture frame|picture|painting|photo, television|tv, monitor|screen]
   boards: [whiteboard, notice board]
 
 rivals:  # a view may show one of these in place of what is looked for

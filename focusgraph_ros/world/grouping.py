@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from focusgraph_ros.core.jumps import TOLERANCE_M
-from focusgraph_ros.core.things import Extent, Thing, ThingView
+from focusgraph_ros.core.things import SEEN, Extent, Thing, ThingView
 from focusgraph_ros.world.marks import is_within
 
 MARGIN_M = 0.08  # on each side of an extent, for errors in depth and in poses
@@ -57,6 +57,22 @@ def are_one(first: Thing, second: Thing) -> bool:
     # A wide thing is seen in parts, which only touch.
     is_wide = max(*first.extent.size_m[:2], *second.extent.size_m[:2]) > TOLERANCE_M
     return overlap(first.extent, second.extent) > (SAME_SHARE / 3 if is_wide else SAME_SHARE)
+
+
+def is_part_of(part: Thing, whole: Thing) -> bool:
+    """Depth cuts one thing into several bodies. Two that touch are two things only if they are alike in size,
+    take different room, and were each seen more than once.
+    """
+    a, b = part.extent, whole.extent
+    reach_m = max(2 * MARGIN_M, min(max(a.size_m[:2]), max(b.size_m[:2])) / 4)
+    if part.ground != whole.ground or a.gaps_m(b).max() > reach_m:
+        return False
+    return not are_alike(a, b) or overlap(a, b) > SEEN or min(len(part.seen), len(whole.seen)) == 1
+
+
+def are_alike(one: Extent, other: Extent) -> bool:
+    sizes_m = np.array([(max(each.size_m[:2]), each.size_m[2]) for each in (one, other)])
+    return bool((sizes_m.min(axis=0) > sizes_m.max(axis=0) / 2).all())
 
 
 def merged(first: Thing, second: Thing) -> Thing:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from focusgraph_ros.core.records import StoredFrame
-from focusgraph_ros.core.things import SURE, Thing, ThingView
+from focusgraph_ros.core.things import Thing, ThingView
 from focusgraph_ros.core.ticket import Effort, Priority, Ticket
 from focusgraph_ros.models.faults import ModelUnavailableError
 from focusgraph_ros.search import vocabulary
@@ -29,6 +29,7 @@ from focusgraph_ros.world.survey import Survey
 
 CLIPS_AT_ONCE = 32
 SUGGESTED = 0.5  # a name is looked for if it fits some view best, and is this likely there
+MAPPED = 0.7  # the least probability of a thing on the map
 KEPT_VIEWS = 8  # of a thing: the clearest so many, beside its first, its last and its misses
 
 
@@ -72,9 +73,10 @@ class Inventory:
             found = survey.run()
             if effort.fault:
                 raise ModelUnavailableError(effort.fault)
+            saved: set[int | None] = set()
             for thing in found:
-                if thing.placed and (thing.id or thing.confidence >= SURE):
-                    self._save(thing)
+                if thing.placed and (thing.id or thing.confidence >= MAPPED):
+                    saved.add(self._save(thing, saved))
             yield 1
         things.note_surveyed(store, clip_ids)
         yield 1
@@ -116,18 +118,22 @@ class Inventory:
             dict.fromkeys(one.name for one in things.near(self._store, middle[0], middle[1], reach_m))
         )
 
-    def _save(self, thing: Thing) -> None:
+    def _save(self, thing: Thing, told_apart: set[int | None]) -> int | None:
         """One object has one entry: of two in the same place at the same time, the surer stays."""
         at = thing.position
-        around = [one for one in things.near(self._store, at.x, at.y, 2 * MAX_RANGE_M) if one.id != thing.id]
+        around = [
+            one
+            for one in things.near(self._store, at.x, at.y, 2 * MAX_RANGE_M)
+            if one.id not in {thing.id, *told_apart}
+        ]
         twins = [one for one in around if not one.is_gone and not thing.is_gone and _are_twins(thing, one)]
         if not thing.id and any(one.confidence >= thing.confidence for one in twins):
-            return
+            return None
         misses = [view for view in thing.views if not view.is_seen]
         kept = [*thing.clearest[:KEPT_VIEWS], thing.seen[0], thing.seen[-1], *misses[:1], *misses[-1:]]
         views = {view.frame.id: replace(view, extent=view.extent or thing.extent) for view in kept}
         things.remove(self._store, [one.id for one in twins if not thing.id or one.name == thing.name])
-        things.save(self._store, thing.name, views.values(), thing.id)
+        return things.save(self._store, thing.name, views.values(), thing.id)
 
 
 def _are_twins(one: Thing, other: Thing) -> bool:

@@ -48,9 +48,13 @@ class Marker:
         windows = self._looks.embedder.windows
         scores = judge.probe.scores(self._looks.views(frame, WHOLE, self._ticket))
         heat, outlines = _heat(cloud, windows, scores), self._outlines(frame) if detects else []
-        named = [one.box for one in outlines if judge.is_its_name(one.name) and one.chance >= DETECTED]
-        if marks := [self._mark(frame, box, cloud.foreground(box), heat) for box in named]:
-            return [replace(one, clarity=one.clarity + 2 * OUTLINE_GAIN) for one in marks if one]
+        named = [one for one in outlines if judge.is_its_name(one.name) and one.chance >= DETECTED]
+        if marks := [
+            replace(mark, clarity=mark.clarity + 2 * OUTLINE_GAIN, detected=one.chance)
+            for one in named
+            if (mark := self._mark(frame, one.box, cloud.foreground(one.box), heat))
+        ]:
+            return marks
         least = heat.max() - DROP * np.ptp(heat)
         parts = [(one.box, cloud.foreground(one.box)) for one in outlines]
         parts += [(cloud.box_of(mask), mask) for mask in cloud.bodies]

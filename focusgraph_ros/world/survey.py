@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -20,19 +20,20 @@ from focusgraph_ros.search import signs, vocabulary
 from focusgraph_ros.search.candidates import AS_AMONG_SCENES, Proposal, Search
 from focusgraph_ros.search.clip_index import ClipIndex
 from focusgraph_ros.search.deciding import WORTH, FollowUp, decide, joined
-from focusgraph_ros.search.judge import Judge, close_up
+from focusgraph_ros.search.judge import DOUBTFUL, Judge, close_up
 from focusgraph_ros.search.taught import Taught
 from focusgraph_ros.settings.recall import RecallSettings
 from focusgraph_ros.store import things, vectors
 from focusgraph_ros.world.absence import Absence
 from focusgraph_ros.world.bearings import extent_by_bearings
 from focusgraph_ros.world.cloud import projected
-from focusgraph_ros.world.grouping import are_one, grouped, merged, without_false_moves
+from focusgraph_ros.world.grouping import are_alike, are_one, grouped, is_part_of, merged, without_false_moves
 from focusgraph_ros.world.marks import Marker
 from focusgraph_ros.world.missing import Missing
 
 FOR_ALL = 4  # times the checks, and the marked frames, where every thing is wanted
 MARKED_FRAMES, MARKED_A_RUN = 8, 3
+FEW_VIEWS = 3  # times fewer than another thing has
 LONE_VIEW_M = 2.5  # from farther, the position that a single view gives is in doubt
 
 
@@ -183,13 +184,20 @@ class Survey:
         return self._decided([*settled, *candidates], follow_up)
 
     def _decided(self, candidates: list[Thing], follow_up: FollowUp) -> list[Thing]:
-        checks = self._settings.checks * (FOR_ALL if self._query.wants_all else 1)
-        least = SEEN if self._is_idle else WORTH["mllm"]
+        checks, least = self._settings.checks * (FOR_ALL if self._query.wants_all else 1), WORTH["mllm"]
+        if self._is_idle:
+            checks, least = len(candidates), DOUBTFUL[0]
         found, is_done = decide(candidates, self._judge, self._effort, checks, self._until, follow_up, least)
         self.is_checked &= is_done
         return found
 
     def _placed_holds(self, thing: Thing, others: list[Thing]) -> list[Thing]:
+        parts = [one for one in others if self._is_part(one, thing)]
+        for one in (one for one in parts if self._judge.chance(one) >= SEEN):
+            thing = merged(thing, one)
+        others = [one for one in others if one not in parts]
+        if any(one.holds and one.verdict.is_settled and self._explains(one, thing) for one in others):
+            return others
         thing = self._followed(thing)
         if self._query.wants_all:
             thing = self._absence.before(thing)
@@ -236,18 +244,31 @@ class Survey:
             else thing
         )
 
+    def _is_part(self, one: Thing, whole: Thing) -> bool:
+        """Only the detector can tell like things apart that touch."""
+        these, those = ({view.frame.id for view in each.seen if view.detected} for each in (one, whole))
+        is_apart = min(len(these), len(those)) > 1 or these & those or one.is_gone or whole.is_gone
+        return not (one.id or is_apart) and one.name == whole.name and is_part_of(one, whole)
+
     def _explains(self, thing: Thing, other: Thing) -> bool:
-        """Whether the other is the thing, or owes its score to it: a part, or what is behind or beside it."""
-        if other.verdict.clues.get("mllm") is not None or other.id or other.ground != thing.ground:
+        """Whether the other is the thing, or owes its score to it: a part, or what is behind or beside it.
+
+        A thing with far more views explains more, since depth goes wrong in a view now and then.
+        """
+        view, is_slight = other.best, FEW_VIEWS * len(other.seen) <= len(thing.seen)
+        if other.id or other.ground != thing.ground or ("mllm" in other.verdict.clues and not is_slight):
             return False
-        view, cloud = other.best, self._marker.cloud(other.best.frame)
-        if are_one(thing, other) or not cloud:
-            return are_one(thing, other)
-        sizes_m = np.array([(max(one.size_m[:2]), one.size_m[2]) for one in (thing.extent, other.extent)])
-        is_its_like = view.is_outlined and (sizes_m.min(axis=0) > sizes_m.max(axis=0) / 2).all()
-        [at], [range_m] = projected(cloud.depth, np.array([thing.extent.middle]))
+        if are_one(thing, other) or self._is_part(other, thing):
+            return True
+        is_its_like = view.detected or (view.is_outlined and are_alike(thing.extent, other.extent))
         was_there = not thing.is_gone or view.frame.order < thing.views[-1].frame.order
-        return bool(was_there and not is_its_like and range_m > 0 and close_up(view.box).holds(at))
+        if not (was_there and (cloud := self._marker.cloud(view.frame))) or (is_its_like and not is_slight):
+            return False
+        corners = product(*zip(thing.extent.low, thing.extent.high, strict=True))
+        points = [thing.extent.middle, *(corners if is_slight and not is_its_like else ())]
+        box = view.box if is_its_like else close_up(view.box)
+        shown = zip(*projected(cloud.depth, np.array(points)), strict=True)
+        return any(range_m > 0 and box.holds(at) for at, range_m in shown)
 
     def _named(self, thing: Thing, proposal: Proposal) -> Thing:
         """Where several names will do, the one that its best frame matches."""
