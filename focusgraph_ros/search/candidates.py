@@ -53,7 +53,7 @@ class Search:
         self._embedding_left_s = EMBEDDING_SHARE * ticket.remaining_s
 
     def propose(self, query: Query, probe: Probe, *, extra_frames: int = 0, scenes: float = 0) -> Proposal:
-        """`extra_frames` of those that the index left out are embedded, around the best.
+        """`extra_frames` of those that the index left out are embedded around the best, unless it is clear.
 
         A few frames can be weighed as if they were among so many `scenes`.
         """
@@ -69,7 +69,9 @@ class Search:
         waiting = vectors.waiting_in(store, clips.chosen)
         self._catch_up(query, probe, [f for f in frames if f.id in glances or f.id in waiting], glances)
         lookalikes = math.log(scenes or different_scenes(glances.values(), clips.searched_share))
-        self._fill_in(probe, frames, glances, extra_frames)
+        best = np.array(max((one.score for one in glances.values()), default=0.0))
+        if query.is_strict or query.wants_all or self._chances(best, lookalikes) < UNCHECKED:
+            self._fill_in(probe, frames, glances, extra_frames)
         trace = Trace.of(frames, glances, clip_table.thinned(store, clips.chosen))
         chances = self._chances(trace.scores, lookalikes)
         meant = Counter(frame.clip_id for frame in frames if frame.id in glances or frame.id in waiting)
