@@ -75,6 +75,13 @@ def count_clips(store: Store) -> int:
     return store.rows("SELECT count(*) FROM clips")[0][0]
 
 
+def count_waiting(store: Store, maps_things: bool) -> int:
+    """The clips that wait for their caption, or for the inventory."""
+    sql = """SELECT count(*) FROM (SELECT id FROM clips WHERE state IN ('open', 'closed')
+        UNION SELECT clip_id FROM unsurveyed_clips WHERE has_depth AND ?)"""
+    return store.rows(sql, [maps_things])[0][0]
+
+
 def newest_clips(store: Store, most: int = -1) -> list[int]:
     return [id_ for (id_,) in store.rows("SELECT id FROM clips ORDER BY id DESC LIMIT ?", [most])]
 

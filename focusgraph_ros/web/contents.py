@@ -141,7 +141,8 @@ class Contents:
         """The newest first."""
         grounds, entries = Grounds(self.store), []
         for one in rounds.rounds(self.store, MOST_ROUNDS):
-            entries.append(entry := one.to_dict() | {"summary": one.summary})
+            entries.append(entry := one.to_dict())
+            entry["summary"] = one.summary
             shots = grounds.shots(id_ for each in one.findings for id_ in (each.image_id, each.reference_id))
             for finding, shown in zip(one.findings, entry["findings"], strict=True):
                 shown["shot"] = boxed(shots.get(finding.image_id), finding.box)

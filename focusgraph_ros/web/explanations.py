@@ -26,7 +26,7 @@ class Explained:
 
 def explanation(store: Store, asked: Explained, min_confidence: float) -> Entry:
     question, answer, grounds = asked.question, asked.answer, Grounds(store)
-    shots = grounds.shots(one.image_id for one in (*answer.goals, *answer.evidence))
+    shots = grounds.shots([one.image_id for one in answer.goals] + [one.image_id for one in answer.evidence])
     goals = []
     for goal in answer.goals:
         shot = shots.get(goal.image_id)

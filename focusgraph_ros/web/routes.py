@@ -17,7 +17,7 @@ from focusgraph_ros.recall import orders
 from focusgraph_ros.recall.results import Result
 from focusgraph_ros.search.vocabulary import usual
 from focusgraph_ros.sources.images import decode
-from focusgraph_ros.store import lessons, places, reads
+from focusgraph_ros.store import browsing, lessons, places, reads
 from focusgraph_ros.store.summary import Survey
 from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, Contents
 from focusgraph_ros.web.explanations import Explained, explanation
@@ -58,7 +58,8 @@ def routes(contents: Contents, robot: Robot) -> APIRouter:
 
     @router.get("/health")
     def health() -> Response:
-        return read(survey.figures)
+        maps_things = contents.settings.recording.map_things
+        return read(lambda: survey.figures() | {"clips_to_index": browsing.count_waiting(store, maps_things)})
 
     @router.get("/timeline")
     def timeline(start: Ms, end: Ms, count: Count) -> Response:

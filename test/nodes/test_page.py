@@ -44,7 +44,9 @@ def allow_driving(robot):
 
 def test_an_operator_asks_corrects_names_watches_and_sends_the_robot(browser, robot, house):
     with live_page(robot.namespace) as link, opened(browser, link) as page:
-        expect(page.locator("#health")).to_contain_text(re.compile("● Recording · index .* · disk full in"))
+        expect(page.locator("#health")).to_contain_text(
+            re.compile("● Recording · index .* · .* of disk left")
+        )
         expect(page.locator("#walls")).to_be_visible()
         turn = ask(page, "Where is the red box?")
         expect(turn.locator(".box")).to_be_visible()

@@ -82,7 +82,7 @@ def test_a_count_and_a_distance_link_what_they_are_about_and_say_nothing_of_driv
 
 
 def test_a_small_thing_is_enlarged_and_on_a_phone_its_answer_is_on_the_screen(report, store):
-    asked = found(store, confidence=0.56)
+    asked = found(store, target="mop", confidence=0.56)
     goal = replace(asked.answer.goals[0], box=Box(0.9, 0.1, 0.95, 0.2))
     questions = [*[found(store)] * 5, replace(asked, answer=replace(asked.answer, goals=(goal,)))]
     page = report(store, on_phone=True, questions=questions)
@@ -94,6 +94,9 @@ def test_a_small_thing_is_enlarged_and_on_a_phone_its_answer_is_on_the_screen(re
     expect(page.locator(".marker.doubt")).to_be_in_viewport()
     expect(page.locator("#details .box")).to_be_in_viewport(ratio=1)
     assert page.locator("#details .box").bounding_box()["width"] > 40
+    page.tap("#clips-tab")
+    page.fill("#search", "mops")
+    expect(page.locator(".row small")).to_contain_text(["clip 2"])
 
 
 def test_choices_failures_and_forgotten_pictures_are_shown(report, colours):

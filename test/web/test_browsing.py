@@ -129,6 +129,18 @@ def test_a_thing_that_moved_links_its_two_places_and_shows_its_history(show, tmp
     expect(page.locator("h2")).to_have_text("ladder (moved here)")
 
 
+def test_a_spot_is_named_and_unnamed_from_the_keyboard(served, store):
+    page = served(store)
+    expect(page.locator("#health")).to_contain_text("index behind by 12 pictures and 1 clip")
+    for key in ("ArrowRight", "Enter"):
+        page.press("#plan", key)
+    page.keyboard.type("dock\n")
+    page.press(".marker.place:has-text('dock')", "Enter")
+    assert places.place(store, "dock").pose.x == 6
+    page.keyboard.press("Enter")
+    expect(page.locator(".marker.place")).to_have_count(0)
+
+
 def test_a_round_shows_its_failures_first_beside_their_references(show, store):
     door = Finding("door is closed", Outcome.FAILED, "It differs.", 7, box=BOX, reference_id=2)
     rounds.add(store, Round("night", (Finding("mop is there", Outcome.PASSED, image_id=3), door)))

@@ -15,6 +15,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
 from rclpy.node import Node
+from rclpy.parameter import parameter_value_to_python
 
 from focusgraph_ros.action import Errand
 from focusgraph_ros.core.answers import Answer, Evidence, Question, Status
@@ -28,7 +29,7 @@ from focusgraph_ros.nodes.query.conversing import reply_from
 from focusgraph_ros.nodes.query.recorder_monitor import RecorderMonitor
 from focusgraph_ros.srv import Converse
 
-SHARED = ("memory", "driving.min_confidence", "recall.timeout_s")  # the page takes these from the query node
+SHARED = ("memory", "driving.min_confidence", "recording.map_things", "recall.timeout_s")
 OUTCOMES = {
     getattr(Errand.Result, name): name.lower().replace("_", " ")
     for name in ("FOUND", "NOT_FOUND", "REFUSED", "FAILED", "CANCELLED", "PREEMPTED")
@@ -40,7 +41,7 @@ class Operator:
 
     def __init__(self, node: Node) -> None:
         self._node, self._recorder, self._closing = node, RecorderMonitor(node, ""), threading.Event()
-        self._is_enabled, self._health = False, dict[str, Any]()
+        self._is_enabled, self._health, self._timeout_s = False, dict[str, Any](), math.inf
         self._under_way: dict[bytes, Any] = {}  # each errand's newest feedback
         self._over: set[bytes] = set()
         self._ended: tuple[int, Any] | None = None  # how many have, and the last one's result
@@ -67,13 +68,18 @@ class Operator:
         self._thread.join()
 
     def settings(self) -> dict[str, Any]:
+        """Those that the page takes from the query node. It waits for the node to start."""
         values = self._call(
             self._parameters, GetParameters.Request(names=SHARED), START_UP_S, START_UP_S
         ).values
-        return {name: one.string_value or one.double_value for name, one in zip(SHARED, values, strict=True)}
+        shared = dict(zip(SHARED, map(parameter_value_to_python, values), strict=True))
+        self._timeout_s = shared["recall.timeout_s"] + REPLY_GRACE_S
+        return shared
 
     def explain(self, question: Question) -> tuple[Answer, Sequence[Any]]:
-        return reply_from(self._call(self._converse, request_message(question, 0), timeout_s=math.inf)), ()
+        return reply_from(
+            self._call(self._converse, request_message(question, 0), timeout_s=self._timeout_s)
+        ), ()
 
     def go(self, conversation: str, text: str, thing_id: int, image_id: int) -> None:
         goal = Errand.Goal(

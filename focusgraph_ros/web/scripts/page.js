@@ -208,20 +208,18 @@ function drawHealth() {
     figures &&
     [
       [figures.frames_to_embed, "picture"],
-      [figures.clips_to_caption, "caption"],
+      [figures.clips_to_index, "clip"],
     ].filter(([count]) => count);
   const days = figures?.days_until_full;
   const rest = joined(
-    !robot.recording &&
-      last &&
-      `${timeOf(momentAt(0), true)} to ${timeOf({ session: last.id, ms: last.endMs })}`,
+    !isLive && last && `${timeOf(momentAt(0), true)} to ${timeOf({ session: last.id, ms: last.endMs })}`,
     !isLive && counted(overview.clipCount, "clip"),
     behind &&
       (behind.length
         ? `index behind by ${behind.map((pair) => counted(...pair)).join(" and ")}`
         : "index up to date"),
     typeof days === "number" &&
-      `disk full in ${days < 2 ? duration(864e5 * days) : counted(Math.floor(days), "day")} of recording`,
+      `${days < 2 ? duration(864e5 * days) : counted(Math.floor(days), "day")} of disk left`,
   );
   fill(byId("health"), element(`b.${tone}`, `● ${recording.replace(/\.$/, "")}`), rest && ` · ${rest}`);
 }

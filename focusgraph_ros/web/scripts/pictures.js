@@ -13,8 +13,11 @@ function picture({ id, box, isSeen = true }, { isLarge = false, isWhole = false 
   const absent = () =>
     fill(frame, isLarge && element("span.hint", `No picture. Try: focusgraph frame ${id}`));
   const image = Object.assign(element("img"), { loading: "lazy", alt: `Image ${id}`, onerror: absent });
-  image.onload = () =>
-    styled(isWhole ? viewer : frame, { "--ratio": image.naturalWidth / image.naturalHeight });
+  image.onload = () => {
+    const ratio = image.naturalWidth / image.naturalHeight;
+    styled(isWhole ? viewer : frame, { "--ratio": ratio });
+    if (!document.body.style.length) styled(document.body, { "--camera": clamp(ratio, 1, 2) });
+  };
   const inset = box && [box[1], 1 - box[2], 1 - box[3], box[0]].map((share) => `${100 * share}%`).join(" ");
   const outline = box && styled(element(`span.box${isSeen ? "" : ".looked"}`), { inset });
   const translate = `${shift(left, right)} ${shift(top, bottom)}`;

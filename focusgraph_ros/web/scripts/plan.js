@@ -121,7 +121,11 @@ function makeMarkers() {
     () =>
       pins
         .map(({ kind, label, thingId }) => {
-          const node = element(`a.marker.${kind}`, element("i"), label && element("span", label));
+          const node = element(
+            `${kind === "place" && isLive ? "button" : "a"}.marker.${kind}`,
+            element("i"),
+            label && element("span", label),
+          );
           if (thingId)
             Object.assign(node, { href: addressOf("thing", thingId, { search: "" }), tabIndex: -1 });
           if (kind === "place" && isLive) node.onclick = () => unnamePlace(label);

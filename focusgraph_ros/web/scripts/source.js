@@ -68,7 +68,7 @@ const REPORT = {
     return inSight.filter((_, index) => index % Math.ceil(inSight.length / count) === 0);
   },
   clips: (terms, count) =>
-    among(report.clips, terms, count, ({ text, graph, holds }) => [
+    among(report.clips, terms, count, ({ id, text, graph, holds }) => [
       text,
       graph?.objects.map(({ name, kind, attributes }) => [
         [...attributes, name].join(" "),
@@ -76,6 +76,7 @@ const REPORT = {
       ]),
       [graph?.relations ?? [], graph?.actions ?? []].flat().map((one) => Object.values(one).join(" ")),
       holds.map((one) => one.text),
+      turns.map(({ goals }) => goals.map((goal) => goal.shot?.clip === id && goal.target)),
     ]),
   clip: (id) => withId(report.clips, id),
   signs: (terms, count) => among(report.signs, terms, count, (sign) => [sign.text]),

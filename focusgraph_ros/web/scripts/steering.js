@@ -52,7 +52,7 @@ function steer(node, { zoom, pan, pick, fit, draw }) {
     "+": closer,
   };
   node.onkeydown = (event) => {
-    if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!keys[event.key] || event.target !== node || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     drawn(keys[event.key])();
   };
