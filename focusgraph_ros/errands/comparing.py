@@ -142,7 +142,7 @@ def matches(reference: Shot, shot: Shot) -> tuple[int, NDArray[np.float64]]:
 
 def _compare(reference: Shot, shot: Shot, box: Box) -> Comparison:
     has_depth = reference.has_depth and shot.has_depth
-    found = _with_depth(reference, shot) if has_depth else _with_features(reference, shot, box)
+    found = (_with_depth if has_depth else _with_features)(reference, shot, box)
     nowhere = np.zeros(reference.gray.shape, bool)
     return found or Comparison(_pixels(reference), nowhere, nowhere.astype(np.float32), nowhere)
 
@@ -158,8 +158,8 @@ def _with_features(reference: Shot, shot: Shot, box: Box) -> Comparison | None:
     return Comparison(field, is_seen, change, is_plain)
 
 
-def _with_depth(reference: Shot, given: Shot) -> Comparison | None:
-    shot = _placed_better(reference, _placed_better(reference, given))
+def _with_depth(reference: Shot, given: Shot, box: Box) -> Comparison | None:
+    shot = _placed_better(reference, _placed_better(reference, given, box), box)
     then, was, now = (one.cloud.depth.frame_from_camera for one in (reference, given, shot))
     range_m = float(np.median(reference.cloud.range_m[reference.cloud.range_m > 0]))
     # Where a lone thing is all there is to go by, it may be the thing that has moved.
@@ -233,7 +233,7 @@ def _seen_by(cloud: Cloud, other: Cloud) -> tuple[NDArray[np.intp], Mask, Mask]:
     return at, is_hidden, _opened(is_known & (beyond > 1) & (cloud.range_m < MAX_RANGE_M), SLACK[:3, :3])
 
 
-def _placed_better(reference: Shot, shot: Shot) -> Shot:
+def _placed_better(reference: Shot, shot: Shot, box: Box) -> Shot:
     """Poses are centimetres off. The camera is moved until corners and surfaces are where it sees them."""
     ours, theirs, field = reference.cloud, shot.cloud, _reprojected(reference, shot)
     field = _warped(field, _pixels(reference) + _flow(reference, shot, field))
@@ -242,7 +242,10 @@ def _placed_better(reference: Shot, shot: Shot) -> Shot:
     cells = tuple((at.T * ours.shape // reference.gray.shape).T)
     shares = (field[tuple(at)] + 0.5) / shot.gray.shape[::-1]
     is_usable = (ours.range_m[cells] > 0) & (np.abs(shares - 0.5) < 0.5).all(axis=1)
-    surfaces, count = ours.points[::6, ::6][ours.range_m[::6, ::6] > 0], is_usable.sum()
+    is_surface, is_around = ours.range_m > 0, is_usable & ~_mask_of(box, reference)[tuple(at)]
+    if box != INNER and is_around.sum() >= FEWEST_MATCHES:  # or the camera follows a thing that has moved
+        is_usable, is_surface = is_around, is_surface & ~ours.mask_of(box)
+    surfaces, count = ours.points[::6, ::6][is_surface[::6, ::6]], is_usable.sum()
     points = np.r_[ours.points[cells][is_usable], surfaces]
 
     def moved(by: NDArray[np.float64]) -> Depth:

@@ -187,10 +187,12 @@ class Inspection:
     def _floor(self, frame: StoredFrame) -> Finding:
         if not (frame.pose and (depth := reads.depth(self._store, frame.id))):
             raise InputError("Its picture was erased.")
-        outcome, box = clearance(Cloud(depth, frame.pose.frame_from_base.z), self._spot, self.check.radius_m)
+        outcome, box = clearance(
+            Cloud(depth, frame.pose.frame_from_base.z), self._spot, self.check.radius_m, frame.error_m
+        )
         messages = {
             Outcome.FAILED: "Something stands there.",
-            Outcome.NOT_SEEN: "Part of the floor is hidden or out of view.",
+            Outcome.NOT_SEEN: "Something is at its edge, or part of the floor is hidden.",
         }
         return self._found(outcome, messages.get(outcome, ""), frame, box)
 

@@ -1,7 +1,9 @@
 import cv2
 import numpy as np
 import pytest
+import yards
 from recordings import scene
+from yards import Block
 
 from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.rounds import Outcome
@@ -34,3 +36,15 @@ def test_a_small_thing_that_has_come_or_gone_fails_and_is_pointed_at(has_come):
 @pytest.mark.parametrize("now", [shot(right=160), shot(scene(2, 400, 300)), Shot(np.zeros_like(WALL))])
 def test_a_box_that_is_out_of_view_or_another_scene_neither_passes_nor_fails(now):
     assert verdict(Shot(WALL), [now], BOX)[0] is Outcome.NOT_SEEN
+
+
+def test_the_camera_is_placed_by_what_is_around_the_box_and_not_by_the_thing_that_has_moved():
+    def room(x):
+        squares = np.ndindex(4, 5)
+        board = [
+            Block(("white", "black")[(a + b) % 2], x + a / 7, 2, b / 7, (1 / 7,) * 3) for a, b in squares
+        ]
+        posts = [Block("white", side, 2.5, z, (0.2, 0.2, 0.2)) for side in (-1.3, 1.4) for z in (0, 0.5, 1)]
+        return Shot(*yards.shot([*board, *posts], (0, 0, np.pi / 2)))
+
+    assert verdict(room(-0.2), [room(-0.05)], Box(0.3, 0.3, 0.7, 0.9))[0] is Outcome.FAILED

@@ -102,6 +102,8 @@ def test_hidden_floor_is_not_clear_and_a_reference_is_not_its_own_proof(yard):
     assert outcomes(recorded(yard, "- {closed: door, picture: 13}")) == "not_seen"
     yard.visit(*AS_TAUGHT, Block("white", 9, 1.0, size=(3, 0.2, 0.5)), way=WAY)
     assert outcomes(recorded(yard, "- clear: exit")) == "not_seen"
+    yard.visit(Block("cyan", 9, 2.2, size=(0.15, 0.1, 0.3)), way=WAY)  # as near as a pose may be off
+    assert outcomes(recorded(yard, "- clear: exit")) == "not_seen"
 
 
 def test_a_thing_is_looked_for_where_it_was_before_the_round(yard):
