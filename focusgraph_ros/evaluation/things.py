@@ -109,16 +109,18 @@ def score_counts(ask: Ask, truth: dict[str, list[Place]], tally: Tally, where: s
         tally.add(
             f"Counts right, with every thing within {WITHIN_M} m", is_right and matched == len(places), fault
         )
-        for goal in (
-            one for one in ask(f"Go to the {name}.")[0].goals if one.confidence >= SURE and one.drivable
-        ):
-            away_m = [math.dist(_place(goal)[:2], place[:2]) for place in places if goal.position]
-            tally.add(
-                "Sure goals within 0.5 m", min(away_m, default=math.inf) <= 0.5, f"{where}: a wrong {name}"
-            )
+        for goal in ask(f"Go to the {name}.")[0].goals:
+            if goal.confidence >= SURE and goal.drivable:
+                _score_goal(goal, places, tally, f"{where}: {name}")
         for figure, count in (("Things found", len(places)), ("Things told that are real", len(found))):
             for number in range(count):
                 tally.add(figure, number < matched)
+
+
+def _score_goal(goal: Goal, places: Sequence[Place], tally: Tally, where: str) -> None:
+    for figure, at, most_m in (("Sure goals", goal.position, 0.5), ("Their approaches", goal.approach, 2)):
+        away_m = min((math.dist((at.x, at.y), place[:2]) for place in places if at), default=math.inf)
+        tally.add(f"{figure} within {most_m} m", away_m <= most_m, f"{where}: {figure}: {away_m:.1f} m off")
 
 
 def score_house(ask: Ask, house: ChangingHouse, tally: Tally) -> None:
