@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -171,12 +172,16 @@ class Turn:
             and found.thing.placed
             and found.confidence >= SURE
         ]
-        if len(fits) < 2:
+        apart: list[tuple[Topic, Found]] = []  # to go to one of two that stand together is to go to both
+        for topic, fit in sorted(fits, key=lambda fit: distance_m(fit[1].value[0])):
+            gaps_m = (fit.value[0].extent.gap_m(other.value[0].extent) for _, other in apart)
+            apart += [(topic, fit)] * (min(gaps_m, default=math.inf) > HERE_M)
+        if len(apart) < 2:
             return None
-        topics, known = zip(*sorted(fits, key=lambda fit: distance_m(fit[1].value[0])), strict=True)
+        topics, known = zip(*apart, strict=True)
         self.talk = replace(self.talk, topics=topics)
         plan = Plan(intent="goal", targets=[topics[0].words])
-        return self.inquiry.answer_to(plan, partial(_choice, known[:MOST_CHOICES], len(fits)), known)
+        return self.inquiry.answer_to(plan, partial(_choice, known[:MOST_CHOICES], len(known)), known)
 
     def _set_out(self) -> None:
         """A goal needs a frame, by which a later jump or correction of its pose is noticed."""

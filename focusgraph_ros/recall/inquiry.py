@@ -99,7 +99,9 @@ def _joined(first: Answer, second: Answer) -> Answer:
     return replace(
         first,
         status=answered[0].status,
-        answer=f"{first.answer} {second.answer}",
+        answer=first.answer
+        if first.answer == second.answer and not second.subjects
+        else f"{first.answer} {second.answer}",
         message=" ".join(dict.fromkeys(filter(None, (first.message, second.message)))),
         confidence=min(one.confidence for one in answered),
         goals=(*first.goals, *second.goals) if is_added else first.goals,

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logit
 
 from focusgraph_ros.core.things import SEEN, Thing
-from focusgraph_ros.core.ticket import Effort, Ticket
+from focusgraph_ros.core.ticket import Effort, Priority, Ticket
 from focusgraph_ros.core.vectors import Floats
 from focusgraph_ros.search.judge import Judge, next_check
 from focusgraph_ros.search.probes import Query
@@ -21,6 +21,8 @@ from focusgraph_ros.search.trace import GAP_S
 ENLARGED_A_CHECK = 5  # the budget of the embedder's checks, for each of the MLLM's
 # The least probability of changing the answer for which each check is made, in step with what it costs.
 WORTH = {"enlarged": 0.015, "again": 0.06, "mllm": 0.15}
+# A capable MLLM sees what the embedder misses, so a question asks it about far fainter candidates, and more.
+CAPABLE_WORTH, CAPABLE_CHECKS = 0.003, 2
 MLLM_SHARE = 0.8  # of the time left, so that a slow MLLM leaves time to answer without it
 MOVED = 0.1  # the assumed probability that a thing has moved between two sightings
 FollowUp = Callable[[Thing, list[Thing]], list[Thing]]
@@ -56,12 +58,18 @@ def decide(
     The MLLM is asked about those that are worth at `least` so much, and the other bars rise with that.
     """
     to_enlarge, longest_s = ENLARGED_A_CHECK * checks, 0.0
+    is_thorough = judge.looks.models.capable and effort.ticket.priority is Priority.QUESTION
+    checks *= CAPABLE_CHECKS if is_thorough else 1
     while True:
         things = judge.query.ranked(things)
         worth = _worth(things, judge) * [not one.verdict.is_settled for one in things]
         next_checks = list(map(next_check, things))
         is_done, is_mllm = bool(worth.max(initial=0) < least), np.array(next_checks, str) == "mllm"
-        worth = worth / [WORTH[check] + least - WORTH["mllm"] for check in next_checks]
+        bars = np.array([WORTH[check] + least - WORTH["mllm"] for check in next_checks])
+        if is_thorough:  # in the order of their worth, whichever check comes next
+            worth = np.where(worth >= np.where(is_mllm, CAPABLE_WORTH, bars), 1 + worth, 0)
+        else:
+            worth = worth / bars
         enlarging, asking = worth * ~is_mllm * (to_enlarge > 0), worth * is_mllm * (checks > 0)
         if max(enlarging.max(initial=0), asking.max(initial=0)) < 1 or time.monotonic() + longest_s > until:
             return things, is_done

@@ -97,11 +97,13 @@ class Judge:
         """After its next check: the embedder's close look, the same for its other views, or the MLLM's."""
         if next_check(thing) == "enlarged":
             score, rival = self._enlarged(thing.best, ticket)
-            return self._rated(thing, thing.best, {"enlarged": score}, rival=rival)
+            again = {"again": score} if self.looks.models.capable else {}  # whose word needs no second view
+            return self._rated(thing, thing.best, {"enlarged": score, **again}, rival=rival)
         if next_check(thing) == "again":
             return self._seen_again(thing, ticket)
         thing = self.asked(thing, ticket)
-        return self.qualified(thing, ticket) if thing.holds else thing
+        # A capable MLLM was asked about all the words.
+        return self.qualified(thing, ticket) if thing.holds and not self.looks.models.capable else thing
 
     def asked(self, thing: Thing, ticket: Ticket) -> Thing:
         """After the MLLM's check of an enlarged view."""
@@ -114,6 +116,10 @@ class Judge:
             question = "Does the first image show the same thing as the second?"
         else:
             question = f"Is there a {as_noun(query.label_of(thing.name))} in this image?"
+            if not is_small:
+                question += (
+                    " One that is only printed or on a screen does not count, unless that is what it is."
+                )
             box = WHOLE if query.setting or (not is_small and not view.extent) else box
         clues["mllm"] = self.looks.yes(frame, box, question, ticket, query.example)
         return self._rated(thing, view, clues)

@@ -136,7 +136,7 @@ def test_relations_and_distances_are_measured(yard):
     here = {"here": Here(1, "yard", Pose("map", 5.1, -0.6, 0))}
     assert yard.ask("distance", "cyan", asked=here).answer == "2.1 m in a straight line."
     assert yard.ask("direction", "cyan", asked=here).answer == "2 m to your left."
-    assert yard.ask("size", "cyan", dimension="height").answer == "About 0.6 m tall."
+    assert yard.ask("size", "cyan", dimension="height").answer == "What I saw of it is about 0.6 m tall."
     assert yard.ask("goal", "green", asked=here).answer.startswith(
         "Under the blue, 2 m behind you to the left, "
     )
@@ -156,7 +156,7 @@ def test_taught_places_are_the_rooms(yard):
 
 def test_the_way_driven_leaves_out_the_steps_between_sessions(yard):
     assert yard.visit().visit().ask("travelled").answer == "About 16 m."
-    assert yard.ask("travelled", asked={"since_ns": START_NS + DAY_NS}).answer == "About 8 m."
+    assert yard.ask("travelled", asked={"since_ns": START_NS + DAY_NS}).answer == "About 8 m, in 8 seconds."
     forgetting.thin_clip(yard.store, 1, [1, 8])
     assert yard.ask("travelled").answer.startswith("At least 16 m.")
 

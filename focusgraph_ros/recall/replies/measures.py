@@ -128,8 +128,10 @@ def size(asked: Asked) -> Reply:
         "width": f"{length_m:.1f} m wide",
         "length": f"{length_m:.1f} m long",
     }
-    text = sizes.get(asked.plan.dimension or "", f"{sizes['width']} and {sizes['height']}")
-    return Reply(f"About {text}.", min(found.confidence, UNCHECKED), goals=[asked.goal(found)])
+    text = sizes.get(asked.plan.dimension or "", f"{length_m:.1f} m across and {sizes['height']}")
+    return Reply(
+        f"What I saw of it is about {text}.", min(found.confidence, UNCHECKED), goals=[asked.goal(found)]
+    )
 
 
 def _can_count(asked: Asked) -> bool:

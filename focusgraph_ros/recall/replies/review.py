@@ -136,7 +136,12 @@ def travelled(asked: Asked) -> Reply:
     if (length_m := driven.value) is None:
         return Reply.declined("I can't tell how far I drove, since I recorded no poses.")
     length = f"{length_m / 1000:.1f} km" if length_m >= 1000 else f"{length_m:.0f} m"
-    return Reply(f"{'About' if driven.coverage.is_whole else 'At least'} {length}.", 1.0)
+    clips, scope = asked.ops.finder.index.clips(asked.scope), asked.scope
+    text = f"{'About' if driven.coverage.is_whole else 'At least'} {length}"
+    if len(set(clips["session_id"].tolist())) == 1:
+        span_ns = min(clips["end_ns"].max(), scope.until_ns) - max(clips["start_ns"].min(), scope.since_ns)
+        text += f", in {humanize.naturaldelta(span_ns / 1e9)}"
+    return Reply(f"{text}.", 1.0)
 
 
 def stayed(asked: Asked) -> Reply:

@@ -9,6 +9,7 @@ from focusgraph_ros.core.things import SEEN, SURE
 from focusgraph_ros.language.plan import FIRST, LAST
 from focusgraph_ros.recall import wording
 from focusgraph_ros.recall.exit import Reply
+from focusgraph_ros.recall.operations import End
 from focusgraph_ros.recall.replies.asked import Asked
 from focusgraph_ros.recall.results import Found
 from focusgraph_ros.store import places
@@ -106,22 +107,17 @@ def _located(asked: Asked, found: list[Found], is_named: bool = False) -> Reply:
 
 def _where(asked: Asked, found: Found, is_named: bool) -> str:
     if not (thing := found.thing):
-        measure = asked.ops.measure(None, found.place).value
-        way = (
-            wording.way(measure.distance_m, measure.bearing_rad or 0.0) if measure else "a place that I know"
-        )
+        way = _way_to(asked, found.place) or "a place that I know"
         return wording.sentence(f"{asked.named(found.label)} is {way}")
+    if not found.label:
+        way = _way_to(asked, thing)
+        there = f"I was there {asked.ago(thing.best.frame)}".strip()
+        return f"{there}. It is {way}." if way else f"{there}."
     if thing.is_gone:
         return asked.said_gone(thing, found.label)
     # Where words were not read in full, the reply has those that were.
     words = thing.verdict.words if thing.confidence < SURE else ""
-    subject = (
-        f'I saw the words "{words}"'
-        if words
-        else f"I saw {asked.named(found.label)}"
-        if found.label
-        else "I was there"
-    )
+    subject = f'I saw the words "{words}"' if words else f"I saw {asked.named(found.label)}"
     place = asked.whereabouts(thing)
     told = wording.listed([*place, asked.ago(thing.last_seen if thing.placed else thing.best.frame)])
     is_enough = thing.placed and place and not (is_named or words or thing.confidence < SURE)
@@ -130,8 +126,13 @@ def _where(asked: Asked, found: Found, is_named: bool) -> str:
         for id_, text in places.notes(asked.ops.store)
         if id_ == thing.best.frame.id
     ]
-    hedge = "I think " if found.label and not words and thing.confidence < SURE else ""
+    hedge = "I think " if not words and thing.confidence < SURE else ""
     return wording.sentence(told if is_enough else f"{hedge}{subject} {told}") + "".join(notes)
+
+
+def _way_to(asked: Asked, end: End) -> str:
+    measure = asked.ops.measure(None, end).value
+    return wording.way(measure.distance_m, measure.bearing_rad or 0.0) if measure else ""
 
 
 def _even_if_gone(found: Found) -> Found:
