@@ -32,7 +32,8 @@ def explanation(store: Store, asked: Explained, min_confidence: float) -> Entry:
         shot = shots.get(goal.image_id)
         place = None if goal.image_id else places.place(store, goal.target)
         ground = grounds.of(place.epoch_id) if place else shot and shot.get("ground")
-        goals.append(asdict(goal) | {"ground": ground, "shot": boxed(shot, goal.box, goal.target)})
+        shot = boxed(shot and shot | {"thingId": goal.thing_id}, goal.box, goal.target)
+        goals.append(asdict(goal) | {"ground": ground, "shot": shot})
     searches = [each for one in asked.results if isinstance(one, Found) for each in (*one.anchors, one)]
     return answer.to_dict() | {
         "question": question.text,

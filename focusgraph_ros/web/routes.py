@@ -18,6 +18,7 @@ from focusgraph_ros.recall.results import Result
 from focusgraph_ros.search.vocabulary import usual
 from focusgraph_ros.sources.images import decode
 from focusgraph_ros.store import browsing, lessons, places, reads
+from focusgraph_ros.store import things as stored
 from focusgraph_ros.store.summary import Survey
 from focusgraph_ros.web.contents import CLIP_PICTURES, LARGE_PIXELS, Contents
 from focusgraph_ros.web.explanations import Explained, explanation
@@ -133,10 +134,15 @@ def routes(contents: Contents, robot: Robot) -> APIRouter:
         orders.teach(store, id, text)
 
     @router.post("/deny")
-    def deny(id: Number, name: Text) -> None:
+    def deny(id: Number, name: Text, thing: Number = 0) -> int:
+        """A lesson is about a whole picture. So of a thing, one is chosen that shows no other of its name."""
         if not name.strip():
             raise InputError("Say what the picture does not show.")
+        if meant := stored.thing(store, thing):
+            ids, name = [id, *(view.frame.id for view in meant.clearest)], meant.name
+            id = min(ids, key=lambda id_: sum(one.name == name for one in stored.shown_in(store, id_)))
         lessons.add(store, [lessons.Lesson(id, usual(name), is_shown=False)])
+        return id
 
     @router.post("/unteach")
     def unteach(id: Number) -> None:

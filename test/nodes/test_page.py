@@ -56,7 +56,7 @@ def test_an_operator_asks_corrects_names_watches_and_sends_the_robot(browser, ro
         expect(page.locator("#ruler")).to_have_attribute("d", re.compile("M.*L"))
 
         press(turn, "That's wrong")
-        expect(turn).to_contain_text("You said: not red box")
+        expect(turn).to_contain_text(re.compile("You said: not .*box"))
         expect(ask(page, "Where is the red box?").locator(".badge")).to_have_text("not seen")
         press(turn, "Undo")
         expect(turn).not_to_contain_text("You said")

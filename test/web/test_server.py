@@ -91,6 +91,12 @@ def test_a_thing_that_is_wrong_leaves_the_list_until_that_is_undone(client, stor
     assert len(client.get("things").json()) == 1
 
 
+def test_one_wrong_chair_leaves_the_chair_beside_it(client, store):
+    wrong, right = add_thing(store, "chair", 3, 2, seen=[3, 4]), add_thing(store, "chair", 4, 2, seen=[4])
+    assert client.post("deny", json={"id": 4, "name": "chair", "thing": wrong}).json() == 3
+    assert [one["id"] for one in client.get("things").json()] == [right]
+
+
 def test_a_port_in_use_and_a_weak_token_are_refused(client, store, monkeypatch):
     with pytest.raises(InputError, match=r"set web\.host or web\.port"):
         serving(store, Settings().changed({"web.port": client.base_url.port}), None).__enter__()

@@ -4,6 +4,7 @@ const EXAMPLE_PX = 960;
 const MOST_WAITING = 3; // a browser has six connections, and Stop must find one free
 const conversation = `page-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
 const turns = report?.questions.map((turn, index) => ({ ...turn, id: index + 1 })) ?? []; // never stored
+const deniedAt = new Map(); // the picture in which each thing was denied
 const entry = { example: "" };
 const complain = (error) => toast(error.message);
 
@@ -58,14 +59,18 @@ const unnamePlace = (name) =>
   prompt({ title: `Remove the name “${name}”?`, ok: "Remove", act: () => request("unname", { name }) });
 
 /** The buttons that correct a picture, and what was said of it. */
-function teaching({ id, name, isSeen = true }) {
-  const taught = memory.overview.lessons.filter((lesson) => lesson.image_id === id);
+function teaching({ id, name, thingId, isSeen = true }) {
+  const taught = memory.overview.lessons.filter((lesson) =>
+    [id, deniedAt.get(thingId)].includes(lesson.image_id),
+  );
   const said = taught.map((lesson) => `${lesson.is_shown ? "this is" : "not"} ${lesson.name}`).join("; ");
-  const wrong = () =>
-    change("deny", { id, name }).then(() =>
-      toast(`Noted: that is no ${name}. `, button("Undo", undo, ".main")),
-    );
-  const undo = () => change("unteach", { id });
+  const undo = (imageId) => button("Undo", () => change("unteach", { id: imageId }));
+  const wrong = async () => {
+    const imageId = await request("deny", { id, name, thing: thingId });
+    if (thingId) deniedAt.set(thingId, imageId);
+    await refresh();
+    toast(`Noted: image ${imageId} shows no ${name}. `, undo(imageId));
+  };
   const tell = () =>
     prompt({
       title: "This is …",
@@ -76,7 +81,7 @@ function teaching({ id, name, isSeen = true }) {
   return [
     name && isSeen && !taught.length && button("That's wrong", wrong),
     button("This is …", tell),
-    taught.length > 0 && [element("span.hint", `You said: ${said}`), button("Undo", undo)],
+    taught.length > 0 && [element("span.hint", `You said: ${said}`), undo(taught[0].image_id)],
   ];
 }
 

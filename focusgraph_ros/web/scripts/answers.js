@@ -77,7 +77,7 @@ function questionDetails(turn) {
     turn.plan?.intent,
     Object.values(turn.timings_s ?? {}).reduce((sum, time) => sum + time, 0),
   ];
-  const cards = goals.map((goal) => goalDetails(goal, goals.length > 1));
+  const cards = goals.map((goal, index) => goalDetails(goal, goals.length > 1 && index + 1));
   if (["distance", "direction"].includes(intent) && goals.length)
     view.lines.push([turn.from ?? robotPin(), ...goals.map(goalPoint)].slice(-2));
   const weighed = searches.map((search) => searchDetails(search, goals));
@@ -132,23 +132,24 @@ const goalPoint = (goal) => ({
   thingId: goal.thing_id,
 });
 
-function goalDetails(goal, isOneOfSeveral) {
+/** `number` is for one of several. */
+function goalDetails(goal, number) {
   const { target, shot, pose, position, approach } = goal;
   const posed = (one) => one && `${coordinates(one)}, yaw\u00a0${one.yaw.toFixed(2)}`;
-  const name = target || "where the robot was";
+  const name = `${number ? `${number}. ` : ""}${target || "where the robot was"}`;
   pin(isSure(goal) ? "goal" : "doubt", goalPoint(goal), name);
-  if (position) pin("viewpoint", shot);
+  if (position && !number) pin("viewpoint", shot);
   const text = facts({
     What: thingOf(goal.thing_id) ? link("", addressOf("thing", goal.thing_id), name) : name,
-    Sure: isOneOfSeveral && percent(goal.confidence),
+    Sure: number && percent(goal.confidence),
     Position: position && coordinates(position),
     [goal.image_id ? "Seen from" : "Named at"]: !position && (posed(pose) ?? "No pose"),
-    Approach: !isOneOfSeveral && posed(approach),
+    Approach: !number && posed(approach),
   });
   const shown = shot
     ? figure(shot, "", { isLarge: true })
     : goal.image_id > 0 && element("p.hint", `Image ${goal.image_id} is no longer in the memory.`);
-  return isOneOfSeveral && shown ? element("div.card", shown, text) : [shown, text];
+  return number && shown ? element("div.card", shown, text) : [shown, text];
 }
 
 /** What else might have been the thing. A goal is not listed again, so each picture has one probability. */

@@ -22,7 +22,11 @@ const thingRow = (thing) =>
 
 function thingDetails(thing) {
   const { id, name, history } = thing;
-  const [shot, before, after] = [{ ...thing.shot, name }, thingOf(thing.movedFrom), thingOf(thing.movedTo)];
+  const [shot, before, after] = [
+    { ...thing.shot, name, thingId: id },
+    thingOf(thing.movedFrom),
+    thingOf(thing.movedTo),
+  ];
   const other = (one) => one && link("", addressOf("thing", one.id), coordinates(one));
   pin("goal", { ...thing, thingId: id }, titleOf(thing));
   for (const one of [before, after].filter(Boolean)) view.lines.push([thing, one]);
@@ -40,7 +44,7 @@ function thingDetails(thing) {
     }),
     part(
       "History",
-      history.map((one) => figure({ ...one, name }, one.isSeen ? "Seen" : "Not there")),
+      history.map((one) => figure({ ...one, name, thingId: id }, one.isSeen ? "Seen" : "Not there")),
       "div.gallery.small",
     ),
   ];
