@@ -83,6 +83,7 @@ class Errand:
         self._tried: list[ThingView] = []
         self._floor: Floor | None = None
         self._failures, self._last_failure = 0, ""
+        self._watched_ns = 0  # the frames up to this time have been seen or passed over
 
     def run(self, first: Thing | None) -> Thing | None:
         """The thing as it is seen now, if it is found. `first` is where the memory's answer has it."""

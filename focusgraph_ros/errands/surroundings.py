@@ -53,7 +53,7 @@ def obstacles(store: Store, frame: StoredFrame) -> tuple[Points, Points]:
     if not (frame.pose and (depth := reads.depth(store, frame.id))):
         return np.zeros((0, 2)), np.zeros((0, 2))
     cloud = Cloud(depth, frame.pose.frame_from_base.z)
-    points = cloud.points[cloud.is_solid & (cloud.range_m < SURE_RANGE_M)]
+    points = cloud.points[cloud.is_solid & (cloud.range_m < SURE_RANGE_M)].astype(float)
     above_m = points[:, 2] - depth.frame_from_camera.z
     return points[above_m < HEADROOM_M, :2], points[(above_m > HEADROOM_M / 2) & (above_m < HEADROOM_M), :2]
 

@@ -62,7 +62,7 @@ class Simulation:
 
     @property
     def remaining_m(self) -> float:
-        return sum(math.dist(*pair) for pair in pairwise([self.true_pose[:2], *self._corners]))
+        return sum(math.dist(*pair) for pair in pairwise([np.array(self.true_pose[:2]), *self._corners]))
 
     def close(self) -> None:
         self.lens.close()
