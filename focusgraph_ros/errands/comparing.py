@@ -183,8 +183,8 @@ def _followed(reference: Shot, shot: Shot, field: Field, most_px: float) -> tupl
     """The field after the flow, in the reference's size; the picture that it warps; and what is in view."""
     field = _warped(field, _pixels(reference) + _flow(reference, shot, field).clip(-most_px, most_px))
     size = np.array(shot.gray.shape[::-1], np.float32)
-    is_in = ((field > 1) & (field < size - 2)).all(axis=-1)
-    return field * (np.float32(field.shape[1::-1]) / size), _warped(shot.small, field), is_in
+    is_in = np.asarray(((field > 1) & (field < size - 2)).all(axis=-1))
+    return field * (np.array(field.shape[1::-1], np.float32) / size), _warped(shot.small, field), is_in
 
 
 def _has_parallax(change: Field, field: Field, box: Box, reference: Shot) -> bool:
@@ -222,7 +222,7 @@ def _by_depth(reference: Shot, shot: Shot) -> tuple[Mask, Mask]:
 
 def _seen_by(cloud: Cloud, other: Cloud) -> tuple[NDArray[np.intp], Mask, Mask]:
     """Each point's pixel in the other's depth, whether it is hidden there, and whether it is seen through."""
-    shares, range_m = projected(other.depth, cloud.points.reshape(-1, 3))
+    shares, range_m = projected(other.depth, cloud.points.reshape(-1, 3).astype(float))
     shares, range_m = shares.reshape(*cloud.shape, 2), range_m.reshape(cloud.shape)
     at = (shares.clip(0, 0.999) * other.shape[::-1]).astype(np.intp)
     is_known = (shares > 0).all(axis=-1) & (shares < 1).all(axis=-1) & (range_m > 0)
@@ -276,7 +276,11 @@ def _reprojected(reference: Shot, shot: Shot) -> Field:
     millimetres = reference.depth.millimetres
     nearest = distance_transform_edt(millimetres == 0, return_distances=False, return_indices=True)
     filled = Cloud(replace(reference.depth, millimetres=millimetres[tuple(nearest)]), 0.0)
-    shares = projected(shot.depth, filled.points.reshape(-1, 3))[0].reshape(*filled.shape, 2).clip(-1, 2)
+    shares = (
+        projected(shot.depth, filled.points.reshape(-1, 3).astype(float))[0]
+        .reshape(*filled.shape, 2)
+        .clip(-1, 2)
+    )
     return cv2.resize((shares * shot.gray.shape[::-1] - 0.5).astype(np.float32), reference.gray.shape[::-1])
 
 
@@ -290,7 +294,7 @@ def _flow(reference: Shot, shot: Shot, field: Field) -> Field:
 
 
 def _pixels(shot: Shot) -> Field:
-    return np.dstack(np.indices(shot.gray.shape, np.float32)[::-1])
+    return np.dstack(list(np.indices(shot.gray.shape, np.float32)[::-1]))
 
 
 def _warped(values: NDArray, field: Field) -> NDArray:

@@ -60,8 +60,8 @@ class Course:
             self._home.set_door(3, degrees := self._rng.choice((10, 20, 45, 90, 180)))
             return f"open by {degrees} degrees"
 
-        box = {"box": Box(0.25, 0.1, 0.75, 0.9)} if has_box else {}
-        self._add(pose, opened, kind="closed", name="door", **box)
+        box = Box(0.25, 0.1, 0.75, 0.9) if has_box else None
+        self._add(pose, opened, kind="closed", name="door", box=box)
 
     def _thing(self, room: int, lookout: Point) -> None:
         thing = next(one for one in self._home.movable if one.room is self._home.rooms[room] and not one.z)
@@ -108,7 +108,8 @@ class Course:
 
     def _put(self, near: Point) -> str:
         name = self._rng.choice([*CLUTTER, *SMALL, "chair"])
-        thing = self._home.put(name, *(at + self._rng.uniform(-0.15, 0.15) for at in near))
+        x, y = (at + self._rng.uniform(-0.15, 0.15) for at in near)
+        thing = self._home.put(name, x, y)
         self._home.things[-1] = replace(thing, scale=SMALL.get(name, 1.0))
         return name
 
