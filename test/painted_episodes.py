@@ -39,7 +39,7 @@ def write_episode(folder, colours=("grey", "red", "green", "blue")):
     questions.append(
         {
             "id": "choice",
-            "question": f"Was the box magenta or {colours[1]}?",
+            "question": f"Was the box {colours[1]}, or magenta?",
             "choices": choices,
             "answers": choices[1:],
         }
