@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from focusgraph_ros.core.answers import Answer, Status
 from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.names import singular
 from focusgraph_ros.language.orders import order_in
 from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.search.vocabulary import usual
@@ -88,10 +89,17 @@ def _watch(store: Store, targets: Sequence[Target]) -> None:
 def _unwatch(store: Store, targets: Sequence[Target]) -> None:
     ids = [one.id for one in watches.watches(store)] if not targets else []
     for target in targets:
-        if not (same := [w.id for w in watches.watches(store) if usual(w.target) == usual(target.phrase)]):
+        if not (same := [w.id for w in watches.watches(store) if _gist(w.target) == _gist(target.phrase)]):
             raise InputError(f"There is no watch for {target.phrase}. {watching(store)}")
         ids += same
     watches.remove(store, ids)
+
+
+def _gist(phrase: str) -> str:
+    """The same for "Boxes on a shelf" and "box on the shelf", but not for "tap" and "tape"."""
+    return usual(
+        " ".join(singular(word) for word in phrase.lower().split() if word not in ("a", "an", "the"))
+    )
 
 
 def _targets(text: str, intent: str) -> list[Target]:
