@@ -19,7 +19,7 @@ WORDS = {
     kind: [word.strip() for word in re.split(r"\|(?![^[]*])", words)]
     for kind, words in yaml.safe_load(Path(__file__).with_name("words.yaml").read_bytes()).items()
 }
-PATTERN_LINES = 60  # how many written lines a line with braces counts as
+PATTERN_LINES = 40  # how many written lines a line with braces counts as
 JOINED = ""  # stands for any two requests in one
 _PLACING = re.compile(r"(?:on|in|by|near|with|under|behind|next to|beside|at|above) ")
 _ORDER_TO_GO = re.compile(r"(?i)(?:go|drive|head|take) [^|]*]")
@@ -143,7 +143,7 @@ class Variation:
 
     def _as_typed(self, text: str) -> str:
         """Or as spoken. The tokenizer ignores case."""
-        if self._sometimes(0.07):
+        for _ in range(self._random.randint(1, 3) * self._sometimes(0.08)):
             text = self._mistyped(text)
         if self._sometimes(0.03) and (gaps := list(re.finditer(r" (?![^[]*])", text))):
             at = self._random.choice(gaps).start()
@@ -154,14 +154,15 @@ class Variation:
             text = text.rstrip(".?!") if text[-1] in ".?!" else text + self._ending(text)
         if self._sometimes(0.07):
             text += f" {self._word('closings')}"
-        return re.sub(r"[.?!',](?!\d)", "", text) if self._sometimes(0.12) else text
+        return re.sub(r"[.?!',](?!\d)", "", text) if self._sometimes(0.17) else text
 
     def _ending(self, text: str) -> str:
         return "?" if re.match(r"(?i)wh|how|is|are|did|do|can|could|was|ha[sv]|any", text) else "."
 
     def _mistyped(self, text: str) -> str:
         """With two letters swapped, or one left out, in a word that is no part of the markup."""
-        pairs = list(re.finditer(r"(?<=\w)(?=[a-z]{2}(?![\w ]*]))", text))
+        unmarked = re.sub(r"\|[^]]*", lambda marks: " " * len(marks[0]), text)
+        pairs = list(re.finditer(r"(?<=\w)(?=[a-z]{2})", unmarked))
         if not pairs:
             return text
         at = self._random.choice(pairs).start()

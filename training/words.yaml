@@ -157,3 +157,40 @@ need: >-
   wash my hands|sit down|throw this away|leave the room|get some fresh air|take a nap|charge my phone|print something|
   heat my lunch|get a cold drink|watch the news|do some work|take a shower|hang my coat|write something down|see myself
 again: and come back|and then come back here|then come back|and return here|then return to me|and come back to me|and back here
+order: >-
+  in that order|in this order|in any order|in whatever order you like|one after the other|in sequence|, the order does not matter|
+  in the order given|, order is not important|one by one|at least once|each|in turn
+does: >-
+  leads to|opens onto|belongs in|blocks|faces|came from|goes in|is kept in|was moved to|looks nice in|stands next to|hides|
+  needs to stay in|smells like|fell off|is bigger than|connects to|used to be in|will be delivered to|does not fit in|replaced
+praise: Nice|Cool|Lovely|Great|What a big|Such an ugly|Pretty|Awesome|Good|Love the|I like that|Shame about the|Stupid|Wow, new
+helping: finding|showing me|taking me to|leading us to|pointing out|getting me to|your help with|bringing me to|locating
+never: >-
+  On no account|Under no circumstances|At no point|In no case|Never ever|Whatever you do, don't|There is no reason to|No need to|
+  You are not allowed to|You are forbidden to|It is not safe to|I don't want you to|Please try not to|You needn't|Better not|No way,
+drop: Never mind|nevermind|Forget|Forget about|Ignore|Skip|Scrap|Don't worry about|Don't bother with|I no longer need|I already found
+polite: >-
+  If you don't mind,|If you can,|If it's no trouble,|If possible,|When you have a moment,|Don't be shy,|No hurry, but|Sorry to bother you,|
+  Don't wait for me, just|Thanks. Now|Great, now|Why don't you|Don't forget to|I can't walk far, so
+treat: coffee|printouts|photocopies|water|snacks|plasters|hot drinks|cash|copies of this form|ice|clean towels
+paper: sign|poster|notice|label|note|whiteboard|screen|banner|noticeboard|sticker|book|plaque|leaflet
+heading: title|heading|headline|text|wording
+is: is|is|was|else is|do you see|things are
+near: on|on top of|under|next to|beside|near|underneath
+beyond: behind|above|in front of|to the {side} of|opposite|hanging over|across from
+parts: legs|drawers|doors|shelves|wheels|handles|buttons
+there: there|in its place|where it was|in the same spot|around
+someone: someone|anyone|somebody|anybody
+shifted: moved|shifted|relocated|displaced|pushed somewhere else
+"yes": yes|yes|yes|yes|yeah|yep|ok|okay|sure|yup
+"no": no|no|no|nope|nah
+assent: please|go ahead|do it|, thanks|let's go|please do|, go
+refusal: thanks|, thank you|, not now|don't|, leave it
+halt: stop|stop|stop|halt|wait|cancel|stop it|abort
+wanting: need cleaning|need repair|need replacing|look broken|should be thrown away|are ready to use|need attention
+hindering: blocking|obstructing|in the way of|cluttering|stopping people from using
+it: it|that|that|this|that one
+unseen: locked|locked|unlocked|hot|warm|working|charged|expired|expensive|heavy|loud
+pastime: >-
+  bake a cake|cook dinner|plan my week|learn French|hear that again|pay a bill|write a letter|lose weight|book a holiday|
+  choose a present|listen to the radio|fall asleep|file a complaint|do my homework|order a pizza|reserve seats for 5

@@ -12,7 +12,7 @@ from focusgraph_ros.models.tags import BEYOND, IN_PART, Tagged
 
 SURE = 0.8  # of the plan, and that the request asks to go
 POSSIBLE = 0.1  # from here up to SURE, the drive is offered
-_NOT = r"(?:not|never|\w+n't|do?nt)"
+_NOT = r"(?:not|never|\w+n't|do?'?nt)"
 # A negation before the thing in its clause, or one that says what the thing is not.
 _AGAINST = (
     rf"(?<!why )\b(?:{_NOT}|avoid\w*|except|away from|instead of)"
@@ -25,7 +25,7 @@ _AGAINST = (
 def permitted(plan: Plan, clause: Tagged, context: Sequence[Tagged] = ()) -> Plan:
     """The plan, with leave to drive or an offer to. `context` is the whole request and its other clauses."""
     # In a conversation these can start a drive, so they must be what the tagger reads.
-    if plan.intent in ("yes", "other") and (clause.intent != plan.intent or clause.confidence < SURE):
+    if plan.intent in ("yes", "other") and clause.intent != plan.intent:
         return Plan.declined(UNSURE)
     if plan.intent not in ("goal", "back", "other") or plan.offer:
         return plan

@@ -91,11 +91,10 @@ def _targets(request: Tagged) -> list[Target]:
             part.setting = f"{part.setting}{' in' * is_searched} {words}".strip()
         elif span.role == "text":
             following = (one for one in things if one.start > span.start)
-            next_to = [
-                one for one in following if not request.text[span.end : one.start].strip(f" {_QUOTES}")
-            ]
+            end = _written(request, span).end
+            next_to = [one for one in following if not request.text[end : one.start].strip(f" {_QUOTES}")]
             part = parts[next_to[0] if next_to else _owner(span, things)]
-            part.text = f"{part.text} {_written(request, span)}".strip()
+            part.text = f"{part.text} {_words(request, span)}".strip()
     wanted = [span for span in things if span.is_target]
     own = _target(request, Phrase(0, 0, tags=request.tags))
     for span in (span for span in things if not span.is_target):
@@ -125,11 +124,11 @@ def _is_either(request: Tagged, wanted: Sequence[Phrase]) -> bool:
 
 
 def _target(request: Tagged, span: Phrase) -> Target:
-    words = plain(request.text_of(span)).strip(_QUOTES)
+    words = " ".join(plain(request.text_of(span)).strip(_QUOTES).split())
     is_written = span.role == "sign" or (span.role == "thing" and _NUMBER.fullmatch(words))
     target = Target(
         name=words if span.role == "thing" and not is_written else "",
-        text=_written(request, span) if is_written else "",
+        text=_words(request, span) if is_written else "",
         purpose=words if span.role in ("need", "wanted") else "",
         alternatives=[words] if span.role == "wanted" else [],
         occurrence=_occurrence(request, span),
@@ -142,10 +141,14 @@ def _target(request: Tagged, span: Phrase) -> Target:
     return target
 
 
-def _written(request: Tagged, span: Phrase) -> str:
+def _written(request: Tagged, span: Phrase) -> Phrase:
     """Where it is in quotes, they say where it begins and ends."""
     quotes = (found for found in _QUOTED.finditer(request.text) if found.start() < span.end <= found.end())
-    return next((found[0] for found in quotes), request.text_of(span)).strip(f" .,#{_QUOTES}")
+    return next((Phrase(*found.span()) for found in quotes), span)
+
+
+def _words(request: Tagged, span: Phrase) -> str:
+    return request.text_of(_written(request, span)).strip(f" .,#{_QUOTES}")
 
 
 def _owner(span: Phrase, things: Sequence[Phrase]) -> Phrase:

@@ -65,6 +65,10 @@ def test_the_model_cannot_give_itself_leave_to_drive(text):
     assert (plan.may_drive, calls) == (False, 1)
 
 
+def test_the_model_cannot_say_yes_for_the_user():
+    assert planned("The stairs are broken.", {"intent": "yes"}, confidence=0.6)[0].intent == "unsupported"
+
+
 @pytest.mark.parametrize("extra", [{"targets": [{"name": "mug", "colour": "red"}]}, {"may_drive": True}])
 def test_a_plan_with_an_unknown_key_is_refused_and_the_tagger_s_is_no_fault(extra):
     plan, fault, calls = planned("Find the red mug", STAIRS | extra, confidence=0.6)

@@ -30,6 +30,13 @@ def test_a_rule_stops_a_drive_to_what_is_ruled_out_however_sure_the_models_are(t
     assert not leave(text)[0]
 
 
+def test_a_clause_that_can_t_be_obeyed_stops_the_drive_of_another():
+    go, keep_off = Tagged("Go to the dock", "goal"), Tagged("and keep off the ramp", "avoid")
+    plan = Plan(intent="goal", targets=[Target(name="dock")])
+    assert permitted(plan, go, [go, go]).may_drive
+    assert not permitted(plan, go, [go, go, keep_off]).may_drive
+
+
 @pytest.mark.models
 @pytest.mark.parametrize(
     "text",
