@@ -25,7 +25,7 @@ _AGAINST = (
 def permitted(plan: Plan, clause: Tagged, context: Sequence[Tagged] = ()) -> Plan:
     """The plan, with leave to drive or an offer to. `context` is the whole request and its other clauses."""
     # In a conversation these can start a drive, so they must be what the tagger reads.
-    if plan.intent in ("yes", "other") and clause.intent != plan.intent:
+    if plan.intent in ("yes", "other") and (clause.intent != plan.intent or clause.confidence < SURE):
         return Plan.declined(UNSURE)
     if plan.intent not in ("goal", "back", "other") or plan.offer:
         return plan

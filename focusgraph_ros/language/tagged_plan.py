@@ -94,7 +94,8 @@ def _targets(request: Tagged) -> list[Target]:
             end = _written(request, span).end
             next_to = [one for one in following if not request.text[end : one.start].strip(f" {_QUOTES}")]
             part = parts[next_to[0] if next_to else _owner(span, things)]
-            part.text = f"{part.text} {_words(request, span)}".strip()
+            if (words := _words(request, span)) != part.text:  # two spans may share one pair of quotes
+                part.text = f"{part.text} {words}".strip()
     wanted = [span for span in things if span.is_target]
     own = _target(request, Phrase(0, 0, tags=request.tags))
     for span in (span for span in things if not span.is_target):

@@ -22,6 +22,7 @@ def shown(line, *choices):
             'goal: The [bed], then the "[No|text] entry" [sign].',
             [{"name": "bed"}, {"name": "sign", "text": "No entry"}],
         ),
+        ('goal: The "[Keep|text] [Left|text]" [sticker].', [{"name": "sticker", "text": "Keep Left"}]),
         ("goal: The [bin] nearest the [door|closest].", [{"name": "bin", "nearest_to": "door"}]),
         ("goal first: Where did you start?", [{"occurrence": 1}]),
         (
