@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>focusgraph_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A long visual memory for ROS 2 robots: scene graphs in SQLite, answers and navigation goals</description>
   <maintainer email="maintainers@example.com">The focusgraph_ros contributors</maintainer>
   <license>Apache-2.0</license>

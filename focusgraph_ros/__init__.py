@@ -25,7 +25,7 @@ __all__ = [
     "Status",
     "Subject",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 # The generated msg, srv and action modules may be installed apart from these sources.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
