@@ -42,7 +42,7 @@ def evaluate(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="focusgraph (the default), uniform, top-k, aks, maxinfo, captions, psfr, forte, windows "
+            help="focusgraph (the default), uniform, top-k, captions, psfr, forte, dimos, dynamem, windows "
             "or all. Repeatable.",
         ),
     ] = None,

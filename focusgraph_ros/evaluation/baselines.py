@@ -1,30 +1,28 @@
 """Answering as the baselines do. `Baselines` are published ways to choose keyframes.
 
 Each one's goal is the keyframe most like the whole question, and its answer is the MLLM's on the keyframes.
-Only `Unchecked` can say "not seen".
+Only `Unchecked`, and the rules in `peers.py`, can say "not seen".
 """
 
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from focusgraph_ros.core.answers import STAGES, Answer, Evidence, Question, Status
-from focusgraph_ros.core.errors import DeadlineError, InputError, ModelError
+from focusgraph_ros.core.errors import InputError
 from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import Thing
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.times import EARLIEST_NS, LATEST_NS
-from focusgraph_ros.core.vectors import spread
-from focusgraph_ros.evaluation import samplers
-from focusgraph_ros.evaluation.samplers import Floats
+from focusgraph_ros.core.vectors import Floats, Vectors, spread
 from focusgraph_ros.forte import selection
 from focusgraph_ros.forte.acquisition import normalise, score_adaptively
-from focusgraph_ros.index.embedding import embedder_of, frame_vectors
+from focusgraph_ros.index.embedding import embedder_of
 from focusgraph_ros.models.hub import Models
 from focusgraph_ros.psfr.programs import keyframes_of
 from focusgraph_ros.recall.goals import goal_at
@@ -32,11 +30,19 @@ from focusgraph_ros.recall.looking import reply
 from focusgraph_ros.recall.present import Present
 from focusgraph_ros.search.deciding import joined
 from focusgraph_ros.settings import Settings
-from focusgraph_ros.store import reads
+from focusgraph_ros.store import reads, vectors
 from focusgraph_ros.store.database import Store
 from focusgraph_ros.world.survey import Survey
 
 SCORED_SHARE = 0.25  # of the frames: FORTE's budget
+
+
+def views_of(store: Store, models: Models, frames: Sequence[StoredFrame]) -> Iterator[Vectors]:
+    """New ones are not stored, or the product would be scored with frames that it had left out."""
+    embedder = embedder_of(store, models)
+    for frame in frames:
+        stored = vectors.frame_views(store, embedder.name, [frame.id])
+        yield stored[frame.id] if stored else embedder.views([reads.picture(store, frame.id)], Ticket())[0]
 
 
 class Unchecked(Survey):
@@ -54,7 +60,6 @@ class Unchecked(Survey):
 @dataclass(frozen=True)
 class _Candidates:
     frames: list[StoredFrame]
-    vectors: Floats
     scores: Floats
     until_ns: int
 
@@ -67,20 +72,11 @@ class Baselines:
         self._count = settings.recall.keyframes
         self._clips = reads.clips(store)
         self._frames = reads.frames_of(store, [clip.id for clip in self._clips])
-        frame_ids = [frame.id for frame in self._frames]
-        self._vectors = frame_vectors(store, models, frame_ids, Ticket()) if frame_ids else np.zeros((0, 0))
-        self._captions: Floats | None = None
+        self._vectors = np.array([views[0].copy() for views in views_of(store, models, self._frames)])
+        self._captions: Vectors | None = None
         self._phrases: dict[str, tuple[Floats, float]] = {}  # a question's vector, and the seconds it took
-        self._most_informative: dict[tuple[int, ...], list[int]] = {}
 
     def ask(self, method: str, question: Question, ticket: Ticket, *, wants_reply: bool) -> Answer:
-        try:
-            return self._ask(method, question, ticket, wants_reply)
-        except (ModelError, DeadlineError) as error:
-            status = Status.TIMEOUT if isinstance(error, DeadlineError) else Status.MODEL_ERROR
-            return Answer(status, message=str(error))
-
-    def _ask(self, method: str, question: Question, ticket: Ticket, wants_reply: bool) -> Answer:
         if not self._frames:
             return Answer(Status.EMPTY_MEMORY)
         phrase, embedding_s = self._embedded(question.text, ticket)
@@ -128,23 +124,18 @@ class Baselines:
         ]
         if not kept:
             return None
-        vectors = self._vectors[kept]
-        return _Candidates([self._frames[n] for n in kept], vectors, vectors @ phrase, until_ns)
+        return _Candidates([self._frames[n] for n in kept], (self._vectors @ phrase)[kept], until_ns)
 
     def _keyframes(self, method: str, question: Question, among: _Candidates, ticket: Ticket) -> list[int]:
         frame_ids = tuple(frame.id for frame in among.frames)
         length, count = len(frame_ids), self._count
         match method:
             case "uniform":
-                return samplers.uniform(length, count)
+                return sorted(
+                    set(np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist())
+                )
             case "top-k":
-                return samplers.top_k(among.scores, count)
-            case "aks":
-                return samplers.aks(among.scores, count)
-            case "maxinfo":  # slow, and the same for every question
-                if frame_ids not in self._most_informative:
-                    self._most_informative[frame_ids] = samplers.max_info(among.vectors, count)
-                return self._most_informative[frame_ids]
+                return sorted(np.argsort(-among.scores, kind="stable")[:count].tolist())
             case "captions":
                 return self._by_captions(question, among, ticket)
             case "psfr":

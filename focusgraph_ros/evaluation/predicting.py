@@ -13,9 +13,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from focusgraph_ros.core.answers import Answer, Status
-from focusgraph_ros.core.errors import InputError
+from focusgraph_ros.core.errors import DeadlineError, InputError, ModelError
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.dialogue.dialogue import Dialogue
+from focusgraph_ros.evaluation import peers
 from focusgraph_ros.evaluation.baselines import Baselines, Unchecked
 from focusgraph_ros.evaluation.cases import Case
 from focusgraph_ros.evaluation.cluster import worker_models
@@ -32,7 +33,7 @@ from focusgraph_ros.store.database import Store
 from focusgraph_ros.world.survey import Survey
 
 OURS = "focusgraph"
-METHODS = ("uniform", "top-k", "aks", "maxinfo", "captions", "psfr", "forte", "windows", OURS)
+METHODS = ("uniform", "top-k", "captions", "psfr", "forte", *peers.WEIGHTS, "windows", OURS)
 _SURVEYS = {"windows": Unchecked, OURS: Survey}
 # A question that ended with any other status is asked again when the run resumes.
 SETTLED = (Status.ANSWERED, Status.NOT_SEEN, Status.EMPTY_MEMORY, Status.UNSUPPORTED)
@@ -101,7 +102,7 @@ def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answ
         for method, survey in _SURVEYS.items()
         if method in run.methods
     }
-    baselines = cache(lambda: Baselines(store, models, run.settings))
+    made = cache(lambda kind: kind(store, models, run.settings))
 
     def ask(method: str, case: Case) -> Answer:
         question, timeout_s = case.question, run.settings.recall.timeout_s
@@ -114,7 +115,12 @@ def _asker(run: Run, store: Store, models: Models) -> Callable[[str, Case], Answ
         if method in recalls:
             return recalls[method].ask(question, Ticket.within(timeout_s))
         wants_reply = run.replies and bool(case.answers)
-        return baselines().ask(method, question, Ticket.within(timeout_s), wants_reply=wants_reply)
+        try:
+            baseline = made(peers.Peers if method in peers.WEIGHTS else Baselines)
+            return baseline.ask(method, question, Ticket.within(timeout_s), wants_reply=wants_reply)
+        except (ModelError, DeadlineError) as error:
+            status = Status.TIMEOUT if isinstance(error, DeadlineError) else Status.MODEL_ERROR
+            return Answer(status, message=str(error))
 
     return ask
 

@@ -13,6 +13,7 @@ from focusgraph_ros.evaluation.episodes import find_episode
 from focusgraph_ros.evaluation.predicting import METHODS, Run
 from focusgraph_ros.evaluation.runs import evaluate
 from focusgraph_ros.settings import Settings
+from focusgraph_ros.store.database import Store
 
 SETTINGS = Settings().changed({"recording.clip_frames": 10, "recording.skip_unchanged": False})
 
@@ -53,12 +54,25 @@ def test_one_command_compares_all_methods(monkeypatch, capsys, run, folder):
     assert (code, tuple(scores)) == (0, METHODS)
     for method, score in scores.items():
         assert (score["goal"]["value"], score["choice"]["value"]) == (1, 1), method
-        assert score["false_goal"]["value"] == (method not in ("windows", "focusgraph"))
+        assert score["false_goal"]["value"] == (method not in ("dimos", "dynamem", "windows", "focusgraph"))
     assert scores["top-k"]["intersection"]["value"] == 1 > scores["uniform"]["intersection"]["value"]
     assert scores["uniform"]["answer_tokens"]["value"] > 0
     assert all(f"| {method} " in (run.out / "table.md").read_text() for method in METHODS)
     assert (run.out / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads((run.out / "run.json").read_text())["recall.keyframes"] == 8
+
+
+def test_the_peers_see_a_frame_a_second_and_only_dynamem_asks_the_mllm(run, models, folder):
+    models.choice = lambda *_: [0.01, 0.99]
+    write_questions(folder, [{"id": "q", "question": "Where is the red box?", "goals": [[[10, 19]]]}])
+    run = replace(run, settings=Settings(), methods=("dimos", "dynamem"), captions=False)
+    evaluate(run, [find_episode(folder)])
+    dimos, dynamem = (predictions(run, method)["q"] for method in ("dimos", "dynamem"))
+    assert dimos["status"] == "answered" and dynamem["confidence"] != dimos["confidence"]
+    assert len({frame["stamp_ns"] // 10**9 for frame in dimos["evidence"]}) == 8
+    assert len(models.calls["choose"]) == 1
+    with Store(run.out / "memories/hall way.db") as store:  # they leave the product no extra frames
+        assert not store.rows("SELECT 1 FROM frame_vectors JOIN frames ON id = frame_id WHERE is_left_out")
 
 
 def test_asked_at_hides_later_frames_from_every_method(run, folder):
