@@ -60,7 +60,7 @@ class Variation:
         return f"{header}: {text}"
 
     def _filled(self, line: str) -> str:
-        line = re.sub(r"(?<=\[)[^][|]+(?=\|(?:sign|text))", lambda _: self._code(), line)
+        line = re.sub(r"(?<=\[)[^][|{]+(?=\|(?:sign|text))", lambda _: self._code(), line)
         while "{" in line:
             line = re.sub(r"{(\w+)}", lambda kind: self._word(kind[1]), line)
         return re.sub(r" +(?=[ ,.])", "", line)

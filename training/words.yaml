@@ -194,3 +194,10 @@ unseen: locked|locked|unlocked|hot|warm|working|charged|expired|expensive|heavy|
 pastime: >-
   bake a cake|cook dinner|plan my week|learn French|hear that again|pay a bill|write a letter|lose weight|book a holiday|
   choose a present|listen to the radio|fall asleep|file a complaint|do my homework|order a pizza|reserve seats for 5
+tag: sign|label|plate|sticker|number
+wh: Which|What
+told: name|company|number|date|word|city|price|brand|time|street
+shown: named|shown|printed|written|given|displayed|mentioned
+posed: standing|sitting|lying|stacked|resting|placed|hanging
+roam: drive|drive for|travel|patrol|keep moving
+finished: that is all|that's it for now|nothing else|we're done|all good now|that will be all

@@ -13,7 +13,6 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
 
 pytestmark = pytest.mark.models
-MISREAD = pytest.mark.xfail(reason="The weights that ship misread it.")
 
 
 def planned(text, models, places=(), **question):
@@ -84,7 +83,7 @@ def brief(target):
         ("first pallet after the ramp, go there", ["pallet #1 after ramp"]),
         ("After the ramp, which pallet did you pass last? Please head to it.", ["pallet #-1 after ramp"]),
         ("Find the salt and pepper shakers.", ["salt and pepper shakers"]),
-        pytest.param("Where is the colour printer?", ["colour printer"], marks=MISREAD),
+        ("Where is the colour printer?", ["colour printer"]),
         ("Think of when you first saw the oven. Where were you before that?", ["before oven #1"]),
         ("Go to the green, white and orange flag, then the mast.", ["green, white and orange flag", "mast"]),
         ("I need to stop at the pump, then the gate.", ["pump", "gate"]),
@@ -306,7 +305,7 @@ def test_a_tour_may_end_with_the_way_back(models):
         ("Any trip hazards?", "larger model"),
         ("Are all the doors closed?", "larger model"),
         ("Will a wheelchair fit?", "larger model"),
-        pytest.param("How long did you drive today?", "larger model", marks=MISREAD),
+        ("How long did you drive today?", "larger model"),
         ("Где красная коробка?", "English"),
         ("Did you see the cart before lunch?", '"before lunch"'),
         ("How far did you drive in the cellar?", "places"),
@@ -325,7 +324,7 @@ def test_a_question_that_no_plan_holds_is_left_open(models, text, cause):
         ("Go to the dock tomorrow", "later"),
         ("Go to the sink if the tap is running", "condition"),
         ("Go to the biggest box", "pick"),
-        pytest.param("Is the door locked?", "pictures", marks=MISREAD),
+        ("Is the door locked?", "pictures"),
         ("Find a door that isn't black", "is not"),
         ("Go to the dock and avoid the stairs", "keep away"),
         ("Go to the door which you did not pass", "is not"),
