@@ -24,7 +24,8 @@ WORTH = {"enlarged": 0.015, "again": 0.06, "mllm": 0.15}
 # A capable MLLM sees what the embedder misses, so a question asks it about far fainter candidates, and more.
 CAPABLE_WORTH, CAPABLE_CHECKS = 0.003, 2
 MLLM_SHARE = 0.8  # of the time left, so that a slow MLLM leaves time to answer without it
-MOVED = 0.1  # the assumed probability that a thing has moved between two sightings
+# The assumed probability that a thing has moved between two sightings, and one that is named by its place.
+MOVED, MOVED_FROM_SETTING = 0.1, 0.03
 FollowUp = Callable[[Thing, list[Thing]], list[Thing]]
 
 
@@ -98,7 +99,7 @@ def choose(query: Query, ranked: Sequence[Thing]) -> tuple[Thing | None, float]:
     if not query.is_strict:
         # An older sighting shows where the thing is, unless a newer one is real and the thing has moved.
         chances = np.array([one.confidence for one in held])
-        chosen = held[int((chances * np.cumprod([1, *(1 - MOVED * chances[:-1])])).argmax())]
+        chosen = held[int((chances * np.cumprod([1, *(1 - _moved(query) * chances[:-1])])).argmax())]
         return chosen, chosen.confidence
     # "The first" is right only if none of the candidates before it is real.
     chosen = held[before := abs(query.occurrence) - 1]
@@ -125,6 +126,10 @@ def real_before(chances: Sequence[float], most: int) -> Floats:
     return counts[:-1]
 
 
+def _moved(query: Query) -> float:
+    return MOVED_FROM_SETTING if query.setting else MOVED
+
+
 def _together(judge: Judge, batch: Sequence[Thing], ticket: Ticket) -> list[Thing]:
     with ThreadPoolExecutor(len(batch)) as pool:
         return list(pool.map(lambda one: judge.checked(one, ticket), batch))
@@ -136,11 +141,16 @@ def _worth(ranked: Sequence[Thing], judge: Judge) -> Floats:
     if query.wants_all:
         return chances
     # A doubtful candidate seldom passes its checks, so many of them don't hide a likely one.
-    bar = SEEN if query.is_strict else 1 / (1 + MOVED)
+    bar = SEEN if query.is_strict else 1 / (1 + _moved(query))
     passing = [
         float(chance >= bar and (query.is_ordinal or not one.is_gone))
         if one.verdict.is_settled
         else chance**2
         for one, chance in zip(ranked, chances, strict=True)
     ]
-    return chances * real_before(passing, min(abs(query.occurrence), len(ranked) + 1) - 1).sum(axis=1)
+    worth = chances * real_before(passing, min(abs(query.occurrence), len(ranked) + 1) - 1).sum(axis=1)
+    if query.is_strict:
+        return worth
+    # A weaker one wins only if the likeliest is not real, or if its own checks make it as sure.
+    best = max((chance for one, chance in zip(ranked, chances, strict=True) if not one.is_gone), default=0)
+    return worth * np.where(chances < best, 1 - best + best * chances, 1)

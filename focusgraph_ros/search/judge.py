@@ -97,6 +97,8 @@ class Judge:
         """After its next check: the embedder's close look, the same for its other views, or the MLLM's."""
         if next_check(thing) == "enlarged":
             score, rival = self._enlarged(thing.best, ticket)
+            if not thing.best.extent:  # a spot may be too small a part of a large, plain thing to show it
+                score = max(score, thing.best.score - 2 * CLEARER)
             again = {"again": score} if self.looks.models.capable else {}  # whose word needs no second view
             return self._rated(thing, thing.best, {"enlarged": score, **again}, rival=rival)
         if next_check(thing) == "again":
@@ -222,7 +224,7 @@ class Judge:
         setting = self.query.setting
         if not (named := [one.entity for one in mentions(setting)[0] if one.entity] if setting else []):
             return 1.0, ""
-        judge = Judge.of(self.looks, Query(" ".join([*named[-1].attributes, named[-1].name])), ticket)
+        judge = Judge.of(self.looks, Query(" ".join([*named[0].attributes, named[0].name])), ticket)
         landmark = judge.checked(judge.candidate(ThingView(view.frame), ticket), ticket)
         if judge.chance(landmark) < SURE:
             landmark = judge.asked(landmark, ticket)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -35,6 +35,7 @@ def may_say(wanted: str, texts: Mapping[int, str]) -> list[int]:
 
 def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> Reading | None:
     """The run of words that says the most of it. `beside`, such as "room", may come before."""
+    lines = [label for line in lines for label in _labels(line)]
     words, read = _words(wanted), [(word, line) for line in lines for word in _words(line.text)]
     parts = [words[start:end] for start, end in combinations(range(len(words) + 1), 2)]
     parts += [[*_words(beside), *words]] if words and beside else []  # a reader may write "Room214"
@@ -79,6 +80,13 @@ def respelt(name: str, known: Sequence[str]) -> str:
         return near[0] if len(near) == 1 else word
 
     return " ".join(map(mended, name.split()))
+
+
+def _labels(line: TextLine) -> list[TextLine]:
+    """Numbers that count up or down, as on lockers, are each a label. A reader joins them into one line."""
+    numbers = re.findall(r"\d{1,9}", line.text)
+    steps = sum(abs(int(a) - int(b)) == 1 for a, b in pairwise(numbers))
+    return [line._replace(text=number) for number in numbers] if steps > 1 else [line]
 
 
 def _mistakes(wanted: Sequence[str], read: Sequence[str]) -> int:
