@@ -254,7 +254,8 @@ class Finder:
         if not chosen:
             odds = self.looks.embedder.calibration.odds("none", clues_of_none(query, ranked))
             misses = [min(one.confidence, one.views[-1].confidence) for one in found.gone]
-            instead = next((one for one in ranked if one.verdict.flaw), None)
+            flawed = (one for one in ranked if one.verdict.flaw)
+            instead = next((replace(one, name=vocabulary.qualities(one.name)[1]) for one in flawed), None)
             confidence = min(misses, default=float(expit(odds)))
             evidence = _evidence(found.gone, query)
             return replace(

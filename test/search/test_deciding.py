@@ -19,11 +19,11 @@ pytestmark = pytest.mark.models
 
 
 def with_lookalike(*stretches):
-    """In a stretch named "lookalike", the embedder sees red, and a white corner tells the MLLM otherwise."""
+    """In a stretch named "lookalike", the embedder sees red, and a white edge tells the MLLM otherwise."""
     frames = tour(*(name.replace("lookalike", "red") for name in stretches))
     for index, frame in enumerate(frames):
         if stretches[index // 8] == "lookalike":
-            frame.picture[:20, :20] = paint("white", 20, 20)
+            frame.picture[:8] = paint("white", 8)
     return frames
 
 
@@ -33,7 +33,7 @@ def is_not_fooled(prompt, labels):
 
 
 def judged(robot):
-    return sum("red" in words_in(prompt) for prompt in robot.models.calls["choose"])
+    return sum({"there", "red"} <= set(words_in(prompt)) for prompt in robot.models.calls["choose"])
 
 
 def doubting(calibrated):
@@ -58,7 +58,7 @@ def test_a_lookalike_alone_gives_no_goal(tmp_path):
 def test_a_clearer_old_view_does_not_hide_a_newer_sighting(tmp_path):
     frames = tour("red", "grey", "red")
     for frame in frames[16:]:
-        frame.picture[20:] = paint("grey")[20:]
+        frame.picture[30:] = paint("grey")[30:]
     assert stretches_of(Robot(tmp_path, frames).ask("Where did you last see the red box?")) == [2]
 
 
