@@ -33,7 +33,9 @@ _QUOTES = "\"“”„«»'‘’"
 _QUOTED = re.compile(r'["“„«][^"“”„«»]+["“”»]')
 _NUMBER = re.compile(r"(?:[a-z][ -]?)?\d[\d.-]*[a-z]?")  # of a room: "214", "B-12"
 # The tagger can't see capitals, which tell "the Radiology sign" from "the wooden sign".
-_SIGN = re.compile(r"([A-Z][\w&-]+(?: [A-Z\d][\w&-]*)*) (sign|label|plaque|placard|notice|banner|sticker)s?")
+_KIND_OF_SIGN = "(sign|label|plaque|placard|notice|banner|sticker)s?"
+_SIGN = re.compile(rf"([A-Z][\w&-]+(?: [A-Z\d][\w&-]*)*) {_KIND_OF_SIGN}")
+_WITH_NUMBER = re.compile(rf"with .*?(\S*\d\S*) {_KIND_OF_SIGN}")  # which only reading can check
 
 
 def plan_of(request: Tagged, choices: Sequence[str] = ()) -> Plan:
@@ -87,6 +89,9 @@ def _targets(request: Tagged) -> list[Target]:
         if span.role == "setting":
             part = parts[_owner(span, things)]
             words = plain(request.text_of(span))
+            if number := _WITH_NUMBER.fullmatch(words):
+                part.text = number[1]
+                continue
             is_searched = span.end < things[0].start and words != bare(words)  # "Search the lab for a mop"
             part.setting = f"{part.setting}{' in' * is_searched} {words}".strip()
         elif span.role == "text":

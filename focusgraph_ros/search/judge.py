@@ -117,7 +117,8 @@ class Judge:
                 return thing.rated(thing.confidence, is_settled=True)
             question = "Does the first image show the same thing as the second?"
         else:
-            question = f"Is there a {as_noun(query.label_of(thing.name))} in this image?"
+            name = vocabulary.synonyms().get(thing.name, thing.name)  # a small model knows the usual one best
+            question = f"Is there a {as_noun(query.label_of(name))} in this image?"
             if not is_small:
                 question += (
                     " One that is only printed or on a screen does not count, unless that is what it is."

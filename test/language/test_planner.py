@@ -136,6 +136,7 @@ def test_a_question_gives_its_intent(models, question, intent, targets):
         ("Go to the sofa, then the EXIT sign.", "goal", [("sofa", ""), ("sign", "EXIT")]),
         ("Where is the chair in room 214?", "goal", [("chair in room 214", "")]),
         ("Find the poster or sign that says Welcome", "goal", [("", "Welcome")]),
+        ("Go to the doors with the B4 sign", "goal", [("doors", "B4")]),
         ("go to 214", "goal", [("", "214")]),
         ("Take me to 214", "goal", [("", "214")]),
         ("B-12", "goal", [("", "B-12")]),
