@@ -245,7 +245,7 @@ class Errand:
                 self._floor.cross_off(view)
                 self._survey(self._look_closely())
         except Unreachable:
-            self._floor.bar(view.pose, SAME_PLACE_M * 2 ** (self._failures - 1))
+            self._floor.bar(view.pose, SAME_PLACE_M * 3 ** (self._failures - 1))  # the third bars a room
 
     def _go(self, goal: Goal, why: str, lead: Lead | None = None) -> bool:
         """So that the camera looks the way that the goal's approach does."""
