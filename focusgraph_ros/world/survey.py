@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, product
 
 import numpy as np
@@ -16,10 +16,10 @@ from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import SEEN, Thing, ThingView
 from focusgraph_ros.core.ticket import Effort, Priority
 from focusgraph_ros.core.times import EARLIEST_NS
-from focusgraph_ros.search import signs, vocabulary
+from focusgraph_ros.search import lineup, signs, vocabulary
 from focusgraph_ros.search.candidates import AS_AMONG_SCENES, Proposal, Search
 from focusgraph_ros.search.clip_index import ClipIndex
-from focusgraph_ros.search.deciding import WORTH, FollowUp, decide, joined
+from focusgraph_ros.search.deciding import MLLM_SHARE, WORTH, FollowUp, decide, joined
 from focusgraph_ros.search.judge import DOUBTFUL, Judge, close_up
 from focusgraph_ros.search.taught import Taught
 from focusgraph_ros.settings.recall import RecallSettings
@@ -78,7 +78,19 @@ class Survey:
             found, candidates = self._by_place(mapped, candidates, proposal)
         for one in sure:
             candidates = joined(one, candidates)
-        return self._by_time(found, candidates)
+        weighed = self._by_time(found, candidates)
+        return [*weighed, *self._from_a_lineup(weighed)]
+
+    def _from_a_lineup(self, weighed: Sequence[Thing]) -> list[Thing]:
+        is_wanted = self._judge.looks.models.capable and not any(one.holds for one in weighed)
+        if not is_wanted or self._is_idle or self._taught.is_unique or self._query.example is not None:
+            return []
+        if time.monotonic() > self._until or self._effort.fault:
+            return []
+        picked = self._effort.attempt(partial(lineup.picked, self._judge, self.proposal, weighed), MLLM_SHARE)
+        return [
+            self._located(one) for one in self._taught.undenied(picked or [], by_look=not self._query.text)
+        ]
 
     @property
     def _is_idle(self) -> bool:

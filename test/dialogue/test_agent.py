@@ -13,7 +13,7 @@ from yards import Block, FineModels, places_of
 from focusgraph_ros.core.answers import Status
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.dialogue import agent
-from focusgraph_ros.language.plan import Plan
+from focusgraph_ros.language.plan import Plan, Target
 from focusgraph_ros.store import forgetting
 
 
@@ -155,3 +155,13 @@ def test_it_gets_a_whole_request_once_with_what_was_said_unless_that_was_erased(
     forgetting.erase(yard.store, session_id=1)
     yard.say("open")
     assert ["Seen my red?" in text_of(prompt) for prompt in prompts] == [True, False]
+
+
+@pytest.mark.parametrize(("said", "is_confirmed"), [("99, 1", True), ("1", False), ("none", True)])
+def test_before_not_seen_it_picks_from_the_best_frames_and_the_pick_is_checked(yard, said, is_confirmed):
+    lineups = []
+    yard.models.reply = lambda prompt: lineups.append(prompt) or said
+    yard.models.choice = lambda *_: (0.99, 0.01) if lineups and is_confirmed else (0.01, 0.99)
+    answer = yard.say("exists", Target(name="red", text="64"))
+    assert answer.is_yes == (is_confirmed and said != "none") and not answer.degraded
+    assert len(lineups) == 1 and 'red that says "64"' in text_of(lineups[0])
