@@ -165,3 +165,12 @@ def test_before_not_seen_it_picks_from_the_best_frames_and_the_pick_is_checked(y
     answer = yard.say("exists", Target(name="red", text="64"))
     assert answer.is_yes == (is_confirmed and said != "none") and not answer.degraded
     assert len(lineups) == 1 and 'red that says "64"' in text_of(lineups[0])
+
+
+def test_a_relation_that_just_fails_by_measure_is_looked_at(yard):
+    yard.visit(Block("red", 1), Block("blue", 4), Block("green", 1.8))
+    yard.models.choice = lambda *_: (0.99, 0.01)
+    assert [yard.say("relation", "red", one, relation="on").is_yes for one in ("green", "blue")] == [
+        True,
+        False,
+    ]

@@ -167,3 +167,5 @@ def test_one_look_never_passes_for_a_check_of_all(yard):
     doors = yard.say("check", "red doors", state="closed", opposite="open")
     assert doors.is_yes is None and doors.answer.endswith("was closed. I did not check any others.")
     assert yard.say("check", words="Is it all safe?").status is Status.UNSUPPORTED
+    assert yard.say("check", "red", words="Is anything blocking the red?").status is Status.UNSUPPORTED
+    assert yard.say("size", "corridor").status is Status.UNSUPPORTED

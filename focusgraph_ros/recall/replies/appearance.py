@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 from focusgraph_ros.core.answers import Status
 from focusgraph_ros.core.names import singular
-from focusgraph_ros.core.things import ThingView
+from focusgraph_ros.core.things import SEEN, ThingView
 from focusgraph_ros.language.plan import Target
 from focusgraph_ros.recall import scopes, wording
 from focusgraph_ros.recall.exit import Reply
@@ -14,6 +16,8 @@ from focusgraph_ros.store import reads, words
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 SURE_OF_STATE = 0.65  # under this, yes ties with no
+# One picture must not pass for a check of the whole place: "Is anything blocking the corridor?"
+_OF_ALL = re.compile(r"(?i)\b(?:(?:any|some|every)(?:thing|one|body)|any|every|(?<!at )all)\b")
 STALE_S = 600.0  # an older look at a thing comes with its age
 
 
@@ -37,8 +41,9 @@ def check(asked: Asked) -> Reply:
     plan = asked.plan
     if asked.question.choices:
         return describe(asked)
-    if not (plan.targets or asked.question.picture is not None):  # one picture would pass for the whole place
-        return Reply.declined("I can check only a thing that you name.")
+    is_named = plan.targets or asked.question.picture is not None
+    if not is_named or (not plan.state and _OF_ALL.search(asked.question.text)):
+        return Reply.declined("I can't tell that from one look, but I can look for a thing that you name.")
     views, seen, missing = _subject(asked, "" if plan.state else "No.")
     if missing:
         return missing
@@ -72,7 +77,10 @@ def read(asked: Asked) -> Reply:
     if not found.thing:
         return asked.missing([found]) or Reply.declined("That is a place, and I have no picture of it.")
     asked.about(found)
-    if not (said := ops.read(found.thing)).value:
+    said = ops.read(found.thing)
+    if not said.value or (
+        said.value.isalpha() and len(said.value) < 3 and said.confidence <= SEEN
+    ):  # a stray mark
         return Reply.declined(f"I saw {asked.named(found.label)}, but I could not read it.")
     return Reply(f'It says "{said.value}".', found.confidence * said.confidence)
 

@@ -49,7 +49,10 @@ def relation(asked: Asked) -> Reply:
     if how in relations.RELATIONS and others and asked.ops.finder.can_place:
         asked.ops.finder.to_find = 2
         these, those = (asked.find(target, wants_all=True) for target in (first, others[0]))
-        if pairs := _measured(asked, these, those, placed_only=True):
+        pairs = _measured(asked, these, those, placed_only=True)
+        holding = {one for *_, measure in pairs for one in measure.relations}
+        # An extent is only of what was seen, so a near miss is left to a model that can tell.
+        if pairs and not (asked.ops.finder.looks.models.capable and how not in holding and "near" in holding):
             a, b, measure = min(pairs, key=lambda pair: (how not in pair[2].relations, pair[2].distance_m))
             assert isinstance(a, Thing) and isinstance(b, Thing)
             if is_yes := how in measure.relations:
@@ -118,8 +121,11 @@ def direction(asked: Asked) -> Reply:
 
 def size(asked: Asked) -> Reply:
     """Of what was seen of it. Its length is its longer side along the map's axes."""
+    of_place = Reply.declined("That is a place, and I don't know its size.")
+    if asked.ops.finder.rooms.knows(asked.plan.targets[0].name):
+        return of_place
     if not (thing := (found := asked.find()).thing):
-        return asked.missing([found]) or Reply.declined("That is a place, and I don't know its size.")
+        return asked.missing([found]) or of_place
     if not (thing.placed and asked.ops.finder.can_place):
         return Reply.declined(NO_POSITION)
     length_m, height_m = max(thing.extent.size_m[:2]), thing.extent.size_m[2]
