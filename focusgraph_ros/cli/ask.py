@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -78,7 +78,7 @@ def ask(
         memory, config, assignments, preset, {"selector.name": selector, "recall.timeout_s": timeout}
     )
     bounds = {name: time for name, time in (("since", since), ("until", until)) if time is not None}
-    records = (
+    records: list[dict[str, Any]] = (
         read_questions(questions)
         if questions
         else [{"id": "1", "question": question or "", "choices": choices or []}]

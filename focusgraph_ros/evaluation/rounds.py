@@ -67,7 +67,11 @@ class Course:
         thing = next(one for one in self._home.movable if one.room is self._home.rooms[room] and not one.z)
 
         def changed() -> str:
-            ways = {"replaced": {"name": self._unused[0]}, "shifted": {"x": thing.x - 0.15}, "gone": {}}
+            ways: dict[str, dict[str, Any]] = {
+                "replaced": {"name": self._unused[0]},
+                "shifted": {"x": thing.x - 0.15},
+                "gone": {},
+            }
             way = self._rng.choice(list(ways))
             self._home.things.remove(thing)
             self._home.things += [replace(thing, **ways[way])] if ways[way] else []
