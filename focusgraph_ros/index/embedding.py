@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -32,16 +33,17 @@ def embedder_of(store: Store, models: Models) -> Embedder:
 
 def frame_views(store: Store, models: Models, frame_ids: Sequence[int], ticket: Ticket) -> Vectors:
     """Frames × views × dimensions. Those that are missing are computed and stored."""
-    embedder = embedder_of(store, models)
+    embedder, is_question = embedder_of(store, models), ticket.priority is Priority.QUESTION
     known = vectors.frame_views(store, embedder.name, frame_ids)
     missing = [id_ for id_ in frame_ids if id_ not in known]
     for start in range(0, len(missing), BATCH):
         batch = missing[start : start + BATCH]
         views = embedder.views([reads.picture(store, id_) for id_ in batch], ticket)
         try:
-            vectors.add_frame_views(store, embedder.name, batch, views)
+            with store.impatient() if is_question else nullcontext():  # in whichever thread it is judged
+                vectors.add_frame_views(store, embedder.name, batch, views)
         except MemoryFileError:
-            if ticket.priority is not Priority.QUESTION:  # on a full disk, a question does without
+            if not is_question:  # on a full disk, a question does without
                 raise
         known.update(zip(batch, views, strict=True))
     return np.array([known[id_] for id_ in frame_ids], np.float32)

@@ -101,6 +101,8 @@ def _targets(request: Tagged) -> list[Target]:
             part = parts[next_to[0] if next_to else _owner(span, things)]
             if (words := _words(request, span)) != part.text:  # two spans may share one pair of quotes
                 part.text = f"{part.text} {words}".strip()
+            if part.setting.startswith("with "):  # "the door with the B4 sign" says nothing more
+                part.setting = ""
     wanted = [span for span in things if span.is_target]
     own = _target(request, Phrase(0, 0, tags=request.tags))
     for span in (span for span in things if not span.is_target):

@@ -95,7 +95,9 @@ def _closer(looks: Looks, found: Sequence[Thing], proposal: Proposal) -> Iterato
     trace = proposal.trace
     for view in [view for one in found for view in one.clearest[:2]][:CLOSER_FRAMES]:
         yield view.frame, view.box.grown(2, READING_SIDE)
-    for at in np.argsort(-trace.scores)[:CLOSER_FRAMES]:
+    best = np.argsort(-trace.scores)[:CLOSER_FRAMES]
+    yield from ((trace.frames[at], WHOLE) for at in best[:READ_VIEWS])  # the index may have left it unread
+    for at in best:
         yield (
             trace.frames[at],
             spot(looks.embedder.windows, trace.glances[at].matches).grown(1.5, READING_SIDE),

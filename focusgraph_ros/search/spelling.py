@@ -21,7 +21,7 @@ _LOOKALIKES = str.maketrans("01i5", "olls")
 class Reading(NamedTuple):
     likeness: float  # the share of the wanted letters that were read, less the mistakes
     lines: list[TextLine]  # that say it
-    is_qualified: bool  # other words come before it, which may change its sense: "No exit"
+    is_qualified: bool  # it is one character, or words before it may change its sense: "No exit"
 
 
 def may_say(wanted: str, texts: Mapping[int, str]) -> list[int]:
@@ -59,7 +59,7 @@ def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> Read
         on_line = [word for word, line in (*read[:first], *read[end:]) if line in used]
         if _has_digit(part[0]) and any(_has_digit(word) or word in before[-1:] for word in on_line):
             continue
-        is_qualified = any(word in on_line or word in ("no", "not") for word in before)
+        is_qualified = whole == 1 or any(word in on_line or word in ("no", "not") for word in before)
         found.append(Reading(min((letters - mistakes) / whole, 1.0), used, is_qualified))
     return max(found, key=lambda one: (one.likeness, not one.is_qualified), default=None)
 

@@ -95,12 +95,13 @@ class Store:
     @contextmanager
     def impatient(self) -> Iterator[None]:
         """Inside the block this thread waits only a moment for the write lock."""
+        [(before_ms,)] = self.rows("PRAGMA busy_timeout")
         self.rows(f"PRAGMA busy_timeout = {IMPATIENT_MS}")
         try:
             yield
         finally:
             with suppress(MemoryFileError):
-                self.rows(f"PRAGMA busy_timeout = {files.LOCK_WAIT_S * 1000:.0f}")
+                self.rows(f"PRAGMA busy_timeout = {before_ms}")
 
     def close(self) -> None:
         """Close this thread's connection. Another thread's closes when that thread ends."""

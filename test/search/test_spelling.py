@@ -42,6 +42,10 @@ def test_words_before_it_may_change_its_sense(read, is_qualified):
     assert reading_of("Exit", lines_of(*read)).is_qualified == is_qualified
 
 
+def test_one_character_is_never_sure():
+    assert reading_of("-2", lines_of("2")).is_qualified
+
+
 def test_the_quick_choice_keeps_misread_and_joined_words():
     assert sorted(may_say("Radiology", {1: "toRADI0LOGY", 2: "Radiolagy", 3: "Canteen"})) == [1, 2]
 
