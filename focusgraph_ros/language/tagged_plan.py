@@ -29,6 +29,8 @@ from focusgraph_ros.models.tags import TALK, Phrase, Tagged
 
 _OCCURRENCES = {"first": FIRST, "last": LAST, "penultimate": -2}
 _ORDINALS = {num2words(n, to=form): n for n in range(2, 100) for form in ("ordinal", "ordinal_num")}
+# The tagger can take this "last" for the last sighting, and a time that is lost widens the search unseen.
+_LATELY = re.compile(r"(?i)\bin the (?:last|past) (?:\w+ ){0,2}(?:second|minute|hour|day|week)s?\b")
 _QUOTES = "\"“”„«»'‘’"
 _QUOTED = re.compile(r'["“„«][^"“”„«»]+["“”»]')
 _NUMBER = re.compile(r"(?:[a-z][ -]?)?\d[\d.-]*[a-z]?")  # of a room: "214", "B-12"
@@ -42,6 +44,8 @@ def plan_of(request: Tagged, choices: Sequence[str] = ()) -> Plan:
     plan = _among(request, choices) if choices or request.intent.startswith("which") else _plan(request)
     if plan.intent != "unsupported":
         plan.time = " ".join(request.text_of(span) for span in request.spans if span.role == "time")
+        if not plan.time and (lately := _LATELY.search(request.text)):
+            plan.time = lately[0]
         plan.confidence = round(request.confidence, 2)
     return plan
 

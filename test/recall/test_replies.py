@@ -20,10 +20,10 @@ def robot(tmp_path):
     robot.models.close()
 
 
-def test_a_declined_request_has_no_goal_and_is_told_what_can_be_asked(robot):
+def test_a_declined_request_has_no_goal_and_is_told_why(robot):
     answer = robot.ask("Don't go to the red box.")
     assert (answer.status, answer.goals, answer.confidence) == (Status.UNSUPPORTED, (), 0)
-    assert "Ask me to go to a thing" in answer.answer and "may_drive" not in answer.plan
+    assert answer.answer.startswith("I can't keep away") and "may_drive" not in answer.plan
 
 
 def test_the_plan_s_confidence_bounds_the_answer_s_and_the_goal_s(robot, monkeypatch):
@@ -37,7 +37,7 @@ def test_a_state_is_weighed_against_its_opposite(robot):
     robot.models.choice = lambda prompt, _: (0.95, 0.05) if "closed" in words_in(prompt) else (0.6, 0.4)
     asked = ("open", "closed", "shut", "open or closed")
     answers = [robot.ask(f"Is the blue door {words}?").answer for words in asked]
-    assert answers == ["No", "Yes", "Yes", "Closed."]
+    assert [one.partition(", when I saw it ")[0] for one in answers] == ["No", "Yes", "Yes", "Closed"]
 
 
 def test_a_model_that_says_yes_to_both_states_gives_no_answer(robot):
