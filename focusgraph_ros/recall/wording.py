@@ -73,7 +73,7 @@ def _sought(label: str, target: Target, request: str) -> str:
 
 
 def ago(age_s: float | None) -> str:
-    return "" if age_s is None else f"{humanize.naturaldelta(age_s)} ago"
+    return "" if age_s is None else f"{humanize.naturaldelta(age_s, months=False)} ago"
 
 
 def way(distance_m: float, bearing_rad: float) -> str:

@@ -47,7 +47,8 @@ def coverage_of(index: ClipIndex, scope: Scope, waiting: Mapping[int, float], no
     rows = np.flatnonzero(np.isin(clips["id"], list(waiting))).tolist()
     lengths_ns = (clips["end_ns"] - clips["start_ns"]).clip(SECOND_NS // 2).astype(float)
     unread_ns = lengths_ns[rows] @ [waiting[id_] for id_ in clips["id"][rows].tolist()]
-    anywhere = clips if scope.clip_ids is None else index.clips(replace(scope, clip_ids=None))
+    in_time = replace(scope, clip_ids=None, after=None, before=None)
+    anywhere = clips if in_time == scope else index.clips(in_time)
     recorded = _recorded(anywhere, scope, now_ns)
     return Coverage(recorded, float(1 - unread_ns / lengths_ns.sum()), True, _spans(clips, rows))
 

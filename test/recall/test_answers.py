@@ -120,13 +120,13 @@ def test_twenty_questions_at_once_are_each_busy_or_timed_out(robot):
     assert {answer.status for answer in answers} == {Status.BUSY, Status.TIMEOUT}
 
 
-def test_a_capable_mllm_writes_the_plan_and_nonsense_falls_back_to_the_tagger(tmp_path):
+def test_a_capable_mllm_writes_the_plan_only_where_the_tagger_cannot(tmp_path):
     robot = Robot(tmp_path, tour("red", "green", "red"), models=FakeModels(capable=True))
     plan = {"intent": "goal", "targets": [{"name": "red box", "occurrence": 1}]}
-    robot.models.reply = lambda prompt: json.dumps(plan)
+    robot.models.reply = lambda prompt: json.dumps(plan | {"english": "Where did you first see the red box?"})
     answer = robot.ask("Wo hast du die rote Kiste zuerst gesehen?")
     assert (stretches_of(answer), answer.plan, answer.degraded) == ([0], plan | {"may_drive": True}, False)
 
     robot.models.reply = lambda prompt: "{{{"
     answer = robot.ask("Where is the green plant?")
-    assert (stretches_of(answer), answer.degraded) == ([1], True)
+    assert (stretches_of(answer), answer.degraded) == ([1], False)

@@ -138,7 +138,7 @@ def test_relations_and_distances_are_measured(yard):
     assert yard.ask("direction", "cyan", asked=here).answer == "2 m to your left."
     assert yard.ask("size", "cyan", dimension="height").answer == "What I saw of it is about 0.6 m tall."
     assert yard.ask("goal", "green", asked=here).answer.startswith(
-        "Under the blue, 2 m behind you to the left, "
+        "Under the red, 2 m behind you to the left, "
     )
 
 

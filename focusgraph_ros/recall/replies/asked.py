@@ -110,7 +110,7 @@ class Asked:
             others = [
                 one for one in others if not one.is_gone and max(one.extent.size_m) > max(thing.extent.size_m)
             ]
-            others.sort(key=lambda one: thing.distance_m(one) - max(one.extent.size_m))
+            others.sort(key=lambda one: max(thing.extent.gaps_m(one.extent)))
             stands = (
                 f"{how} the {one.name}"
                 for how in relations.RELATIONS
