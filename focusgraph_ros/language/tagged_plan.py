@@ -93,7 +93,7 @@ def _targets(request: Tagged) -> list[Target]:
         if span.role == "setting":
             part = parts[_owner(span, things)]
             words = plain(request.text_of(span))
-            if number := _WITH_NUMBER.fullmatch(words):
+            if number := _WITH_NUMBER.fullmatch(request.text_of(span)):
                 part.text = number[1]
                 continue
             is_searched = span.end < things[0].start and words != bare(words)  # "Search the lab for a mop"

@@ -21,7 +21,7 @@ SHIPPED = Path(__file__).with_name("calibration.safetensors")
 # Each check is named by the clue that it adds, and weighs the earlier checks' clues anew.
 CHECKS = ("match", "enlarged", "again", "mllm", "words")
 # `none`: that nothing fits, by the best candidate. `choice`: among claims. `stated`: `mllm` for a capable
-# model that gives no probabilities.
+# model, of which only the yes or no counts.
 STAGES = (*CHECKS, "none", "choice", "stated")
 BIAS = "bias"
 UNFITTED_YES = math.log(9)  # the most log odds that a model's yes adds, where nothing was fitted to it
@@ -56,17 +56,16 @@ class Calibration:
             return expit(self.odds(stage, clues))
         said = clues["mllm"]
         if self.mllm_stage:
-            odds = self.odds(self.mllm_stage, clues)
+            odds = self.odds(self.mllm_stage, {**clues, "mllm": min(said, UNFITTED_YES)})
         else:
             odds = self.odds("again", clues) + min(said, UNFITTED_YES)
         return expit(odds if said > 0 else min(odds, said))
 
-    def for_models(self, embedder: str, mllm: str, is_stated: bool = False) -> Calibration:
-        """`is_stated`: the MLLM is a capable one that answers in text alone."""
+    def for_models(self, embedder: str, mllm: str, is_capable: bool = False) -> Calibration:
         fitted = self if embedder == self.embedder else replace(self, names={}, is_fitted=False)
         if mllm == self.mllm:
             return fitted
-        return replace(fitted, is_fitted=False, mllm_stage="stated" if is_stated else "")
+        return replace(fitted, is_fitted=False, mllm_stage="stated" if is_capable else "")
 
     def write(self, path: Path) -> None:
         header = _Header(embedder=self.embedder, mllm=self.mllm, weights=self.weights, names=[*self.names])

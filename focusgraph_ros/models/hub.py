@@ -85,14 +85,6 @@ class Models:
         return profiles.mllm_name(self.settings)
 
     @property
-    def has_logprobs(self) -> bool:
-        """Whether `choose` measures its odds. A server shows that only by choosing, so ask afterwards.
-
-        Otherwise the option that the model names gets `STATED_CHOICE`, and the others share the rest.
-        """
-        return not self._tethered or self._tethered.has_logprobs
-
-    @property
     def clips_at_once(self) -> int:
         """How many clips are best captioned together."""
         return 1 if not self.is_tethered and profiles.device(self.settings) == "cpu" else AT_ONCE
@@ -269,9 +261,7 @@ class Embedder:
     @property
     def calibration(self) -> Calibration:
         models = self.models
-        return models.calibration.for_models(
-            self.name, models.mllm_name, models.capable and not models.has_logprobs
-        )
+        return models.calibration.for_models(self.name, models.mllm_name, models.capable)
 
     def views(self, pictures: Sequence[Picture], ticket: Ticket) -> Vectors:
         """n × V × d: a vector for each of `windows`."""

@@ -36,7 +36,6 @@ class Writing:
 
 class Mllm(Protocol):
     name: str
-    has_logprobs: bool  # whether its choices are measured, and not read from its words
 
     def generate(self, prompts: Sequence[Prompt], writing: Writing, ticket: Ticket) -> list[str]: ...
 

@@ -13,6 +13,7 @@ from focusgraph_ros.core.records import StoredFrame
 from focusgraph_ros.core.things import SEEN, Points, ThingView
 from focusgraph_ros.core.ticket import Ticket
 from focusgraph_ros.core.vectors import Floats, Vectors
+from focusgraph_ros.search import vocabulary
 from focusgraph_ros.search.judge import Judge
 from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.trace import spot
@@ -22,6 +23,7 @@ from focusgraph_ros.world.cloud import MOST, Cloud, Mask
 DROP = 0.3  # a mark scores near the frame's best, by this share of the way to its worst
 MOST_MARKS = 8  # in one frame, of those that the detector did not name
 SLIVER = 0.03  # of the picture; a thinner part is the side of something, seen edge-on
+FLAT = ("depictions", "appliances", "furniture")
 DETECTED = 0.7  # the detector's probability from which its name for a box counts
 # What a view gains in clarity, in units of score: for each metre, cut by the picture's side, and outlined.
 RANGE_GAIN, CUT_GAIN, OUTLINE_GAIN = -1.0, -2.5, 2.0
@@ -49,6 +51,8 @@ class Marker:
         scores = judge.probe.scores(self._looks.views(frame, WHOLE, self._ticket))
         heat, outlines = _heat(cloud, windows, scores), self._outlines(frame) if detects else []
         named = [one for one in outlines if judge.is_its_name(one.name) and one.chance >= DETECTED]
+        if named and not (named := [one for one in named if not _is_printed(one, cloud)]):
+            return []
         if marks := [
             replace(mark, clarity=mark.clarity + 2 * OUTLINE_GAIN, detected=one.chance)
             for one in named
@@ -114,6 +118,14 @@ class Marker:
 def is_within(one: Box, other: Box) -> bool:
     """Whether either lies mostly in the other."""
     return max(one.shared(other), other.shared(one)) > MOST
+
+
+def _is_printed(outline: Outline, cloud: Cloud) -> bool:
+    """Of what the detector names, only a screen, a clock or a built-in machine lies flat in a wall."""
+    may_be_flat = (name for group in FLAT for name in vocabulary.everyday(group=group))
+    inside = cloud.mask_of(outline.box) & cloud.is_solid
+    is_flat = inside.any() and cloud.stands_out[inside].mean() < 1 - MOST
+    return bool(is_flat and vocabulary.usual(outline.name) not in may_be_flat)
 
 
 def _heat(cloud: Cloud, windows: Vectors, scores: Vectors) -> Floats:

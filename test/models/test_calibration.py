@@ -13,19 +13,19 @@ STRONG = {"match": 20.0, "enlarged": 20.0, "lookalikes": 0.0}
 IN_WORDS = logit(STATED_CHOICE)
 
 
-def unfitted(is_stated):
+def unfitted(is_capable):
     shipped = Calibration.read(SHIPPED)
-    return shipped.for_models(shipped.embedder, "another/model-7B", is_stated)
+    return shipped.for_models(shipped.embedder, "another/model-7B", is_capable)
 
 
-@pytest.mark.parametrize("is_stated", [False, True])
-def test_its_no_outweighs_any_match_and_its_yes_confirms_one(is_stated):
-    no, yes = (unfitted(is_stated).probability(STRONG | {"mllm": said}) for said in (-IN_WORDS, IN_WORDS))
+@pytest.mark.parametrize("is_capable", [False, True])
+def test_its_no_outweighs_any_match_and_its_yes_confirms_one(is_capable):
+    no, yes = (unfitted(is_capable).probability(STRONG | {"mllm": said}) for said in (-IN_WORDS, IN_WORDS))
     assert no < SEEN < SURE < yes
 
 
 def test_one_firm_yes_does_not_make_a_weak_match_sure():
-    calibration = unfitted(is_stated=False)
+    calibration = unfitted(is_capable=False)
     matches = (
         {"match": score / 4, "enlarged": score / 4, "lookalikes": math.log(100)} for score in range(80)
     )

@@ -31,8 +31,6 @@ _REMEDY = "set models.mllm to an instruct model, which does not think first"
 
 
 class LocalMllm:
-    has_logprobs = True
-
     def __init__(self, name: str, hardware: Hardware) -> None:
         self.name = name
         self.hardware = hardware

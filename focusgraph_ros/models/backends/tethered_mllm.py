@@ -98,7 +98,7 @@ class _Listing(BaseModel):
 class TetheredMllm:
     def __init__(self, name: str, url: str) -> None:
         self.name, self.server = name, Server(url)  # an empty name is asked of the server at the first call
-        self.has_logprobs = self._sees = False
+        self._sees = False
         # By the schema's name, since a server that refuses one schema may take another.
         self._refused: dict[str, set[str]] = defaultdict(set)
 
@@ -118,7 +118,6 @@ class TetheredMllm:
         fields = {"max_tokens": FEWEST_TOKENS, "logprobs": True, "top_logprobs": TOP_LOGPROBS}
         (reply,) = self._ask([prompt], fields, ticket)
         weights = _from_logprobs(reply, labels)
-        self.has_logprobs |= weights is not None
         if weights is None:
             weights = _from_text(reply, labels)
         if weights is None:

@@ -109,7 +109,6 @@ def test_openai_behind_a_gateway_gets_16_tokens_and_may_forbid_logprobs(server, 
     server.respond = respond
     assert hello(models) == "No"
     assert models.choose(["Is it?"], ["Yes", "No"], Ticket()) == pytest.approx([0.1, 0.9])
-    assert not models.has_logprobs
 
 
 def test_json_that_fits_its_limit_on_one_line_may_be_indented(server, models):
@@ -161,7 +160,6 @@ def test_a_choice_comes_from_logprobs_where_the_server_has_them(server, models):
     server.respond = lambda body: says("No", logprobs={"content": [{"top_logprobs": top}]})
 
     assert models.choose(["Is it?"], ["Yes", "No"], Ticket()) == pytest.approx([0.25, 0.75], abs=1e-4)
-    assert models.has_logprobs
 
 
 @pytest.mark.parametrize(

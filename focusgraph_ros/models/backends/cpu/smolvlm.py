@@ -39,8 +39,6 @@ class _Chat:
 
 
 class SmolVlm:
-    has_logprobs = True
-
     def __init__(self, name: str, threads: int) -> None:
         self.name = name
         with loading(name):
