@@ -64,7 +64,7 @@ bench: dev
 # SETS is a folder with a folder of question files for each set, and MEMORIES has EPISODE.db for each file.
 scores: setup
 	$(RUN) for set in $(SETS)/*/; do $(BIN)/focusgraph eval "$$set"*.jsonl --memory-dir $(MEMORIES) \
-	  --out "scores/$$(basename "$$set")" --method windows --method focusgraph --set recall.timeout_s=600; done
+	  --out "scores/$$(basename "$$set")" --method dimos --method focusgraph; done
 
 soak: dev
 	$(RUN) FOCUSGRAPH_INGEST_KILLS=1000 FOCUSGRAPH_KILLS=100 FOCUSGRAPH_SOAK_ROUNDS=400 \

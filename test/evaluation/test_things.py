@@ -16,15 +16,15 @@ def counted(text, *places):
 @pytest.mark.parametrize(
     ("answer", "right"),
     [
-        (counted("I count 2.", (0, 0.3), (2, 0)), [1, 1, 2, 2]),
-        (counted("At least 2.", (0, 0), (2, 0)), [0, 0, 2, 2]),
-        (counted("I count 2.", (0, 0), (0, 0.1)), [1, 0, 1, 1]),
+        (counted("I count 2.", (0, 0.3), (2, 0)), [1, 1, 2, 0, 2, 2]),
+        (counted("At least 2.", (0, 0), (2, 0)), [0, 0, 2, 0, 2, 2]),
+        (counted("I count 2.", (0, 0), (0, 0.1)), [1, 0, 2, 0, 1, 1]),
         (Answer(Status.NOT_SEEN), [0, 0, 0]),
     ],
 )
 def test_a_count_is_right_only_if_it_is_exact_and_each_thing_is_matched_once(answer, right):
     tally = things.Tally()
-    things.score_counts(lambda _: answer, {"chair": [(0, 0), (2, 0)]}, tally, "here")
+    things.score_counts(lambda _: (answer, []), {"chair": [(0, 0), (2, 0)]}, tally, "here")
     assert list(tally.right.values()) == right
 
 
@@ -32,10 +32,12 @@ def test_a_count_is_right_only_if_it_is_exact_and_each_thing_is_matched_once(ans
 def test_a_robot_that_notices_nothing_finds_none_of_a_house_s_six_changes(seed):
     house, tally = ChangingHouse(seed), things.Tally()
     left = [(one.x, one.y) for one in house.things if 1 not in one.tours]
-    things.score_house(lambda _: counted("I count 9.", *left), house, tally)
+    things.score_house(lambda _: (counted("I count 9.", *left), []), house, tally)
     assert [tally.of[f"{kind} things found"] for kind in ("Gone", "Moved", "New")] == [2, 2, 2]
     assert tally.of["Requests with no drive to a spot that was left"] == 4
-    assert not any(count for figure, count in tally.right.items() if not figure.startswith("Things"))
+    assert not any(
+        count for figure, count in tally.right.items() if not figure.startswith(("Things", "Sure"))
+    )
     assert max(Counter(one.name for one in house.things).values()) == 3
 
 

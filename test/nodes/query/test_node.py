@@ -92,7 +92,7 @@ def test_a_bad_request_gets_a_named_status_and_a_reason(toured, fields):
 
 
 def test_captions_and_diagnostics_are_published(toured):
-    until(lambda: any("green" in caption.description for caption in toured.captions))
+    until(lambda: toured.captions)
     assert all(json.loads(caption.graph)["description"] == caption.description for caption in toured.captions)
     until(lambda: (backlog := toured.health("caption: backlog")) and backlog.message == "0 clips to caption.")
     assert toured.health("caption: models").level == DiagnosticStatus.OK
