@@ -48,7 +48,7 @@ def asker(store):
 def without_ids(answer):
     """Each memory gives its own."""
     told = answer.to_dict() | {"timings_s": None}
-    for one in (*told["goals"], *told["evidence"]):
+    for one in (*told["goals"], *told["evidence"], *told["subjects"]):
         one |= {"image_id": None, "session_id": None}
     return told
 
