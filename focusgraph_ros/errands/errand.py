@@ -193,12 +193,11 @@ class Errand:
                 continue
             self.tell("look", f"Looking for the {goal.target}.", None, 0.0)
             frames, eyes = self._look_closely(), self._eyes(lead.is_known)
-            seen = eyes.judged(frames, place, thing.seen if lead.is_fresh else ())
+            seen = eyes.judged(frames, place)
             self._note_seen(frames)
             if seen and self._is_it(seen, lead):
                 misses.remove(self._store, eyes.missing.misses_of(seen))
-                now = [view for view in seen.seen if view.frame in frames]
-                return replace(seen, views=tuple(now)).rated(seen.confidence)
+                return seen
             if miss := self._view_of_place(frames, thing, bool(place), eyes):
                 self._learn(lead, miss, seen, eyes)
                 self._survey(frames)

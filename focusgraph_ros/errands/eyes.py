@@ -27,6 +27,7 @@ from focusgraph_ros.world.missing import SAME_PLACE_M, Missing
 
 WORTH_ENLARGING, WORTH_ASKING = 0.03, 0.05
 MOST_ENLARGED = 2  # parts of one frame
+OUTLINED = 0.1  # a spot has to be so much likelier, since its position may be that of the wall behind
 HIDING_M = 0.3  # what is so much nearer than a place hides it
 
 
@@ -68,17 +69,12 @@ class Eyes:
             for rank, one in enumerate(sorted(parts, key=judge.chance, reverse=True)[:MOST_ENLARGED]):
                 is_worth = judge.chance(one) >= WORTH_ENLARGING or (near and not rank)
                 found.append(judge.checked(one, ticket) if is_worth and is_new(one) else one)
-        return sorted(found, key=judge.chance, reverse=True)
+        return sorted(found, key=lambda one: -judge.chance(one) - OUTLINED * one.best.is_outlined)
 
-    def judged(
-        self, frames: Sequence[StoredFrame], near: Extent | None = None, also: Sequence[ThingView] = ()
-    ) -> Thing | None:
-        """The likeliest, after all the checks that it is worth. In doubt, the views in `also` count too."""
+    def judged(self, frames: Sequence[StoredFrame], near: Extent | None = None) -> Thing | None:
+        """The likeliest, after all the checks that it is worth."""
         for one in self.glimpsed(frames, near)[:1]:
-            if one.verdict.is_settled:
-                return one
-            others = [replace(view, confidence=0.0) for view in also]
-            return self.judge.settled(one.with_views(others), self._ticket, WORTH_ASKING)
+            return self.judge.settled(one, self._ticket, WORTH_ASKING)
         return None
 
     def box_of(self, frame: StoredFrame, place: Extent) -> Box | None:

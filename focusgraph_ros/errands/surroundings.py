@@ -23,6 +23,7 @@ RANGE_M, SIZES_AWAY = (3.0, 5.0), 10  # a thing is noticed from up to so many ti
 SURE_RANGE_M = 3.0  # of the depth that shows obstacles
 HEADROOM_M = 0.3  # above the camera, of what is in the robot's way
 RIM = 0.15  # of the picture's height, in which a thing's middle should not be
+FOR_ALL = 1.6  # times the usual distance, at most, to have all of a thing in the picture
 
 
 def camera_pose(frame: StoredFrame) -> Pose | None:
@@ -69,13 +70,17 @@ def beyond_depth(store: Store, view: ThingView) -> tuple[float, float] | None:
 
 
 def stand_off_m(store: Store, now: StoredFrame, thing: Thing, least_m: float) -> float:
-    """Farther than usual if the camera would look over the thing, or under it."""
+    """Farther than usual, so that the picture holds the thing's middle and, within reason, all of it."""
     if not (thing.placed and (depth := reads.depth(store, now.id)) and (pose := camera_pose(now))):
         return least_m
     ranges_m = least_m * np.linspace(1, 3, 21)
     xs, ys = pose.x + ranges_m * math.cos(pose.yaw), pose.y + ranges_m * math.sin(pose.yaw)
-    shares, _ = projected(depth, np.c_[xs, ys, np.full_like(xs, thing.position.z)])
-    return float(ranges_m[np.maximum(abs(shares[:, 1] - 0.5), 0.5 - RIM).argmin()])
+    low, middle, high = (
+        abs(projected(depth, np.c_[xs, ys, np.full_like(xs, z)])[0][:, 1] - 0.5)
+        for z in (thing.extent.low[2], thing.position.z, thing.extent.high[2])
+    )
+    for_all_m = ranges_m[np.max([low, high], axis=0).clip(0.5 - RIM / 3).argmin()]
+    return float(max(ranges_m[middle.clip(0.5 - RIM).argmin()], min(for_all_m, FOR_ALL * least_m)))
 
 
 def _sight(finder: Finder, now: StoredFrame, thing: Thing | None) -> Sight:
