@@ -8,8 +8,10 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA, Levenshtein
+from scipy.sparse.csgraph import connected_components
 
 from focusgraph_ros.core.boxes import TextLine
 
@@ -35,7 +37,7 @@ def may_say(wanted: str, texts: Mapping[int, str]) -> list[int]:
 
 def reading_of(wanted: str, lines: Sequence[TextLine], beside: str = "") -> Reading | None:
     """The run of words that says the most of it. `beside`, such as "room", may come before."""
-    lines = [label for line in lines for label in _labels(line)]
+    lines = [label for line in _in_blocks(lines) for label in _labels(line)]
     words, read = _words(wanted), [(word, line) for line in lines for word in _words(line.text)]
     parts = [words[start:end] for start, end in combinations(range(len(words) + 1), 2)]
     parts += [[*_words(beside), *words]] if words and beside else []  # a reader may write "Room214"
@@ -80,6 +82,13 @@ def respelt(name: str, known: Sequence[str]) -> str:
         return near[0] if len(near) == 1 else word
 
     return " ".join(map(mended, name.split()))
+
+
+def _in_blocks(lines: Sequence[TextLine]) -> list[TextLine]:
+    """Each sign's lines together. The reader goes across the whole picture, from one sign to another."""
+    is_near = np.array([_is_near(one, [other]) for one, other in product(lines, lines)])
+    _, blocks = connected_components(is_near.reshape(len(lines), len(lines)), directed=False)
+    return [lines[at] for at in np.argsort(blocks, kind="stable")]
 
 
 def _labels(line: TextLine) -> list[TextLine]:

@@ -62,3 +62,9 @@ def test_the_quick_choice_keeps_misread_and_joined_words():
 )
 def test_a_slip_of_the_fingers_is_put_right_but_no_real_word_is(typed, meant):
     assert respelt(typed, ["step ladder", "printer"]) == meant
+
+
+def test_another_sign_at_the_same_height_does_not_split_one():
+    first, second = lines_of("LOADING", "BAY")
+    beside = TextLine("No parking", Box(0.8, 0.05, 1.0, 0.1), 0.9)
+    assert reading_of("Loading bay", [first, beside, second]).likeness == 1
