@@ -167,5 +167,7 @@ def test_one_look_never_passes_for_a_check_of_all(yard):
     doors = yard.say("check", "red doors", state="closed", opposite="open")
     assert doors.is_yes is None and doors.answer.endswith("was closed. I did not check any others.")
     assert yard.say("check", words="Is it all safe?").status is Status.UNSUPPORTED
-    assert yard.say("check", "red", words="Is anything blocking the red?").status is Status.UNSUPPORTED
+    assert yard.say("check", "corridor", words="Is anything in the corridor?").status is Status.UNSUPPORTED
+    blocked = yard.say("check", "red", words="Is anything holding the red open?")
+    assert blocked.is_yes is False and blocked.answer.endswith("I looked from one side only.")
     assert yard.say("size", "corridor").status is Status.UNSUPPORTED

@@ -164,6 +164,8 @@ def test_the_way_driven_leaves_out_the_steps_between_sessions(yard):
 def test_with_no_depth_a_count_is_a_least_and_nothing_is_gone(yard):
     yard.visit(RED, Block("red", 5), way=[(x, 0.6, yaw) for x, _, yaw in WAY], has_depth=False)
     assert yard.ask("count", "red").answer == "At least 1."
+    assert yard.ask("still", "red").is_yes  # it is in the newest pictures
+    yard.visit(has_depth=False)
     assert yard.ask("still", "red").status is yard.ask("changes").status is Status.UNSUPPORTED
 
 

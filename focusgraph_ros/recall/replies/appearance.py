@@ -16,8 +16,8 @@ from focusgraph_ros.store import reads, words
 
 PRESUMED = 0.1  # the least confidence in a thing at which a question about it is answered
 SURE_OF_STATE = 0.65  # under this, yes ties with no
-# One picture must not pass for a check of the whole place: "Is anything blocking the corridor?"
-_OF_ALL = re.compile(r"(?i)\b(?:(?:any|some|every)(?:thing|one|body)|any|every|(?<!at )all)\b")
+# One picture must not pass for a check of many things, or of a whole room.
+_OF_ALL = re.compile(r"(?i)\b(?:any|every\w*|(?<!at )all)\b")
 STALE_S = 600.0  # an older look at a thing comes with its age
 
 
@@ -41,13 +41,13 @@ def check(asked: Asked) -> Reply:
     plan = asked.plan
     if asked.question.choices:
         return describe(asked)
-    is_named = plan.targets or asked.question.picture is not None
-    if not is_named or (not plan.state and _OF_ALL.search(asked.question.text)):
+    name = plan.targets[0].name if plan.targets else ""
+    is_of_all = _OF_ALL.search(asked.question.text) or asked.ops.finder.rooms.knows(name)
+    if not (plan.targets or asked.question.picture is not None) or (is_of_all and not plan.state):
         return Reply.declined("I can't tell that from one look, but I can look for a thing that you name.")
     views, seen, missing = _subject(asked, "" if plan.state else "No.")
     if missing:
         return missing
-    name = plan.targets[0].name if plan.targets else ""
     states = (plan.state, plan.opposite) if plan.opposite else ()
     said = asked.ops.check(
         views, asked.question, [Claim(f"{one} {name}", f"Is the {name} {one}?") for one in states]
@@ -60,7 +60,7 @@ def check(asked: Asked) -> Reply:
         text = f"The one that I saw {when} was {states[not said.value]}. I did not check any others."
         return Reply(text, min(said.confidence, seen))
     word = states[not said.value].capitalize() if states and plan.is_either else "Yes" if said.value else "No"
-    text = f"{word}, when I saw it {when}."
+    text = f"{word}, when I saw it {when}." + ("" if said.value or states else " I looked from one side only.")
     return Reply(text, min(said.confidence, seen), is_yes=None if plan.is_either else said.value)
 
 

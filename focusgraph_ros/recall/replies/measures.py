@@ -67,8 +67,10 @@ def relation(asked: Asked) -> Reply:
                 text, confidence, goals=[asked.goal(these, a)], is_yes=is_yes, evidence=[a.best, b.best]
             )
         asked.ops.results.clear()
-    bare = asked.plan.model_copy(update={"targets": [first.model_copy(update={"setting": ""})]})
-    return appearance.check(replace(asked, plan=bare))
+    if first.is_referent or not others or others[0].is_referent or asked.ops.finder.looks.models.capable:
+        return appearance.check(replace(asked, plan=asked.plan.model_copy(update={"targets": [first]})))
+    there = first.model_copy(update={"setting": f"{how} the {others[0].name}"})
+    return sightings.exists(replace(asked, plan=asked.plan.model_copy(update={"targets": [there]})))
 
 
 def around(asked: Asked) -> Reply:

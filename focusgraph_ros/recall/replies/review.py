@@ -15,6 +15,7 @@ from focusgraph_ros.recall.exit import Reply
 from focusgraph_ros.recall.operations import length_s
 from focusgraph_ros.recall.replies.asked import NO_POSITION, Asked
 from focusgraph_ros.recall.results import Found
+from focusgraph_ros.search.deciding import touches
 from focusgraph_ros.search.scope import Scope
 from focusgraph_ros.store import places, reads
 from focusgraph_ros.world import relations
@@ -28,7 +29,7 @@ NOTHING = Reply(wording.NOTHING_RECORDED, 0.0, Status.NOT_SEEN)
 
 
 def still(asked: Asked) -> Reply:
-    found, known, unplaced = _history(asked)
+    found, known, unplaced = _history(asked, in_sight=True)
     if unplaced:
         return unplaced
     moves = [one for one in asked.ops.changes(Scope(), known).value if one.old]
@@ -206,12 +207,18 @@ def summary(asked: Asked, where: Target | None = None) -> Reply:
     return Reply(f"I saw: {wording.listed(names)}.{going_on}" if names else seen[-1].description, UNCHECKED)
 
 
-def _history(asked: Asked) -> tuple[Found, list[Thing], Reply | None]:
-    """All the things of the target's kind that were ever placed, or the reply if there are none."""
+def _history(asked: Asked, in_sight: bool = False) -> tuple[Found, list[Thing], Reply | None]:
+    """All the things of the target's kind that were ever placed, or the reply if there are none.
+
+    With `in_sight`, one that is in the newest pictures will do, though it has no position.
+    """
     ever = Scope(until_ns=asked.scope.until_ns)
     found = asked.find(scope=ever, wants_all=asked.ops.finder.can_place)
     if asked.ops.finder.can_place and (known := [one for one in (*found.value, *found.gone) if one.placed]):
         return found, known, None
+    newest = reads.newest_frame(asked.ops.store, asked.scope.until_ns)
+    if in_sight and newest and found.thing and touches(found.thing, Thing.certain("", newest)):
+        return found, [found.thing], None
     return found, [], asked.missing([found]) or Reply.declined(NO_POSITION)
 
 
