@@ -95,7 +95,7 @@ def fitted(examples: Sequence[Example], start: Weights) -> Weights:
             )
         terms = list(start[stage])
         clues = np.array([[{BIAS: 1.0, **one.clues}.get(term, 0.0) for term in terms] for one in reached])
-        after = _regressed(clues.reshape(-1, len(terms)), truth, np.array(list(start[stage].values())))
+        after = _regressed(clues.reshape(-1, len(terms)), truth, start[stage])
         weights[stage] = dict(zip(terms, after.round(3).tolist(), strict=True))
     return weights
 
@@ -123,15 +123,19 @@ def _checked(found: list[Thing], judge: Judge, ticket: Ticket) -> list[Thing]:
     return found
 
 
-def _regressed(clues: Floats, truth: Floats, before: Floats) -> Floats:
+def _regressed(clues: Floats, truth: Floats, start: Mapping[str, float]) -> Floats:
+    before = np.array(list(start.values()))
+
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds, moved = clues @ weights, weights - before
         value = np.logaddexp(0, odds).sum() - truth @ odds + SHRINKAGE * moved @ moved
         return value, clues.T @ (expit(odds) - truth) + 2 * SHRINKAGE * moved
 
     # A clue that speaks for a thing can't come to speak against it, however few the examples.
-    bounds = [(None, None), *((0, None) if weight >= 0 else (None, 0) for weight in before[1:])]
-    return minimize(loss, before, jac=True, bounds=bounds).x
+    bounds = {term: (0, None) if weight >= 0 else (None, 0) for term, weight in start.items()}
+    # All of a memory's candidates have about the same `lookalikes`, so a few memories can't tell its weight.
+    fixed = {BIAS: (None, None), "lookalikes": (start.get("lookalikes"),) * 2}
+    return minimize(loss, before, jac=True, bounds=[(bounds | fixed)[term] for term in start]).x
 
 
 def _is_labelled(frame: StoredFrame, query: Query, true: Sequence[StoredFrame]) -> bool:
