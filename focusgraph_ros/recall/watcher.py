@@ -20,7 +20,7 @@ from focusgraph_ros.search.looks import Looks
 from focusgraph_ros.search.probes import Probe, Query, probe_for
 from focusgraph_ros.search.scope import ALL
 from focusgraph_ros.search.taught import Taught
-from focusgraph_ros.search.trace import RUN_DROP
+from focusgraph_ros.search.trace import SLOPE_DROPS
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import reads, watches
 from focusgraph_ros.store.database import Store
@@ -83,7 +83,7 @@ class Watcher:
             ids = [frame.id for frame in frames]
             alert_score = watches.alert_score_near(self._store, watch, frames, OUT_OF_SIGHT_S)
             if alert_score is not None:
-                if one.confidence >= SEEN or score >= alert_score - RUN_DROP:
+                if one.confidence >= SEEN or score >= alert_score - SLOPE_DROPS[-1]:
                     watches.add_in_sight(self._store, watch, ids, alert_score)
             elif self._is_alarming(seen := self._judged(watch, one, judge)):
                 alert = Alert(watch.target, seen.best.frame.id, seen.confidence, seen.best.box)

@@ -16,8 +16,8 @@ from focusgraph_ros.search.probes import Probe
 
 CUT_S = 10.0  # what any longer gap between frames counts as
 GAP_S = 2.5  # out of sight for longer than this, a thing is sighted anew
-NEIGHBOUR_S, NEIGHBOUR_WEIGHT = 1.5, 0.2  # a frame so near in time has this share in a frame's score
-RUN_DROP, RUN_SHARE = 6.0, 0.6  # a run's frames score within this of its peak, and are this share as likely
+SLOPE_DROPS = (1.0, 6.0)  # how far below it the slopes of an unlikely peak reach, and those of a certain one
+RUN_SHARE = 0.6  # a run's frames are this share as likely as its peak
 SPOT_DROP = 1.5  # the windows that show a thing match within this of the best
 
 
@@ -56,11 +56,7 @@ class Trace:
         frames = by_stream(frames)
         kept = [index for index, frame in enumerate(frames) if frame.id in glances]
         listed = [glances[frames[index].id] for index in kept]
-        # The frames beside one see a real thing too, and a chance likeness less.
         scores = np.array([one.score for one in listed])
-        steps = NEIGHBOUR_WEIGHT * np.diff(scores) * (np.diff(end_to_end_s(frames)[kept]) <= NEIGHBOUR_S)
-        scores[:-1] += steps
-        scores[1:] -= steps
         # Frames that were thinned or left out add nothing, so their gap does not cut a sighting in two.
         times_s = np.cumsum(np.diff(end_to_end_s(frames, thinned), prepend=0)[kept])
         return cls([frames[index] for index in kept], times_s, scores, listed)
@@ -68,7 +64,8 @@ class Trace:
     def runs(self, chances: Floats) -> Iterator[tuple[int, slice]]:
         """Each peak, the highest first, with the frames around it that are likely to show the same.
 
-        A peak takes its lower slopes too, so that they are not checked as candidates of their own.
+        A peak takes its lower slopes too, so that they are not checked as candidates of their own. A faint
+        peak takes little, or it would take all: a small thing scores hardly more than the rest.
         """
         times_s, scores, is_free = self.times_s, self.scores, np.ones(len(self.frames), bool)
 
@@ -84,7 +81,7 @@ class Trace:
 
         for peak in np.argsort(-scores, kind="stable").tolist():
             if is_free[peak]:
-                is_slope = scores >= scores[peak] - RUN_DROP
+                is_slope = scores >= scores[peak] - np.interp(chances[peak], (0, 1), SLOPE_DROPS)
                 yield peak, around(peak, is_slope & (chances >= RUN_SHARE * chances[peak]))
                 is_free[around(peak, is_slope)] = False
 

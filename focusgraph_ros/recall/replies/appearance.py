@@ -60,7 +60,9 @@ def check(asked: Asked) -> Reply:
         text = f"The one that I saw {when} was {states[not said.value]}. I did not check any others."
         return Reply(text, min(said.confidence, seen))
     word = states[not said.value].capitalize() if states and plan.is_either else "Yes" if said.value else "No"
-    text = f"{word}, when I saw it {when}." + ("" if said.value or states else " I looked from one side only.")
+    text = f"{word}, when I saw it {when}." + (
+        "" if said.value or states else " I looked from one side only."
+    )
     return Reply(text, min(said.confidence, seen), is_yes=None if plan.is_either else said.value)
 
 
