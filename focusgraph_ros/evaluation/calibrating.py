@@ -70,9 +70,7 @@ def measured(store: Store, models: Models, settings: Settings, cases: Sequence[C
         truth = frames_of(case.targets[0], stored).widened(SLACK_FRAMES) if case.targets else FrameSet(())
         true = [frame for frame in stored if (frame.session_id, frame.source_index) in truth]
         judge = Judge.of(looks, query, ticket)
-        proposal = Search(looks, settings, index, ticket).propose(
-            query, judge.probe, extra_frames=settings.recall.checks + 2
-        )
+        proposal = Search(looks, settings, index, ticket).propose(query, judge.probe, fills_in=True)
         found = proposal.candidates
         if query.text:
             found, _ = signs.signs(looks, query, proposal, index.clips()["id"].tolist(), ticket, np.inf)

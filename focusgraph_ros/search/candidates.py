@@ -27,6 +27,7 @@ from focusgraph_ros.store import clip_table, vectors
 
 EMBEDDING_SHARE = 0.4  # of a question's time, for frames that wait to be embedded
 ROUND_FRAMES, ROUND_BUDGET = 128, 32  # of the newest such frames, FORTE embeds this many at a time
+FILLED_A_CHECK = 4  # frames that the index left out, embedded in one round for each of the MLLM's checks
 FEWEST, FAINTEST = 16, 0.005  # beyond the best few, a candidate needs this probability
 SAME_SCENE = 0.8  # the cosine of two whole pictures
 MOST_COMPARED = 1024
@@ -52,8 +53,8 @@ class Search:
         self._index, self._ticket, self._embedder = index, ticket, looks.embedder
         self._embedding_left_s = EMBEDDING_SHARE * ticket.remaining_s
 
-    def propose(self, query: Query, probe: Probe, *, extra_frames: int = 0, scenes: float = 0) -> Proposal:
-        """`extra_frames` of those that the index left out are embedded around the best, unless it is clear.
+    def propose(self, query: Query, probe: Probe, *, fills_in: bool = False, scenes: float = 0) -> Proposal:
+        """With `fills_in`, frames that the index left out are embedded around the best, until that is clear.
 
         A few frames can be weighed as if they were among so many `scenes`.
         """
@@ -69,9 +70,10 @@ class Search:
         waiting = vectors.waiting_in(store, clips.chosen)
         self._catch_up(query, probe, [f for f in frames if f.id in glances or f.id in waiting], glances)
         lookalikes = math.log(scenes or different_scenes(glances.values(), clips.searched_share))
-        best = np.array(max((one.score for one in glances.values()), default=0.0))
-        if query.is_strict or query.wants_all or self._chances(best, lookalikes) < UNCHECKED:
-            self._fill_in(probe, frames, glances, extra_frames)
+        for _ in range(self._settings.recall.checks if fills_in else 0):
+            best = np.array(max((one.score for one in glances.values()), default=0.0))
+            if query.is_strict or query.wants_all or self._chances(best, lookalikes) < UNCHECKED:
+                self._fill_in(probe, frames, glances)
         trace = Trace.of(frames, glances, clip_table.thinned(store, clips.chosen))
         chances = self._chances(trace.scores, lookalikes)
         meant = Counter(frame.clip_id for frame in frames if frame.id in glances or frame.id in waiting)
@@ -107,8 +109,9 @@ class Search:
         return self._embedder.calibration.probability({"match": scores, "lookalikes": lookalikes})
 
     def _embed(self, probe: Probe, frames: Sequence[StoredFrame], glances: dict[int, Glance]) -> list[float]:
-        ids = [frame.id for frame in frames]
+        ids, began = [frame.id for frame in frames], time.monotonic()
         embedded = frame_views(self._store, self._looks.models, ids, self._ticket)
+        self._embedding_left_s -= time.monotonic() - began
         glances |= {id_: Glance.of(probe, views) for id_, views in zip(ids, embedded, strict=True)}
         return [glances[id_].score for id_ in ids]
 
@@ -123,20 +126,17 @@ class Search:
         wants_last = query.occurrence == -1 and not (query.distance_m or query.wants_all)
         times_s, scores = end_to_end_s(frames), _known(frames, glances)
         while len(waiting := np.flatnonzero(np.isnan(scores))) and self._embedding_left_s > 0:
-            start, began = waiting[-ROUND_FRAMES:][0], time.monotonic()
-            forte = self._settings.forte
+            start, forte = waiting[-ROUND_FRAMES:][0], self._settings.forte
             scores[start:] = score_adaptively(times_s[start:], embed, ROUND_BUDGET, forte, scores[start:])
-            self._embedding_left_s -= time.monotonic() - began
             lookalikes = math.log(different_scenes(glances.values(), 1.0))
             if wants_last and (self._chances(scores[start:], lookalikes) >= SURE).any():
                 return
 
-    def _fill_in(
-        self, probe: Probe, frames: Sequence[StoredFrame], glances: dict[int, Glance], budget: int
-    ) -> None:
+    def _fill_in(self, probe: Probe, frames: Sequence[StoredFrame], glances: dict[int, Glance]) -> None:
         """FORTE's acquisition: the frames whose neighbours in time predict the best scores."""
         times_s, scores, forte = end_to_end_s(frames), _known(frames, glances), self._settings.forte
-        if glances and (size := min(budget, len(frames) - len(glances))) and self._embedding_left_s > 0:
+        size = min(FILLED_A_CHECK, len(frames) - len(glances))
+        if glances and size and self._embedding_left_s > 0:
             predicted = predict_relevance(times_s, scores, forte)
             batch = choose_batch(times_s, predicted, size, GAP_S, forte.check_spread)
             self._embed(probe, [frames[index] for index in batch], glances)

@@ -13,7 +13,7 @@ class RecallSettings(Group):
     clips: int = Field(64, ge=4, le=4096)
     """Clips whose frames are searched for each thing that a question names."""
     checks: int = Field(4, ge=1, le=256)
-    """The most candidates that the MLLM judges for each thing. Four times as many are enlarged."""
+    """The most candidates that the MLLM judges for each thing. More checks also search more closely."""
     keyframes: int = Field(8, ge=1, le=64)
     """Frames given as evidence (K)."""
     timeout_s: float = Field(60.0, gt=0, le=3600)

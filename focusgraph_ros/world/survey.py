@@ -126,8 +126,7 @@ class Survey:
             )
         if self._is_idle:
             return self._search.propose(query, self._judge.probe, scenes=AS_AMONG_SCENES)
-        extra_frames = self._settings.checks + 2 if query.scope is scope else 0
-        return self._search.propose(query, self._judge.probe, extra_frames=extra_frames)
+        return self._search.propose(query, self._judge.probe, fills_in=query.scope is scope)
 
     def _by_place(
         self, mapped: list[Thing], candidates: list[Thing], proposal: Proposal

@@ -134,9 +134,9 @@ def test_a_doubtful_stretch_does_not_join_two_sightings():
 
 
 def test_a_faint_peak_does_not_hide_the_others():
-    scores = np.array([-4.0, -1.0, -4.0, -4.0, -4.0, -1.5, -4.0])
+    scores = np.array([-4.0, -1.0, *[-4.0] * 6, -1.5, -4.0])
     runs = Trace(list(scores), np.arange(len(scores)) / 2, scores, []).runs(expit(scores - 2))
-    assert [peak for peak, _ in runs][:2] == [1, 5]
+    assert [peak for peak, _ in runs][:2] == [1, 8]
 
 
 def test_the_models_look_for_a_person_when_asked_for_anyone(tmp_path):
