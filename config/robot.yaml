@@ -152,7 +152,7 @@
     # Clips whose frames are searched for each thing that a question names.
     # recall.clips: 64  # ≥ 4, ≤ 4096
 
-    # The most candidates that the MLLM judges for each thing. Four times as many are enlarged.
+    # The most candidates that the MLLM judges for each thing. More checks also search more closely.
     # recall.checks: 4  # ≥ 1, ≤ 256
 
     # Frames given as evidence (K).

@@ -60,7 +60,7 @@ def test_the_command_writes_a_file_for_the_models_in_use(tmp_path, monkeypatch):
     written = Calibration.read(tmp_path / "hall.safetensors")
     assert result.stdout.startswith("Fitted to") and written.mllm == models.mllm_name
     assert written.weights != models.calibration.weights
-    assert written.probability({"match": 15.0}) > 0.9
+    assert written.probability({"match": 0.0}) < 0.2 and written.probability({"match": 15.0}) > 0.8
 
 
 def test_the_shipped_file_is_for_the_default_models_and_today_s_names():

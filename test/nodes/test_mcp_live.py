@@ -1,8 +1,10 @@
 import json
 import os
+from functools import partial
 
 import anyio
 import pytest
+from fakes import FakeModels
 from robots import FOCUSGRAPH, TOUR, until
 
 mcp = pytest.importorskip("mcp", reason="the MCP SDK is not installed")
@@ -12,7 +14,7 @@ pytestmark = pytest.mark.ros
 def test_an_agent_uses_the_running_nodes_and_their_memory(robot, tmp_path, monkeypatch):
     with monkeypatch.context() as elsewhere:
         elsewhere.chdir(robot.memory.parent)
-        robot.start({"memory": robot.memory.name}).show()
+        robot.start({"memory": robot.memory.name}, make_models=partial(FakeModels, capable=True)).show()
     until(lambda: robot.summary()["clips_to_caption"] == 0)
     no_models = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     server = mcp.StdioServerParameters(

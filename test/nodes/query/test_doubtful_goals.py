@@ -59,7 +59,7 @@ def test_in_a_memory_too_long_to_search_whole_the_box_asked_for_is_found_or_the_
         low, high = boxes[number]
         assert low <= site.arrival(f"Go to the {which} red box.") <= high, which
     assert "doubtful" in site.refusal("Go to the fifth red box.")
-    assert "not searched" in robot.ask("Go to the fifth red box.").message
+    assert "could not check everything" in robot.ask("Go to the fifth red box.").message
 
 
 def test_thinning_changes_neither_a_count_nor_which_box_is_the_second(robot):
