@@ -31,6 +31,7 @@ from focusgraph_ros.store import misses, reads, things
 from focusgraph_ros.world.missing import SAME_PLACE_M, is_same_view, towards
 
 WORTH_A_LOOK = 0.25  # the least probability of a candidate that is gone to
+FAINT = 0.1  # the same for a glimpse, which then waits until nothing better is left
 HUNCH = 0.15  # the assumed probability that it is near a place where such a thing has been
 IN_PASSING_M2 = 4 * LEAST_M2  # of new floor, for which a frame on the way is judged
 MOST_FAILURES = 4  # of legs in a row
@@ -292,7 +293,7 @@ class Errand:
             return
         eyes = self._eyes()
         glimpses = eyes.glimpsed(frames, is_new=partial(self._is_new, eyes=eyes))
-        glimpses = [one for one in glimpses if eyes.judge.chance(one) >= WORTH_A_LOOK]
+        glimpses = [one for one in glimpses if eyes.judge.chance(one) >= FAINT]
         for lead in (one for one in self._leads if one.is_fresh and one.thing.placed):
             is_in_view = any(eyes.box_of(frame, lead.thing.extent) for frame in frames)
             if is_in_view and not any(eyes.missing.is_at(one, lead.view) for one in glimpses):

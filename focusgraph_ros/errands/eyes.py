@@ -17,16 +17,17 @@ from focusgraph_ros.recall.finding import Finder
 from focusgraph_ros.recall.scopes import only
 from focusgraph_ros.search import signs
 from focusgraph_ros.search.candidates import AS_AMONG_SCENES, Search
-from focusgraph_ros.search.judge import Judge
+from focusgraph_ros.search.judge import Judge, close_up
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.scope import ALL
 from focusgraph_ros.search.taught import Taught
+from focusgraph_ros.search.trace import spot
 from focusgraph_ros.world.cloud import projected
 from focusgraph_ros.world.marks import Marker
 from focusgraph_ros.world.missing import SAME_PLACE_M, Missing
 
 WORTH_ENLARGING, WORTH_ASKING = 0.03, 0.05
-MOST_ENLARGED = 2  # parts of one frame
+MOST_ENLARGED = 3  # parts of one frame
 OUTLINED = 0.1  # a spot has to be so much likelier, since its position may be that of the wall behind
 HIDING_M = 0.3  # what is so much nearer than a place hides it
 
@@ -68,7 +69,12 @@ class Eyes:
             parts = taught.undenied([one for one in self._parts(frame, near) if _is_near(one, near)])
             for rank, one in enumerate(sorted(parts, key=judge.chance, reverse=True)[:MOST_ENLARGED]):
                 is_worth = judge.chance(one) >= WORTH_ENLARGING or (near and not rank)
-                found.append(judge.checked(one, ticket) if is_worth and is_new(one) else one)
+                if not (is_worth and is_new(one)):
+                    found.append(one)
+                elif not (far := self._beyond_depth(checked := judge.checked(one, ticket), near)):
+                    found.append(checked)
+                elif not near:
+                    found.append(replace(checked, views=(far,)))
         return sorted(found, key=lambda one: -judge.chance(one) - OUTLINED * one.best.is_outlined)
 
     def judged(self, frames: Sequence[StoredFrame], near: Extent | None = None) -> Thing | None:
@@ -96,21 +102,25 @@ class Eyes:
         best = None if thing.placed or thing.best.box == WHOLE else self.marker.placed(thing.best)
         return replace(thing, views=tuple(best if best and one is thing.best else one for one in thing.views))
 
+    def _beyond_depth(self, thing: Thing, near: Extent | None) -> ThingView | None:
+        """Where a spot's close-up shows the thing, if that is far. The spot's depth is then a doorway's."""
+        view, part = thing.best, close_up(thing.best.box)
+        if view.is_outlined or view.extent in (None, near):
+            return None
+        scores = self.judge.probe.scores(self._looks.views(view.frame, part, self._ticket))
+        box = part.part(spot(self._looks.embedder.windows, np.r_[-np.inf, scores[1:]]))
+        return None if self.marker.placed(view := replace(view, box=box, extent=None)) else view
+
     def _parts(self, frame: StoredFrame, near: Extent | None) -> list[Thing]:
         judge, ticket, lookalikes = self.judge, self._ticket, 0.0 if near else math.log(AS_AMONG_SCENES)
         whole = judge.candidate(ThingView(frame), ticket, lookalikes)
         if not (near or judge.chance(whole) >= WORTH_ENLARGING):
             return [whole]
-        views = self.marker.marks(frame, judge, detects=False)
+        views = self.marker.marks(frame, judge, detects=bool(near) and judge.can_detect)
+        if near and (box := self.box_of(frame, near)):  # a mark may be a mere piece, such as a handle
+            views.append(ThingView(frame, box, near, ground=self.marker.ground(frame)))
         parts = [one for view in views if _is_near(one := judge.candidate(view, ticket, lookalikes), near)]
-        if parts or not (near and self.marker.cloud(frame)):
-            return parts or [whole]
-        box = self.box_of(frame, near)
-        return (
-            [judge.candidate(ThingView(frame, box, near, ground=self.marker.ground(frame)), ticket)]
-            if box
-            else []
-        )
+        return parts if parts or (near and self.marker.cloud(frame)) else [whole]
 
 
 def _is_near(thing: Thing, place: Extent | None) -> bool:
