@@ -7,6 +7,7 @@ import pytest
 from houses import HouseModels, away_m, box, painted_house, shift
 
 from focusgraph_ros.core.answers import Pose, Question, Status
+from focusgraph_ros.core.boxes import Box
 from focusgraph_ros.core.errors import ModelError
 from focusgraph_ros.core.ticket import Effort, Priority, Ticket
 from focusgraph_ros.errands.request import carry_out, chosen
@@ -17,6 +18,7 @@ from focusgraph_ros.recall.method import Recall
 from focusgraph_ros.settings import Settings
 from focusgraph_ros.store import forgetting, places
 from focusgraph_ros.store.database import Store
+from focusgraph_ros.world.marks import Marker
 
 RED = "Go to the red box."
 SEEN_AT, NEXT_ROOM, FAR_ROOM = (-3.2, -2.0), (-2.5, 3.2), (3.2, 2.5)
@@ -76,6 +78,18 @@ def test_a_thing_that_is_where_it_was_seen_is_found_in_a_fresh_picture(scene):
     assert report.goal.stamp_ns > before_ns and position(report.goal) == FAR_ROOM
     assert away_m(scene.house, "red") < 2
     assert {one.message for one in scene.told if one.pose} == {"Going to where I saw it."}
+
+
+def test_a_known_thing_is_found_though_depth_outlines_only_a_piece_that_looks_like_nothing(
+    scene, monkeypatch
+):
+    answer, marks = scene.toured(red=FAR_ROOM).ask(), Marker.marks
+
+    def pieces(*given, **options):
+        return [replace(mark, box=Box(0, 0, 0.05, 0.05)) for mark in marks(*given, **options)]
+
+    monkeypatch.setattr(Marker, "marks", pieces)
+    assert position(scene.errand(search=False, answer=answer).goal) == FAR_ROOM
 
 
 @pytest.mark.parametrize(("has_depth", "has_map"), [(True, True), (False, True), (True, False)])
