@@ -1,4 +1,4 @@
-"""The real models on real footage that the calibration was not fitted to."""
+"""The real models on real footage."""
 
 from dataclasses import replace
 
@@ -14,20 +14,21 @@ from focusgraph_ros.models.hub import Models
 from focusgraph_ros.settings import Settings
 
 pytestmark = [pytest.mark.models, needs_shared]
+FOOTAGE = ("rtabmap_corridor_2laps", "robot_lowcam_office")
 ABSENT = ("bathtub", "motorcycle", "piano", "washing machine", "sunflower", "forklift")
 
 
 def test_goals_are_right_and_absent_things_are_declined(tmp_path):
     settings = Settings().changed({"models.profile": "cpu", "recall.timeout_s": 600})
     models = Models(settings.models)
-    episode = find_episode(SHARED / "data/footage/rtabmap_corridor_2laps", fps=2)
     absent = [Case(name, "absent", Question(f"Go to the {name}.")) for name in ABSENT]
-    episode = replace(episode, cases=(*(case for case in episode.cases if not case.answers), *absent))
+    found = (find_episode(SHARED / "data/footage" / name, fps=2) for name in FOOTAGE)
+    episodes = [replace(one, cases=(*(c for c in one.cases if not c.answers), *absent)) for one in found]
 
-    result = evaluate(Run(tmp_path, settings, captions=False, models=lambda _: models), [episode])
+    result = evaluate(Run(tmp_path, settings, captions=False, models=lambda _: models), episodes)
 
     models.close()
     scores = {name: score.value for name, score in result.scores[OURS]["all"].items()}
-    # A question or two may turn out otherwise on another CPU.
-    assert scores["goal"] >= 0.6 and scores["absent"] >= 0.7
-    assert scores["sure_right"] >= 0.6 and scores["sure_found"] >= 0.3
+    # Each floor leaves room for a question that turns out otherwise on another CPU.
+    assert scores["goal"] >= 0.65 and scores["absent"] >= 0.85
+    assert scores["sure_right"] >= 0.7 and scores["sure_found"] >= 0.35
