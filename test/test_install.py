@@ -114,13 +114,15 @@ def test_the_cpu_profile_never_imports_the_torch_extra(tmp_path):
     cv2.imwrite(str(tmp_path / "camera/0.jpg"), scene(0))
     (tmp_path / "questions.jsonl").write_text('{"id": "1", "question": "Where is the door?"}')
     script = f"""
-import importlib, pkgutil, sys
+import importlib.util, pkgutil, sys
 import focusgraph_ros
 from focusgraph_ros.cli.main import app
 from focusgraph_ros.nodes.commands import doctor
 from focusgraph_ros.nodes.environment import has_ros
 for module in pkgutil.walk_packages(focusgraph_ros.__path__, "focusgraph_ros."):
     is_wanted = not module.name.startswith(("focusgraph_ros.models", "focusgraph_ros.selectors"))
+    if module.name == "focusgraph_ros.nodes.simulator":
+        is_wanted = importlib.util.find_spec("nav2_msgs")
     if is_wanted and (has_ros() or ".nodes." not in module.name) and not module.name.endswith("__main__"):
         importlib.import_module(module.name)
 for command in ("ingest camera --fps 2", "report --questions questions.jsonl --out page.html"):
