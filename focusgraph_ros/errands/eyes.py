@@ -21,7 +21,7 @@ from focusgraph_ros.search.judge import Judge, close_up
 from focusgraph_ros.search.probes import Query
 from focusgraph_ros.search.scope import ALL
 from focusgraph_ros.search.taught import Taught
-from focusgraph_ros.search.trace import spot
+from focusgraph_ros.search.trace import small_spot
 from focusgraph_ros.world.cloud import projected
 from focusgraph_ros.world.marks import Marker
 from focusgraph_ros.world.missing import SAME_PLACE_M, Missing
@@ -66,7 +66,7 @@ class Eyes:
             told += signs.signs(self._looks, query, proposal, clip_ids, ticket, math.inf)[0]
         found = [one for one in map(self.placed, told) if _is_near(one, near)]
         for frame in [] if query.text or taught.is_unique else frames:
-            parts = taught.undenied([one for one in self._parts(frame, near) if _is_near(one, near)])
+            parts = taught.undenied(self._parts(frame, near))
             for rank, one in enumerate(sorted(parts, key=judge.chance, reverse=True)[:MOST_ENLARGED]):
                 is_worth = judge.chance(one) >= WORTH_ENLARGING or (near and not rank)
                 if not (is_worth and is_new(one)):
@@ -108,7 +108,7 @@ class Eyes:
         if view.is_outlined or view.extent in (None, near):
             return None
         scores = self.judge.probe.scores(self._looks.views(view.frame, part, self._ticket))
-        box = part.part(spot(self._looks.embedder.windows, np.r_[-np.inf, scores[1:]]))
+        box = part.part(small_spot(self._looks.embedder.windows, scores))
         return None if self.marker.placed(view := replace(view, box=box, extent=None)) else view
 
     def _parts(self, frame: StoredFrame, near: Extent | None) -> list[Thing]:

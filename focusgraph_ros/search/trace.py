@@ -93,6 +93,11 @@ def spot(windows: Vectors, matches: Vectors) -> Box:
     return WHOLE if best == WHOLE else Box.enclosing(box for box in good if box.shared(best))
 
 
+def small_spot(windows: Vectors, matches: Vectors) -> Box:
+    """The same, but the whole picture wins only if the embedder has no other window."""
+    return spot(windows, np.r_[-np.inf, matches[1:]])
+
+
 def by_stream(frames: Sequence[StoredFrame]) -> list[StoredFrame]:
     """Each camera's frames together, since only those are neighbours."""
     streams: dict[tuple[int, str], list[StoredFrame]] = {}

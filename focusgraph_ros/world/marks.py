@@ -16,7 +16,7 @@ from focusgraph_ros.core.vectors import Floats, Vectors
 from focusgraph_ros.search import vocabulary
 from focusgraph_ros.search.judge import Judge
 from focusgraph_ros.search.looks import Looks
-from focusgraph_ros.search.trace import spot
+from focusgraph_ros.search.trace import small_spot
 from focusgraph_ros.store import reads
 from focusgraph_ros.world.cloud import MOST, Cloud, Mask
 
@@ -69,7 +69,7 @@ class Marker:
         for box, mask in parts:
             if len(kept) < MOST_MARKS and not any(is_within(box, one.box) for one in kept):
                 kept += filter(None, [self._mark(frame, box, mask, heat)])
-        box = spot(windows, np.r_[-np.inf, scores[1:]]) if len(scores) > 1 else WHOLE
+        box = small_spot(windows, scores)
         if not any(
             max(box.shared(one.box), one.box.shared(box)) > SEEN and one.box.area > box.area / 8
             for one in kept
